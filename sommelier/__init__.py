@@ -1,0 +1,22 @@
+"""Fast, leak-free text classification experiments."""
+
+from importlib import import_module
+from typing import Any
+
+from sommelier.errors import SommelierError
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `--help` waits for neither scikit-learn nor MLflow.
+_LAZY = {
+    "run": "sommelier.api",
+    "compare": "sommelier.api",
+    "KernelSVC": "sommelier.models.svm",
+}
+__all__ = ["KernelSVC", "SommelierError", "compare", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'sommelier' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,1 @@
+"""Extractors: scikit-learn transformers from texts to matrices."""

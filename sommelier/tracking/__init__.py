@@ -1,0 +1,1 @@
+"""The run store: the only package that imports MLflow."""
