@@ -1,0 +1,83 @@
+"""Finding whole-word terms, whatever their case, accents, hyphens or English ending."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from itertools import groupby
+
+import regex
+
+from sommelier.text.scripts import APOSTROPHES, UNSPACED
+
+Span = tuple[int, int]
+
+_IGNORED = regex.compile(r"[\u0300-\u036f\u00ad]")
+_SEPARATOR = regex.compile(r"[\s_\-‐‑–]")
+_UNSPACED = regex.compile(rf"[{UNSPACED}]")
+_MARK = regex.compile(r"\p{M}")
+_UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_ENDING = r"(?:s|(?<=[sxzo])es|(?<=[cs]h)es)?(?:'s)?(?!\w)"
+
+
+class _Folding(dict[int, str]):
+    """A table for str.translate, after which `\\w+` is a word in any script."""
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if character in APOSTROPHES:
+            folded = "'"
+        elif _SEPARATOR.match(character):
+            folded = " "
+        elif unicodedata.category(character) == "So":  # "™" is not the letters "tm"
+            folded = character
+        else:
+            folded = _IGNORED.sub("", unicodedata.normalize("NFKD", character)).casefold()
+            # To `re`, the vowel signs of scripts such as Devanagari are not part of a word.
+            folded = _MARK.sub(lambda mark: f"_{ord(mark[0])}", folded.translate(_UNSTROKED))
+            if _UNSPACED.match(character):
+                folded = f" {folded} "
+        self[code] = folded
+        return folded
+
+
+_FOLDING = _Folding()
+
+
+def fold(term: str) -> str:
+    """The form in which terms that differ in case, accents, hyphens or spacing are equal."""
+    return " ".join(unicodedata.normalize("NFC", term).translate(_FOLDING).split())
+
+
+class Terms:
+    """Searches NFC text for many terms in one pass."""
+
+    def __init__(self, terms: Iterable[str]) -> None:
+        folded = {fold(term) for term in terms} - {""}
+        folded |= {term[:-1] + "ies" for term in folded if re.search("[^aeiou ]y$", term)}
+        # Looking ahead finds overlapping terms too, so that no part of either is left over.
+        either = _prefix_tree(sorted(folded)) if folded else "(?!)"
+        self._pattern = re.compile(rf"\W(?=({either}{_ENDING}))")
+
+    def occur_in(self, text: str) -> bool:
+        return self._pattern.search(" " + text.translate(_FOLDING)) is not None
+
+    def spans(self, text: str) -> list[Span]:
+        folded = " " + text.translate(_FOLDING)
+        found = [(match.start(), match.end(1) - 1) for match in self._pattern.finditer(folded)]
+        if not found or text.isascii() or all(len(_FOLDING[ord(sign)]) == 1 for sign in set(text)):
+            return found
+        origin = [place for place, sign in enumerate(text) for _ in _FOLDING[ord(sign)]]
+        return [(origin[start], origin[end - 1] + 1) for start, end in found]
+
+
+def _prefix_tree(terms: list[str]) -> str:
+    """A pattern for sorted terms that reads a shared beginning once and prefers the longest."""
+    shared = os.path.commonprefix(terms)
+    pattern = " +".join(map(re.escape, shared.split(" ")))
+    if len(terms) == 1:
+        return pattern
+    rests = [term[len(shared) :] for term in terms]
+    groups = groupby(filter(None, rests), key=lambda rest: rest[0])
+    branches = [_prefix_tree(list(group)) for _, group in groups]
+    return f"{pattern}(?:{'|'.join(branches)}{'|' if '' in rests else ''})"

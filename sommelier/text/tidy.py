@@ -1,0 +1,53 @@
+"""Spacing and punctuation put in order, so that a text does not show where words were cut out."""
+
+import re
+from functools import lru_cache
+
+import regex
+
+from sommelier.text.scripts import UNSPACED
+
+_STOPS = ".!?…。！？"
+_PAUSES = ",;:，、；："
+_DASHES = "—–"
+_JOINERS = r"\-‐‑/&"
+_OPENING = r"(\[{“‘«（「"
+_CLOSING = r")\]}”»）」"
+_QUOTES = "\"'’"
+_BREAKS = _STOPS + _PAUSES + _DASHES
+
+# A gap is what stands between two words. Line feeds mark the two ends of the text.
+_SIGN = rf"[ \n{_BREAKS}{_JOINERS}{_OPENING}{_CLOSING}{_QUOTES}]"
+_UNUSUAL_GAP = re.compile(rf"{_SIGN}(?!(?<=[.,])[ \n](?!{_SIGN})){_SIGN}+")
+_REPAIRS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"  +", " "),
+        (rf"[{_OPENING}][ {_BREAKS}]*[{_CLOSING}’]", " "),
+        (rf"(?<=[ \n])([{_QUOTES}]) [{_BREAKS}]*\1", " "),
+        (rf"(?<=[ \n])[{_QUOTES}](?=[ \n{_BREAKS}])", " "),
+        (rf"(?<=[ \n])[{_JOINERS}]+|[{_JOINERS}]+(?=[ \n])", " "),
+        (rf"(?<=[\n{_OPENING}])[ {_BREAKS}]+", ""),
+        (rf"[ {_PAUSES}{_DASHES}]+(?=[\n{_CLOSING}])", ""),
+        (rf"(?<=[{_STOPS}]) [{_BREAKS}]+", " "),
+        (rf"[{_PAUSES}{_DASHES}] ?(?=[{_BREAKS}])", ""),
+        (rf" ?([{_DASHES}]) ?", r"\1"),
+        (rf" ([{_STOPS}{_PAUSES}]+)", r"\1 "),
+    ]
+]
+_NEEDLESS_SPACE = regex.compile(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}。！？，、；：] ))")
+
+
+def tidy(text: str) -> str:
+    text = _UNUSUAL_GAP.sub(lambda gap: _repair(gap[0]), f"\n{' '.join(text.split())}\n").strip()
+    return text if text.isascii() else _NEEDLESS_SPACE.sub("", text)
+
+
+@lru_cache(maxsize=10_000)
+def _repair(gap: str) -> str:
+    before = None
+    while gap != before:
+        before = gap
+        for pattern, replacement in _REPAIRS:
+            gap = pattern.sub(replacement, gap)
+    return gap

@@ -1,0 +1,63 @@
+"""Lower-case words in any script, with nothing to download."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import regex
+
+from sommelier.text.chunks import split_at_spaces
+from sommelier.text.corpus import Corpus
+from sommelier.text.scripts import UNSPACED
+from sommelier.text.tokenizer import Tokenizer, lower_case
+
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
+_TOKEN = regex.compile(
+    rf"({_LETTER}(?:{_LETTER}|\p{{M}}|'(?={_LETTER})|(?<=\d)[.,](?=\d))*|\p{{Extended_Pictographic}})"
+    rf"|((?:[{UNSPACED}]\p{{M}}*)+)",
+    regex.VERSION1,
+)
+_SIGN = regex.compile(r"\P{M}\p{M}*")
+# Soft hyphens, joiners and direction marks. The zero-width space does part words.
+_INVISIBLE = regex.compile(r"[\p{Cf}--\u200b]", regex.VERSION1)
+
+
+class Words(Tokenizer):
+    """Words, numbers and emoji. Scripts without spaces give overlapping pairs of characters."""
+
+    def __init__(
+        self,
+        stop_words: str | None = None,
+        extra_stop_words: Sequence[str] = (),
+        stem: str | None = None,
+        min_length: int = 2,
+        digits: bool = True,
+    ) -> None:
+        self.stop_words = stop_words
+        self.extra_stop_words = extra_stop_words
+        self.stem = stem
+        self.min_length = min_length
+        self.digits = digits
+
+    def transform(self, texts: Iterable[str]) -> Corpus:
+        texts = list(texts)
+        finish = self._finisher()
+        chunks = split_at_spaces(texts)
+        words = chunks.replace(
+            [finish(filter(self._is_wanted, _split(chunk))) for chunk in chunks.strings]
+        )
+        return Corpus(texts, words.strings, words.ids, words.offsets)
+
+    def _words_of_entry(self, entry: str) -> list[str]:
+        return _split(entry)
+
+
+def _split(chunk: str) -> list[str]:
+    if chunk.isascii() and chunk.isalnum():
+        return [chunk.lower()]
+    tokens = []
+    for word, unspaced in _TOKEN.findall(lower_case(_INVISIBLE.sub("", chunk))):
+        if word:
+            tokens.append(word)
+        else:
+            tokens += [a + b for a, b in pairwise(_SIGN.findall(unspaced))] or [unspaced]
+    return tokens
