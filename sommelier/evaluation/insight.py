@@ -1,0 +1,58 @@
+"""What a model learned, and where it is surest and wrong."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+WORDS_PER_CLASS = 15
+MISTAKES = 100
+
+
+def telling_words(model: Any, feature_names: Callable[[], Sequence[str]]) -> pd.DataFrame | None:
+    """The features that speak most for each class, or None if the model has no such weights."""
+    weights = _class_weights(model)
+    if weights is None:
+        return None
+    names = feature_names()
+    found = [
+        (str(label), rank, str(names[feature]), float(row[feature]))
+        for label, row in zip(model.classes_, weights, strict=True)
+        for rank, feature in enumerate(_largest(row), start=1)
+    ]
+    return pd.DataFrame(found, columns=["class", "rank", "feature", "weight"])
+
+
+def confident_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
+    """The wrong predictions that the model was surest of. Many turn out to be wrong labels."""
+    wrong = predictions[predictions["true"] != predictions["predicted"]]
+    surest = wrong.sort_values("confidence", ascending=False, kind="stable").head(MISTAKES)
+    return surest[["row", "true", "predicted", "confidence", "text"]].reset_index(drop=True)
+
+
+def _class_weights(model: Any) -> np.ndarray | None:
+    """One row per class."""
+    if hasattr(model, "feature_log_prob_"):
+        # Likely words are likely in every class, so each class is set against the others' mean.
+        logs = np.asarray(model.feature_log_prob_)
+        contrast = logs - logs.mean(axis=0)
+        contrast *= len(logs) / max(len(logs) - 1, 1)
+        return contrast
+    if not hasattr(model, "coef_") or not hasattr(model, "classes_"):
+        return None
+    weights = model.coef_.toarray() if sparse.issparse(model.coef_) else np.asarray(model.coef_)
+    weights = np.atleast_2d(weights)
+    if len(weights) == 1 and len(model.classes_) == 2:
+        return np.vstack([-weights, weights])
+    one_per_pair = hasattr(model, "n_support_")  # libsvm's linear kernel
+    return weights if len(weights) == len(model.classes_) and not one_per_pair else None
+
+
+def _largest(weights: np.ndarray) -> np.ndarray:
+    """Positions of the largest positive weights, largest first, ties in feature order."""
+    # A sample's threshold is never too high, and spares sorting half a million weights.
+    sample = np.sort(weights[:: max(1, len(weights) // 5000)])
+    candidates = np.flatnonzero((weights >= sample[-WORDS_PER_CLASS:][0]) & (weights > 0))
+    return candidates[np.argsort(-weights[candidates], kind="stable")[:WORDS_PER_CLASS]]
