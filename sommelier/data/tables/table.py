@@ -1,0 +1,37 @@
+"""A user's table, as text."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from sommelier.data.tables.columns import find_column, matching
+from sommelier.data.tables.numbers import parse_numbers
+from sommelier.data.tables.options import ReadOptions
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    frame: pd.DataFrame
+    """Every cell as text, "" where missing. The index counts the data rows from 0."""
+    name: str
+    notes: list[str] = field(default_factory=list)
+    """What was skipped or repaired, with counts."""
+    options: ReadOptions = field(default_factory=ReadOptions)
+    point_is_decimal: bool = True
+    """Whether the format settles that 1.234 is not a thousand and more."""
+    typed: pd.DataFrame | None = None
+    """In a chunk of JSON or Parquet, the same cells with the types that the file gave them."""
+
+    def has(self, name: str | int) -> bool:
+        return bool(matching(list(self.frame.columns), name))
+
+    def column(self, name: str | int, setting: str) -> pd.Series:
+        """The column that `setting` asks for, whatever its letter case and spacing."""
+        names = list(self.frame.columns)
+        return self.frame[find_column(names, name, setting, self.name, self.options)]
+
+    def numbers(self, name: str | int, setting: str) -> pd.Series:
+        """The column as floats, NaN where it is empty or says NA."""
+        cells = self.column(name, setting)
+        place = f'{self.name}, column "{cells.name}",'
+        return parse_numbers(cells, place, setting, self.options, self.point_is_decimal)
