@@ -9,7 +9,8 @@ import regex
 from sommelier.data.tables.options import ReadOptions
 from sommelier.errors import SommelierError
 
-_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+_MISSING = {"", "-", "na", "n/a", "nan", "null", "none"}
+_MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # xlsx has these as empty
 _CURRENCY = regex.compile(r"\s*(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY)\s*")
 _GRAMMARS = {
     decimal: regex.compile(

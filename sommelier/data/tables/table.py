@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from sommelier.data.tables.cells import cell_text
 from sommelier.data.tables.columns import find_column, matching
+from sommelier.data.tables.grid import text_frame
 from sommelier.data.tables.numbers import parse_numbers
 from sommelier.data.tables.options import ReadOptions
 
@@ -21,6 +23,13 @@ class Table:
     """Whether the format settles that 1.234 is not a thousand and more."""
     typed: pd.DataFrame | None = None
     """In a chunk of JSON or Parquet, the same cells with the types that the file gave them."""
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, name: str) -> "Table":
+        """A table that is already in memory, with its cells as a file's would be."""
+        cells = frame.astype(object).where(frame.notna(), None)
+        columns = ([cell_text(value) for value in column] for _, column in cells.items())
+        return cls(text_frame([str(column) for column in frame.columns], columns), name)
 
     def has(self, name: str | int) -> bool:
         return bool(matching(list(self.frame.columns), name))
