@@ -1,0 +1,1 @@
+"""What Sommelier knows of wine: varieties, masks, the Kaggle reviews and the demo."""
