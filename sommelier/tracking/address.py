@@ -1,0 +1,106 @@
+"""What a tracking URI points at."""
+
+import os
+import re
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+from urllib.request import url2pathname
+
+from sommelier import cache
+from sommelier.errors import SommelierError
+from sommelier.fingerprint import digest
+from sommelier.tracking.credentials import redact
+
+DATABASE = "mlflow.db"
+ARTIFACTS = "mlruns"
+
+
+@dataclass(frozen=True, repr=False)
+class Address:
+    uri: str
+    file: Path | None = None
+    """The database, if it is SQLite."""
+
+    @classmethod
+    def of_file(cls, file: Path) -> "Address":
+        file = file.expanduser().resolve()
+        return cls("sqlite:///" + quote(file.as_posix(), safe="/:"), file)
+
+    @property
+    def location(self) -> str:
+        if self.file:
+            return str(self.file)
+        scheme, separator, rest = self.uri.partition("://")
+        return redact(scheme + separator + rest.rpartition("@")[2])
+
+    @property
+    def is_http(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    @property
+    def is_database_server(self) -> bool:
+        return self.uri.startswith(("postgresql", "mysql", "mssql"))
+
+    @property
+    def artifact_root(self) -> Path | None:
+        """Where new experiments keep their artifacts, unless a server decides that."""
+        if self.file:
+            return self.file.with_name(ARTIFACTS)
+        return Path.cwd() / ARTIFACTS if self.is_database_server else None
+
+    @property
+    def locks(self) -> Path:
+        if self.file:
+            return self.file.with_name(ARTIFACTS) / ".locks" / self.file.name
+        return cache.folder() / "stores" / digest(self.location)
+
+
+def resolve(uri: str | None) -> Address:
+    uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DATABASE
+    if uri.startswith("sqlite"):
+        return Address.of_file(_sqlite_file(uri))
+    if uri.startswith("file:"):
+        return _path_address(Path(url2pathname(urlsplit(uri).path)))
+    if uri.startswith("postgresql://") and not find_spec("psycopg"):
+        return Address(uri.replace("postgresql", "postgresql+psycopg2", 1))
+    if "://" in uri or uri == "databricks":
+        return Address(uri)
+    return _path_address(Path(uri).expanduser())
+
+
+def file_store_error(folder: Path) -> SommelierError:
+    return SommelierError(
+        f"{folder} is an old MLflow file store, which MLflow no longer opens. Convert it with "
+        f"`mlflow migrate-filestore`, or move it away, or set tracking.uri to another place, "
+        f"such as sqlite:///results/{DATABASE}."
+    )
+
+
+def is_file_store(folder: Path) -> bool:
+    return any(folder.glob("*/meta.yaml"))
+
+
+def _sqlite_file(uri: str) -> Path:
+    typed = re.sub(r"\?\w+=[^/]*$", "", uri.partition(":///")[2])
+    if typed in {"", ":memory:"}:
+        raise SommelierError(
+            f'The tracking URI "{uri}" names no file. Write it as sqlite:///{DATABASE}, '
+            "with a fourth slash before an absolute path."
+        )
+    literal, decoded = Path(typed), Path(unquote(typed))
+    return literal if literal.parent.exists() and not decoded.parent.exists() else decoded
+
+
+def _path_address(path: Path) -> Address:
+    if path.suffix in {".db", ".sqlite", ".sqlite3"}:
+        return Address.of_file(path)
+    if (path / DATABASE).is_file():
+        return Address.of_file(path / DATABASE)
+    if is_file_store(path):
+        raise file_store_error(path)
+    raise SommelierError(
+        f'The tracking URI "{str(path).rpartition("@")[2]}" names neither a database nor a server. '
+        f"Write it as sqlite:///results/{DATABASE} or http://host:5000."
+    )

@@ -1,0 +1,57 @@
+"""Finding experiments and runs through an MlflowClient. Filters never hold a user's text."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from sommelier.records import FORMAT_TAG
+from sommelier.tracking import names
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+    from mlflow.entities import Experiment, Run
+
+OURS = f"tags.`{FORMAT_TAG}` != ''"
+FINISHED = "attributes.status = 'FINISHED'"
+RUNNING = "attributes.status = 'RUNNING'"
+PAGE = 1000
+
+
+def find_experiment(client: "MlflowClient", name: str) -> "tuple[str, Experiment | None]":
+    """The name in use for `name`, and its experiment if there is one yet.
+
+    A deleted experiment keeps its name, so "name (2)" stands in for it.
+    """
+    candidate = first = names.fit(name, names.NAME_LIMIT)
+    numbers = itertools.count(2)
+    while found := client.get_experiment_by_name(candidate):
+        if found.lifecycle_stage == "active":
+            break
+        candidate = f"{first} ({next(numbers)})"
+    return candidate, found
+
+
+def our_experiments(client: "MlflowClient") -> dict[str, str]:
+    """The names of the undeleted experiments that Sommelier has used, by id."""
+    found = _pages(client.search_experiments, filter_string=OURS)
+    return {experiment.experiment_id: experiment.name for experiment in found}
+
+
+def search_runs(
+    client: "MlflowClient", experiment_ids: list[str], *conditions: str, page: int | None = None
+) -> "Iterator[Run]":
+    """The undeleted Sommelier runs that meet all conditions, newest first."""
+    if experiment_ids:
+        query = " AND ".join([OURS, *conditions])
+        yield from _pages(
+            client.search_runs, page, experiment_ids=experiment_ids, filter_string=query
+        )
+
+
+def _pages(search: Callable[..., Any], size: int | None = None, **arguments: Any) -> Iterator[Any]:
+    token = None
+    while True:
+        page = search(**arguments, max_results=size or PAGE, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
