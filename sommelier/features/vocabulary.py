@@ -99,6 +99,9 @@ class Vocabulary:
         spelled = table[corpus.ids]
         return Sequences(spelled.data, spelled.indptr[corpus.offsets])
 
+    def count(self, corpus: Corpus) -> csr_matrix:
+        return self.encode(corpus).counts(len(self))
+
     def _parts(self, word: str) -> list[str]:
         if word in self.skipped:
             return []

@@ -1,0 +1,141 @@
+"""Topic shares from latent Dirichlet allocation."""
+
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.utils._param_validation import Interval
+
+from sommelier import progress
+from sommelier.errors import SommelierError
+from sommelier.features.base import POSITIVE_INTEGER, Constraints, Extractor, pieces
+from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus, text_frequency
+
+TOP_WORDS = 15
+BATCH = 20_000
+_PRIOR = [None, Interval(Real, 0, None, closed="neither")]
+
+
+class Topics(Extractor):
+    """The share of each topic in a text, by gensim's online variational Bayes."""
+
+    _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
+        "topics": POSITIVE_INTEGER,
+        "passes": POSITIVE_INTEGER,
+        "chunk": POSITIVE_INTEGER,
+        "iterations": POSITIVE_INTEGER,
+        "alpha": _PRIOR,
+        "eta": _PRIOR,
+        "offset": [Interval(Real, 1, None, closed="left")],
+        "min_share": [Interval(Real, 0, 1, closed="left")],
+        "min_df": POSITIVE_INTEGER,
+        "max_df": [Interval(Real, 0, 1, closed="right")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        *,
+        topics: int = 100,
+        passes: int = 1,
+        chunk: int = 2000,
+        iterations: int = 50,
+        alpha: float | None = None,
+        eta: float | None = None,
+        offset: float = 1.0,
+        min_share: float = 0.0,
+        min_df: int = 2,
+        max_df: float = 1.0,
+        tokens: str = "all",
+        min_tagged: int = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.topics = topics
+        self.passes = passes
+        self.chunk = chunk
+        self.iterations = iterations
+        self.alpha = alpha
+        self.eta = eta
+        self.offset = offset
+        self.min_share = min_share
+        self.min_df = min_df
+        self.max_df = max_df
+        self.tokens = tokens
+        self.min_tagged = min_tagged
+        self.random_state = random_state
+
+    def describe(self) -> pd.DataFrame:
+        """Each topic's share of the training words, and its likeliest words."""
+        return self.summary_.copy()
+
+    def _fit_transform(self, texts: list[str]) -> NDArray[np.float32]:
+        from sommelier.features.lda_training import CompiledLda
+
+        counts = self._choose_words(texts)
+        with progress.task("Learning topics", self.passes * len(texts)) as advance:
+            model = CompiledLda(
+                counts,
+                advance,
+                num_topics=self.topics,
+                passes=self.passes,
+                chunksize=self.chunk,
+                iterations=self.iterations,
+                alpha=self.alpha,
+                eta=self.eta,
+                offset=self.offset,
+                random_state=self.random_state,
+            )
+            # Online learning favours the last texts, and files are often sorted.
+            model.update(model.random_state.permutation(len(texts)).tolist())
+        self.word_weights_ = model.word_weights
+        self.alpha_ = float(model.alpha[0])
+        self.summary_ = self._summary(model.state.sstats)
+        return self._shares(counts)
+
+    def _transform(self, texts: list[str]) -> NDArray[np.float32]:
+        return self._shares(self.vocabulary_.count(as_corpus(texts)))
+
+    def _names(self) -> list[str]:
+        tops = self.summary_["words"]
+        return [f"topic {topic} ({' '.join(top.split()[:3])})" for topic, top in enumerate(tops)]
+
+    def _choose_words(self, texts: list[str]) -> csr_matrix:
+        corpus = as_corpus(texts)
+        self.vocabulary_ = Vocabulary(self.tokens, self.min_tagged).fit(corpus)
+        counts = self.vocabulary_.count(corpus)
+        frequency = text_frequency(counts)
+        kept = (frequency >= self.min_df) & (frequency <= self.max_df * len(texts))
+        if not kept.any():
+            raise SommelierError(
+                f"No word occurs in at least {self.min_df} and at most {self.max_df:.0%} of the "
+                f"{len(texts)} training texts. Lower features.lda.min_df, raise "
+                "features.lda.max_df, or use more texts."
+            )
+        self.vocabulary_.keep(kept)
+        return counts[:, kept]
+
+    def _shares(self, counts: csr_matrix) -> NDArray[np.float32]:
+        from sommelier.features.lda_inference import infer
+
+        shares = np.empty((counts.shape[0], self.topics), np.float32)
+        with progress.task("Finding each text's topics", len(shares)) as advance:
+            for rows in pieces(len(shares), BATCH):
+                gamma, _, _ = infer(counts[rows], self.word_weights_, self.alpha_, self.iterations)
+                shares[rows] = gamma / gamma.sum(axis=1, keepdims=True)
+                advance(len(gamma))
+        shares[shares < self.min_share] = 0
+        return shares
+
+    def _summary(self, counts: NDArray[np.float32]) -> pd.DataFrame:
+        words = np.array(self.vocabulary_.words, dtype=object)
+        tops = [words[np.argsort(-topic, kind="stable")[:TOP_WORDS]] for topic in counts]
+        sizes = counts.sum(axis=1, dtype=float)
+        return pd.DataFrame(
+            {
+                "topic": range(self.topics),
+                "share": sizes / sizes.sum(),
+                "words": [" ".join(top) for top in tops],
+            }
+        )

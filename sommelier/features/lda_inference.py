@@ -1,0 +1,114 @@
+"""LDA's E-step, compiled: the updates of gensim's `LdaModel.inference`, from an even start."""
+
+import numpy as np
+from numba import njit
+from numpy import float32
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+from sommelier.features.base import pieces
+from sommelier.parallel import thread_map
+
+Floats = NDArray[np.float32]
+
+PIECE = 250
+TOLERANCE = 1e-3
+EPSILON = float32(np.finfo(np.float64).eps)
+
+
+def infer(
+    counts: csr_matrix, word_weights: Floats, alpha: float, iterations: int
+) -> tuple[Floats, Floats, csr_matrix]:
+    """Each text's gamma, its topic weights, and its counts divided by their expected values.
+
+    `word_weights` is exp(E[log beta]) with a row per word; topic weights are exp(E[log theta]).
+    """
+    gamma = np.empty((counts.shape[0], word_weights.shape[1]), float32)
+    weights = np.empty_like(gamma)
+    ratios = counts.copy()
+
+    def piece(rows: slice) -> None:
+        offsets = counts.indptr[rows.start : rows.stop + 1]
+        _infer(
+            offsets, counts.indices, ratios.data, word_weights, float32(alpha), iterations,
+            gamma[rows], weights[rows],
+        )  # fmt: skip
+
+    thread_map(piece, pieces(len(gamma), PIECE))
+    return gamma, weights, ratios
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _infer(
+    offsets: NDArray[np.int32],
+    words: NDArray[np.int32],
+    counts: Floats,
+    word_weights: Floats,
+    alpha: float32,
+    iterations: int,
+    gammas: Floats,
+    all_weights: Floats,
+) -> None:
+    topics = word_weights.shape[1]
+    pull = np.empty(topics, float32)
+    for text in range(len(gammas)):
+        gamma, weights = gammas[text], all_weights[text]
+        for topic in range(topics):
+            gamma[topic] = 1
+        _weigh(gamma, weights)
+        for _ in range(iterations):
+            for topic in range(topics):
+                pull[topic] = 0
+            for at in range(offsets[text], offsets[text + 1]):
+                row = word_weights[words[at]]
+                ratio = counts[at] / (_dot(weights, row) + EPSILON)
+                for topic in range(topics):
+                    pull[topic] += ratio * row[topic]
+            change = 0.0
+            for topic in range(topics):
+                updated = alpha + weights[topic] * pull[topic]
+                change += abs(updated - gamma[topic])
+                gamma[topic] = updated
+            _weigh(gamma, weights)
+            if change < TOLERANCE * topics:
+                break
+        for at in range(offsets[text], offsets[text + 1]):
+            counts[at] /= _dot(weights, word_weights[words[at]]) + EPSILON
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _dot(left: Floats, right: Floats) -> float32:
+    total = float32(0)
+    for at in range(len(left)):
+        total += left[at] * right[at]
+    return total
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _weigh(gamma: Floats, weights: Floats) -> None:
+    total = float32(0)
+    for topic in range(len(gamma)):
+        total += gamma[topic]
+    scale = float32(1) / exp_digamma(total)
+    for topic in range(len(gamma)):
+        weights[topic] = exp_digamma(gamma[topic]) * scale
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, inline="always")
+def exp_digamma(x: float32) -> float32:
+    """To about five digits, in plain arithmetic so that loops over it vectorise.
+
+    digamma(x) is digamma(x + 3) less three reciprocals, and exp(digamma(x + 3)) has a short series.
+    """
+    one = float32(1)
+    y = x + float32(2.5)
+    r = one / (y * y)
+    series = y * (one + r * (float32(1 / 24) + r * (float32(-37 / 5760) + r * float32(0.003))))
+    step = (one / x + one / (x + one) + one / (x + float32(2))) * float32(1 / 32)
+    step = min(step, float32(1.25))
+    growth = float32(1 / 24) + step * (float32(1 / 120) + step * float32(1 / 650))
+    growth = one + step * (one + step * (float32(1 / 2) + step * (float32(1 / 6) + step * growth)))
+    for _ in range(5):
+        growth *= growth
+    # Far smaller values would be subnormal once multiplied, which processors are slow at.
+    return series / growth if step < float32(1.25) else float32(0)

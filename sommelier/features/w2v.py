@@ -1,0 +1,47 @@
+"""Word2Vec vectors, learnt from the training texts."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sommelier.features.base import POSITIVE_INTEGER
+from sommelier.features.vocabulary import Sequences
+from sommelier.features.word_vectors import WordVectors
+
+
+class Word2Vec(WordVectors):
+    """Skip-gram vectors with negative sampling."""
+
+    _option = "w2v"
+    _parameter_constraints = WordVectors._parameter_constraints | {
+        "dimensions": POSITIVE_INTEGER,
+        "window": POSITIVE_INTEGER,
+        "epochs": POSITIVE_INTEGER,
+    }
+
+    def __init__(
+        self,
+        *,
+        output: str = "clusters",
+        clusters: int = 100,
+        dimensions: int = 200,
+        window: int = 8,
+        epochs: int = 5,
+        min_count: int = 2,
+        tokens: str = "content",
+        min_tagged: int = 1,
+        random_state: int | None = None,
+    ) -> None:
+        self.output = output
+        self.clusters = clusters
+        self.dimensions = dimensions
+        self.window = window
+        self.epochs = epochs
+        self.min_count = min_count
+        self.tokens = tokens
+        self.min_tagged = min_tagged
+        self.random_state = random_state
+
+    def _vectors(self, words: list[str], texts: Sequences) -> NDArray[np.float32]:
+        from sommelier.features.skip_gram import train
+
+        return train(texts, self.dimensions, self.window, self.epochs, self.random_state)
