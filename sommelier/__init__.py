@@ -10,10 +10,11 @@ __version__ = "0.1.0"
 # Imported on first use, so that `--help` waits for neither scikit-learn nor MLflow.
 _LAZY = {
     "run": "sommelier.api",
+    "sweep": "sommelier.api",
     "compare": "sommelier.api",
     "KernelSVC": "sommelier.models.svm",
 }
-__all__ = ["KernelSVC", "SommelierError", "compare", "run"]
+__all__ = ["KernelSVC", "SommelierError", "compare", "run", "sweep"]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,19 @@
+# @package _global_
+# Any labelled table: set data.path, data.text and data.label.
+defaults:
+  - override /filter: none
+  - override /target: column
+
+data:
+  _target_: sommelier.data.sources.LabelledFile
+  path: null
+  text: text # a column, or a list of columns to join
+  label: label
+  header: true # if false, columns go by position from 0
+  test_path: null # a fixed test set
+  validation_path: null # a fixed validation set
+  group: null # a column whose values each stay on one side of the split
+  encoding: null
+  delimiter: null
+  decimal: null
+  sheet: null

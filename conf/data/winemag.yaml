@@ -1,0 +1,8 @@
+# Kaggle's wine reviews, from data.path or downloaded once.
+_target_: sommelier.data.sources.winemag
+path: null
+group: null # a column whose values each stay on one side of the split
+encoding: null
+delimiter: null
+decimal: null
+sheet: null

@@ -1,0 +1,3 @@
+# Always the commonest class: the score to beat.
+_target_: sklearn.dummy.DummyClassifier
+strategy: prior

@@ -1,0 +1,7 @@
+# Bands of the price in dollars.
+_target_: sommelier.data.targets.Price
+column: price
+cuts: [15, 30, 60] # the lowest value of each band but the first
+names: null
+mask_terms: [] # more words to mask
+mask_patterns: [] # more regular expressions to mask

@@ -1,0 +1,6 @@
+# The grape variety.
+_target_: sommelier.data.targets.Variety
+column: variety
+merge_synonyms: false # Shiraz with Syrah, Pinot Grigio with Pinot Gris
+mask_terms: [] # more words to mask
+mask_patterns: [] # more regular expressions to mask

@@ -1,0 +1,2 @@
+# The model's settings as given.
+{}

@@ -1,0 +1,53 @@
+"""Sommelier from Python. Nothing here prints, or changes the caller's MLflow, logging or Hydra."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from sommelier import experiment
+from sommelier.config import user_code
+from sommelier.config.building import build
+from sommelier.config.catalogue import Catalogue
+from sommelier.config.planning import Job, plan
+from sommelier.errors import SommelierError
+from sommelier.result import RunResult
+from sommelier.sweeping import Sweep, attempt
+from sommelier.tracking.store import open_store
+
+
+def run(overrides: Sequence[str] = ()) -> RunResult:
+    """One run, as in `run(["features=lda", "model=svm"])`."""
+    job, *others = _jobs(overrides)
+    if others:
+        raise SommelierError(f"These settings make {len(others) + 1} jobs. Use sommelier.sweep().")
+    with user_code.importable():
+        config = build(job)
+        store = open_store(config.general.tracking.uri)
+        return experiment.run(config, store, experiment.Observer())
+
+
+def sweep(overrides: Sequence[str]) -> list[RunResult]:
+    """Every job of a sweep. Failures are raised together, once the other jobs have ended."""
+    jobs = _jobs(overrides)
+    checked = Sweep(jobs)
+    outcomes = checked.done + [attempt(job, checked.store.uri) for job in checked.pending]
+    if failures := [f"{each.job.name}: {each.error}" for each in outcomes if each.error]:
+        raise SommelierError("\n".join([f"{len(failures)} of {len(jobs)} jobs failed.", *failures]))
+    outcomes.sort(key=lambda outcome: jobs.index(outcome.job))
+    return [outcome.result for outcome in outcomes if outcome.result]
+
+
+def compare(
+    experiment: str | None = None,
+    tracking_uri: str | None = None,
+    top: int = 20,
+    across_splits: bool = False,
+) -> pd.DataFrame:
+    """An experiment's leaderboard, best first; by default the latest experiment's."""
+    raise NotImplementedError
+
+
+def _jobs(overrides: Sequence[str]) -> list[Job]:
+    if isinstance(overrides, str):
+        raise SommelierError('Give the settings as a list, such as ["features=lda", "model=svm"].')
+    return plan(overrides, Catalogue(), multirun=True)

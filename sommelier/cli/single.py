@@ -1,0 +1,97 @@
+"""One run on the screen: which data, the rows at each step, then the scores."""
+
+from sommelier import experiment, progress, records
+from sommelier.cli.terminal import Terminal
+from sommelier.config import user_code
+from sommelier.config.building import build
+from sommelier.config.planning import Job
+from sommelier.config.run_config import RunConfig
+from sommelier.data import audit
+from sommelier.data.dataset import Dataset
+from sommelier.result import RunResult
+from sommelier.tracking.store import open_store
+
+SCORES = ("precision_macro", "recall_macro", "f1_macro", "accuracy")
+EXTRAS = {
+    "within_one_accuracy": "within one band",
+    "quadratic_kappa": "quadratic kappa",
+    "mae": "MAE",
+    "r2": "R²",
+    "f1_macro_fold_std": "spread of F1 over folds",
+}
+NAMED_CLASSES = 12
+
+
+def run_single(job: Job) -> int:
+    terminal = Terminal()
+    screen = RunScreen(terminal)
+    with progress.listening(terminal), user_code.importable():
+        config = build(job)
+        show_source(terminal, config)
+        store = open_store(config.general.tracking.uri)
+        result = experiment.run(config, store, screen)
+    if result.reused:
+        terminal.say("Already run with this config, data and code. Add rerun=true to run it again.")
+        screen.scored(result)
+    terminal.say()
+    terminal.say(f"Run {result.run_id} in experiment {result.experiment}")
+    terminal.show_commands(store, config.general.tracking.uri)
+    return 0
+
+
+def show_source(terminal: Terminal, config: RunConfig) -> None:
+    source, rules = config.recipe.source, config.recipe.rules
+    terminal.say(f"Data: {source.origin}", "bold")
+    if rules.off:
+        switches = ", ".join(f"rules.{name}" for name in rules.off)
+        terminal.say(f"RULES OFF: {switches}. Leaks may flatter these scores.", "bold red")
+
+
+class RunScreen(experiment.Observer):
+    def __init__(self, terminal: Terminal) -> None:
+        self.say = terminal.say
+
+    def prepared(self, config: RunConfig, dataset: Dataset) -> None:
+        for note in dataset.notes:
+            self.say(f"  {note}")
+        for step, kept, dropped in dataset.counts.itertuples(index=False):
+            what = f"after dropping {dropped:,}: {step}" if dropped else "read"
+            self.say(f"{kept:>11,} rows {what}")
+        fold, count = dataset.folds[0], len(dataset.folds)
+        sizes = {"training": fold.train, "validation": fold.validation, "test": fold.test}
+        parts = ", ".join(f"{len(rows):,} {name}" for name, rows in sizes.items() if len(rows))
+        split = f"{count} folds" if count > 1 else f"{parts} rows"
+        self.say(f"{len(dataset.classes):>11,} classes; {split}")
+        for check in dataset.audit:
+            if check.count and check.name == audit.TWINS:
+                share = f"{check.count:,} ({check.count / check.of:.0%})"
+                self.say(f"Leak audit: {share} test rows have a twin in training.", "red")
+
+    def scored(self, result: RunResult) -> None:
+        metrics = result.metrics
+        self.say()
+        self.say(f"{result.name} ({metrics['seconds_total']:.1f} s)", "bold")
+        if tuned := [f"{k[6:]}={v}" for k, v in result.params.items() if k.startswith("tuned.")]:
+            self.say(f"The search chose {', '.join(tuned)}.")
+        self.say(f"{'':<21}macro P  macro R  macro F1  accuracy  95% interval of F1", "dim")
+        for prefix, label in ((records.VALIDATION_PREFIX, "validation"), ("", "test")):
+            if f"{prefix}f1_macro" in metrics:
+                low, high = (metrics[f"{prefix}f1_macro_{end}"] for end in ("low", "high"))
+                self.say(f"{_row(label, metrics, prefix)}  {low:.3f} to {high:.3f}", "bold")
+                last = prefix
+        self.say(_row("majority baseline", metrics, f"{last}majority_"))
+        extras = [f"{n} {metrics[last + k]:.3f}" for k, n in EXTRAS.items() if last + k in metrics]
+        if extras:
+            self.say(f"  Also: {', '.join(extras)}.")
+        self._classes("Never predicted", result.never_predicted)
+        self._classes("Too few scored rows to trust", result.rare_classes)
+
+    def _classes(self, heading: str, classes: list[str]) -> None:
+        if classes:
+            more = f" and more (see {records.PER_CLASS})" if len(classes) > NAMED_CLASSES else ""
+            self.say(f"{heading}: {', '.join(classes[:NAMED_CLASSES])}{more}.", "yellow")
+
+
+def _row(label: str, metrics: dict[str, float], prefix: str) -> str:
+    cells = zip(SCORES, (9, 9, 10, 10), strict=True)
+    return f"  {label:<17}" + "".join(f"{metrics[prefix + name]:>{w}.3f}" for name, w in cells)

@@ -1,0 +1,59 @@
+"""The leak audit: what could flatter a score, counted from the rows that a run really uses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sommelier.data.dataset import Check
+from sommelier.data.splits import Fold
+from sommelier.text.mask import mentions
+
+TWINS = "test_rows_with_twin"
+STATED = "texts_stating_label"
+
+
+def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list[Check]:
+    """`rows` has the columns of `Dataset.rows`, and `twin`: an id shared by equal texts."""
+    first = folds[0]
+    used = rows.iloc[np.concatenate([first.train, first.validation, first.test])]
+    tested = sum(len(fold.test) for fold in folds)
+    labelled = rows[rows["true"] != ""]
+    labels_per_text = labelled.groupby("twin")["true"].nunique()
+
+    def shared_with_training(column: str) -> int:
+        values = rows[column]
+        return sum(int(values.iloc[f.test].isin(values.iloc[f.train]).sum()) for f in folds)
+
+    def stating(column: str) -> int:
+        return int(mentions(used[column].tolist(), used["true"].tolist()).sum())
+
+    checks = [
+        Check(TWINS, "Test rows with a twin in training", shared_with_training("twin"), tested),
+        Check(
+            "repeated_texts",
+            "Rows read that repeat an earlier text",
+            int(rows["twin"].duplicated().sum()),
+            len(rows),
+        ),
+        Check(
+            "twins_with_different_labels",
+            "Distinct texts read that occur with different labels",
+            int((labels_per_text > 1).sum()),
+            len(labels_per_text),
+        ),
+        Check("texts_with_label", "Texts that contain their label", stating("text"), len(used)),
+        Check(STATED, "Texts that still contain it for the model", stating("masked"), len(used)),
+        Check(
+            "test_rows_fitted",
+            "Test rows that the features were fitted on",
+            0 if fit_on_train else tested,
+            tested,
+        ),
+    ]
+    if "group" in rows:
+        description = "Test rows whose group is in training"
+        checks.append(
+            Check("test_rows_with_group", description, shared_with_training("group"), tested)
+        )
+    return checks

@@ -1,0 +1,45 @@
+"""The rows of one run: labelled, masked and split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from sommelier.data.splits import NO_ROWS, Fold, Positions, Strata
+from sommelier.text.mask import Mask
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    description: str
+    count: int
+    of: int
+
+
+@dataclass(frozen=True)
+class Dataset:
+    rows: pd.DataFrame
+    """Every row read: `row`, `text`, `masked`, `true` and, where they apply, `value`, `group`."""
+    folds: list[Fold]
+    strata: Strata
+    classes: list[str]
+    ordered: bool
+    mask: Mask
+    counts: pd.DataFrame
+    dropped: pd.DataFrame
+    notes: list[str]
+    audit: list[Check]
+    texts_digest: str
+    test_digest: str
+    validation_digest: str | None
+
+    def labels(self, rows: Positions) -> np.ndarray:
+        return self.rows["true"].iloc[rows].to_numpy(dtype=object)
+
+    @property
+    def whole(self) -> Fold:
+        """What the saved model trains on: under cross-validation, all rows."""
+        if len(self.folds) == 1:
+            return self.folds[0]
+        return Fold(np.sort(np.concatenate([fold.test for fold in self.folds])), NO_ROWS, NO_ROWS)

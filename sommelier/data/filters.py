@@ -1,0 +1,54 @@
+"""Which rows take part: the options of the `filter` group."""
+
+import numpy as np
+import pandas as pd
+from pydantic import NonNegativeInt
+
+from sommelier.data.folding import tidy, unify_spellings
+from sommelier.data.ledger import Ledger
+from sommelier.data.options import Options
+from sommelier.data.rows import Rows
+from sommelier.data.sources import Column
+
+Values = str | list[str]
+
+
+class RowFilter(Options):
+    drop_identical_rows: bool = False
+    keep: dict[str, Values] = {}
+    drop: dict[str, Values] = {}
+    at_least: dict[str, float] = {}
+    at_most: dict[str, float] = {}
+    longer_than: NonNegativeInt = 0
+    min_rows: NonNegativeInt = 0
+    per: Column | None = None
+
+    def apply(self, rows: Rows, ledger: Ledger) -> None:
+        """Drop rows of the data file. Fixed test and validation files are left whole."""
+
+        def drop(marked: pd.Series | np.ndarray, reason: str) -> None:
+            ledger.drop(np.asarray(marked) & rows.splittable, reason)
+
+        if self.drop_identical_rows:
+            drop(ledger.repeats(rows.content_ids(), rows.splittable), "identical row")
+        for column, values in self.keep.items():
+            drop(~_among(rows.column(column, "filter.keep"), values), f"filter.keep.{column}")
+        for column, values in self.drop.items():
+            drop(_among(rows.column(column, "filter.drop"), values), f"filter.drop.{column}")
+        for column, low in self.at_least.items():
+            drop(~rows.numbers(column, "filter.at_least").ge(low), f"filter.at_least.{column}")
+        for column, high in self.at_most.items():
+            drop(~rows.numbers(column, "filter.at_most").le(high), f"filter.at_most.{column}")
+        if self.longer_than:
+            short = rows.texts.str.len() <= self.longer_than
+            drop(short, f"text of at most {self.longer_than} characters (filter.longer_than)")
+        if self.min_rows:
+            per = rows.source.category if self.per is None else self.per
+            values = unify_spellings(rows.column(per, "filter.per"))
+            rare = ledger.class_sizes(values, rows.splittable) < self.min_rows
+            drop(rare, f"{per} with under {self.min_rows:,} rows (filter.min_rows)")
+
+
+def _among(cells: pd.Series, values: Values) -> pd.Series:
+    wanted = {tidy(value).casefold() for value in ([values] if isinstance(values, str) else values)}
+    return cells.isin([cell for cell in cells.unique() if tidy(cell).casefold() in wanted])

@@ -1,0 +1,49 @@
+"""Joining the matrices of several extractors into one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+Matrix = Any
+"""A NumPy array or a SciPy CSR matrix, with one row per text."""
+
+
+def as_matrix(output: Any) -> Matrix:
+    """Whatever a transformer returned, in a form that can be sliced by row."""
+    if sparse.issparse(output):
+        return sparse.csr_matrix(output)
+    dense = output.to_numpy() if isinstance(output, pd.DataFrame) else np.asarray(output)
+    return dense.reshape(len(dense), -1)
+
+
+def spread(matrix: Matrix) -> float:
+    """The summed variance of the columns: half the mean squared distance between two rows."""
+    values = matrix.data if sparse.issparse(matrix) else matrix.ravel()
+    if sparse.issparse(matrix):
+        sums = np.bincount(matrix.indices, weights=values)
+    else:
+        sums = matrix.sum(axis=0, dtype=np.float64)
+    rows = matrix.shape[0]
+    squares = np.einsum("i,i", values, values, dtype=np.float64)
+    return max(float(squares / rows - np.square(sums / rows).sum()), 0.0)
+
+
+def equalising_scales(blocks: Mapping[str, Matrix]) -> dict[str, float]:
+    """Factors that bring each block to the spread of the widest, so that none is drowned."""
+    spreads = {name: spread(block) for name, block in blocks.items()}
+    widest = max(spreads.values())
+    return {name: (widest / own) ** 0.5 if own > 1e-12 else 1.0 for name, own in spreads.items()}
+
+
+def join(blocks: Mapping[str, Matrix], scales: Mapping[str, float]) -> Matrix:
+    scaled = [
+        block if scales[name] == 1 else block * scales[name] for name, block in blocks.items()
+    ]
+    if len(scaled) == 1:
+        return scaled[0]
+    if not any(sparse.issparse(block) for block in scaled):
+        return np.hstack(scaled)
+    return sparse.hstack([sparse.csr_matrix(block) for block in scaled], format="csr")

@@ -1,0 +1,117 @@
+"""What a run leaves in the store."""
+
+import json
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from sommelier import __version__, records
+from sommelier.config.run_config import RunConfig
+from sommelier.data.dataset import Dataset
+from sommelier.data.tables import write_csv
+from sommelier.evaluation import insight, plots
+from sommelier.fingerprint import digest, library_versions
+from sommelier.scoring import Scores
+from sommelier.tracking.recorder import Recorder
+from sommelier.training import Trained
+
+
+def task_key(config: RunConfig, dataset: Dataset) -> str:
+    return digest([dataset.test_digest, config.recipe.rules.off])
+
+
+def task_name(config: RunConfig, dataset: Dataset) -> str:
+    """The experiment for runs with these test rows, labels and rule switches."""
+    recipe, choices = config.recipe, config.choices
+    target = recipe.source.category if choices["target"] == "column" else choices["target"]
+    split = "fixed test set" if "test" in recipe.source.files else recipe.split.summary
+    parts = [recipe.source.name, str(target), split]
+    if recipe.rules.off:
+        parts.append("RULES OFF")
+    return f"{', '.join(parts)} ({task_key(config, dataset)[:8]})"
+
+
+def tags(config: RunConfig, dataset: Dataset) -> dict[str, str]:
+    known = {
+        records.FINGERPRINT_TAG: config.fingerprint,
+        records.TASK_TAG: task_key(config, dataset),
+        records.VALIDATION_TAG: dataset.validation_digest,
+        records.DATA_TAG: config.recipe.source.name,
+        records.DATA_HASH_TAG: config.data_digest,
+        records.RULES_OFF_TAG: ",".join(config.recipe.rules.off),
+        "sommelier.preset": config.job.preset,
+        "mlflow.note.content": config.general.note,
+        "version.sommelier": __version__,
+        **{f"version.{name}": version for name, version in library_versions().items()},
+    }
+    return {key: value for key, value in known.items() if value}
+
+
+def tuned_params(final: Trained) -> dict[str, str]:
+    chosen = final.tuned.chosen if final.tuned else {}
+    return {f"tuned.{name}": records.param_text(value) for name, value in chosen.items()}
+
+
+def save(
+    record: Recorder,
+    config: RunConfig,
+    dataset: Dataset,
+    final: Trained,
+    scores: Scores,
+    metrics: dict[str, float],
+) -> None:
+    source = config.recipe.source
+    record.log_metrics(metrics)
+    record.log_params(tuned_params(final))
+    record.log_tags(scores.tags)
+    record.log_dataset(source.name, config.data_digest, str(source.files.get("data", source.name)))
+    with tempfile.TemporaryDirectory(prefix="sommelier-") as name:
+        folder = Path(name)
+        (folder / records.CONFIG).write_text(config.to_yaml(), encoding="utf-8")
+        _write_rows(folder, config, dataset)
+        _write_scores(folder, config, dataset, scores)
+        _write_insight(folder, config, final)
+        record.log_artifacts(folder)
+    record.log_model(final.classifier)
+
+
+def _write_rows(folder: Path, config: RunConfig, dataset: Dataset) -> None:
+    write_csv(dataset.counts, folder / records.ROW_COUNTS)
+    write_csv(dataset.dropped, folder / records.DROPPED_ROWS)
+    audit = {"rules_off": config.recipe.rules.off, "checks": [asdict(c) for c in dataset.audit]}
+    classes = {"classes": dataset.classes, "ordered": dataset.ordered}
+    for name, content in ((records.LEAK_AUDIT, audit), (records.CLASSES, classes)):
+        (folder / name).write_text(json.dumps(content, indent=1), encoding="utf-8")
+
+
+def _write_scores(folder: Path, config: RunConfig, dataset: Dataset, scores: Scores) -> None:
+    title = f"{config.job.name} on {config.recipe.source.name}"
+    for prefix, part in scores.parts.items():
+        part.predictions.to_parquet(folder / (prefix + records.PREDICTIONS), index=False)
+        write_csv(part.evaluation.per_class, folder / (prefix + records.PER_CLASS))
+        write_csv(insight.confident_mistakes(part.predictions), folder / f"{prefix}mistakes.csv")
+        picture = plots.confusion_picture(part.evaluation.confusion, dataset.classes, title)
+        (folder / (prefix + records.CONFUSION)).write_bytes(picture)
+
+
+def _write_insight(folder: Path, config: RunConfig, final: Trained) -> None:
+    classifier = final.classifier
+    tables: dict[str, pd.DataFrame | None] = {
+        f"{name}_words.csv": extractor.describe()
+        for name, extractor in classifier.extractors.items()
+        if hasattr(extractor, "describe")
+    }
+    with suppress(AttributeError):  # an extractor that does not name its columns
+        tables["telling_words.csv"] = insight.telling_words(
+            classifier.model, classifier.feature_names
+        )
+    if final.tuned and config.search:
+        tables["trials.csv"] = final.tuned.trials
+        picture = plots.trials_picture(final.tuned.trials, config.search.metric)
+        (folder / "trials.png").write_bytes(picture)
+    for name, table in tables.items():
+        if table is not None:
+            write_csv(table, folder / name)
