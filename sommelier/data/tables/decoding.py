@@ -1,5 +1,6 @@
 """From a file's bytes to its text."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,15 +12,21 @@ from sommelier.data.tables.options import MAX_LINE_CHARS, Request
 from sommelier.errors import SommelierError
 
 # Left to choose among all code pages, the detector reads Western files as Central European.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NARROW = ["utf_8", "utf_16", "cp1252"]
+_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_MAX_CHAOS = 0.5  # Cyrillic or Chinese read as Windows-1252 scores above 1, French about 0.1
 _SAMPLE_BYTES = 2**16
 
 
 def find_encoding(path: Path, request: Request) -> str:
     if request.options.encoding:
         return request.options.encoding
-    match = charset_normalizer.from_bytes(_sample(path), cp_isolation=_ENCODINGS).best()
-    if match is None:
+    sample = _sample(path)
+    candidates = _WIDE if sample.count(0) > len(sample) / 5 else _NARROW
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
+    # Valid UTF-8 is UTF-8, however odd its text looks to the detector.
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if match is None or (match.encoding == "cp1252" and match.chaos > _MAX_CHAOS):
         raise _undecodable(request, "UTF-8, UTF-16 or Windows-1252")
     if match.encoding == "cp1252":
         request.notes.append(

@@ -54,7 +54,7 @@ def row_frames(
 
 def _fitted(
     rows: Iterable[tuple[int, Row]], header: Row, request: Request
-) -> Iterator[tuple[Row, int]]:
+) -> Iterator[tuple[tuple[str, ...], int]]:
     width, named = len(header), extent(header)
     blank = short = repeated = 0
     for line, row in rows:
@@ -68,7 +68,8 @@ def _fitted(
                     raise _too_many_cells(line, row, width, request)
                 short += len(row) < named
                 row = (row + [""] * width)[:width]
-            yield row, sum(map(len, row))
+            # The garbage collector stops visiting a tuple of strings, but never a list.
+            yield tuple(row), sum(map(len, row))
     request.count(blank, "blank row{s}")
     request.count(repeated, "repeat{s} of the header")
     request.count(short, "row{s} with too few cells", "filled up with empty ones")

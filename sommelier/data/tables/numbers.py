@@ -11,7 +11,8 @@ from sommelier.errors import SommelierError
 
 _MISSING = {"", "-", "na", "n/a", "nan", "null", "none"}
 _MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # xlsx has these as empty
-_CURRENCY = regex.compile(r"\s*(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY)\s*")
+_SIGN = r"\s*(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY)\s*"
+_CURRENCY = regex.compile(rf"(?<=^[(+-]?){_SIGN}|{_SIGN}(?=\)?$)")
 _GRAMMARS = {
     decimal: regex.compile(
         rf"[+-]?(?=[{decimal}]?[0-9])"

@@ -37,7 +37,7 @@ class Splitter:
                 taken.append(line)
                 yield line
 
-        number = first_line
+        number, repaired = first_line, 0
         while True:
             reader = csv.reader(
                 feed(), delimiter=self.delimiter, skipinitialspace=self.padded, strict=True
@@ -46,6 +46,10 @@ class Splitter:
                 for row in reader:
                     if len(taken) > 1 and self._are_separate_rows(taken, row):
                         break
+                    if repaired and row:
+                        # A misfit right after a stray quote may be the rest of that text.
+                        self._expect_width(row, repaired)
+                        repaired = 0
                     yield number, row
                     number += len(taken)
                     taken.clear()
@@ -54,7 +58,7 @@ class Splitter:
             except csv.Error:
                 pass
             yield number, self._repaired(taken[0], number)
-            number += 1
+            number, repaired = number + 1, number
             again.extendleft(reversed(taken[1:]))
             taken.clear()
 
@@ -70,6 +74,7 @@ class Splitter:
             return False
         return len(merged) != self.width or any(
             all(row[position] in values for row in rows)
+            and (len(rows) > 2 or not rows[0][position].isdigit())  # a line may end in "1,5"
             for position, values in enumerate(self.familiar)
         )
 
@@ -79,9 +84,12 @@ class Splitter:
         if len(row) != self.width and line.count('"') <= _MAX_REPAIRED_QUOTES:
             loose = self._split(line, _UNESCAPED)
             row = loose if len(loose) == self.width else row
+        self._expect_width(row, number)
+        return row
+
+    def _expect_width(self, row: Row, number: int) -> None:
         if self.width and len(row) != self.width:
             self.unresolved = self.unresolved or number
-        return row
 
     def _split(self, line: str, quoted: str) -> Row:
         """Split one line. Quotes are text, unless they enclose a cell that matches `quoted`."""

@@ -1,6 +1,6 @@
 """A user's table, as text."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -27,9 +27,7 @@ class Table:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str) -> "Table":
         """A table that is already in memory, with its cells as a file's would be."""
-        cells = frame.astype(object).where(frame.notna(), None)
-        columns = ([cell_text(value) for value in column] for _, column in cells.items())
-        return cls(text_frame([str(column) for column in frame.columns], columns), name)
+        return cls(_as_text(frame), name)
 
     def has(self, name: str | int) -> bool:
         return bool(matching(list(self.frame.columns), name))
@@ -44,3 +42,24 @@ class Table:
         cells = self.column(name, setting)
         place = f'{self.name}, column "{cells.name}",'
         return parse_numbers(cells, place, setting, self.options, self.point_is_decimal)
+
+    def with_columns(self, added: pd.DataFrame) -> "Table":
+        """Add columns on the right. If a name is taken, all of them end in _2, or _3 and so on."""
+        names, number = list(added.columns), 1
+        while any(map(self.has, names)):
+            number += 1
+            names = [f"{name}_{number}" for name in added.columns]
+        added = added.set_axis(names, axis="columns")
+        text = _as_text(added).set_axis(self.frame.index)
+        typed = self.frame if self.typed is None else self.typed
+        return replace(
+            self,
+            frame=pd.concat([self.frame, text], axis="columns"),
+            typed=pd.concat([typed, added], axis="columns"),
+        )
+
+
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    cells = frame.astype(object).where(frame.notna(), None)
+    columns = ([cell_text(value) for value in column.tolist()] for _, column in cells.items())
+    return text_frame([str(name) for name in frame.columns], columns)

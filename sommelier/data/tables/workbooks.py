@@ -54,13 +54,13 @@ def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet
     setting = f"{request.options.prefix}sheet"
     if request.options.sheet is not None:
         if names := matching(workbook.sheet_names, request.options.sheet):
-            return workbook.get_sheet_by_name(names[0])
+            return workbook.get_sheet_by_name(names[0], load_merged_cells=False)
         raise SommelierError(
             f'No sheet "{request.options.sheet}" in {request.name}. Its sheets are: '
             f"{', '.join(workbook.sheet_names)}. Set {setting} to one of them."
         )
     sheets = [
-        workbook.get_sheet_by_name(sheet.name)
+        workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
         for sheet in workbook.sheets_metadata
         if sheet.visible == SheetVisibleEnum.Visible
     ]
