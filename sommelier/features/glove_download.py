@@ -1,8 +1,10 @@
 """The default GloVe vectors, fetched once into gensim's data folder."""
 
+import io
 import os
 import socket
 from pathlib import Path
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from sommelier import cache, progress
@@ -35,8 +37,9 @@ def _download(folder: Path) -> None:
             def report(blocks: int, block_size: int, total: int) -> None:
                 advance(block_size / max(total, block_size))
 
+            mute = SimpleNamespace(stdout=io.StringIO())
             with (
-                patch.multiple(downloader, BASE_DIR=str(folder), _progress=report),
+                patch.multiple(downloader, BASE_DIR=str(folder), _progress=report, sys=mute),
                 patch.object(downloader.logger, "disabled", True),
             ):
                 downloader.load(NAME, return_path=True)

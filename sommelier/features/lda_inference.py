@@ -50,7 +50,7 @@ def _infer(
     all_weights: Floats,
 ) -> None:
     topics = word_weights.shape[1]
-    pull = np.empty(topics, float32)
+    pull, change = np.empty(topics, float32), np.empty(topics, float32)
     for text in range(len(gammas)):
         gamma, weights = gammas[text], all_weights[text]
         for topic in range(topics):
@@ -64,16 +64,23 @@ def _infer(
                 ratio = counts[at] / (_dot(weights, row) + EPSILON)
                 for topic in range(topics):
                     pull[topic] += ratio * row[topic]
-            change = 0.0
             for topic in range(topics):
                 updated = alpha + weights[topic] * pull[topic]
-                change += abs(updated - gamma[topic])
+                change[topic] = abs(updated - gamma[topic])
                 gamma[topic] = updated
             _weigh(gamma, weights)
-            if change < TOLERANCE * topics:
+            if _sum(change) < TOLERANCE * topics:
                 break
         for at in range(offsets[text], offsets[text + 1]):
             counts[at] /= _dot(weights, word_weights[words[at]]) + EPSILON
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _sum(values: Floats) -> float32:
+    total = float32(0)
+    for at in range(len(values)):
+        total += values[at]
+    return total
 
 
 @njit(cache=True, nogil=True, fastmath=True)
@@ -86,10 +93,7 @@ def _dot(left: Floats, right: Floats) -> float32:
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
 def _weigh(gamma: Floats, weights: Floats) -> None:
-    total = float32(0)
-    for topic in range(len(gamma)):
-        total += gamma[topic]
-    scale = float32(1) / exp_digamma(total)
+    scale = float32(1) / exp_digamma(_sum(gamma))
     for topic in range(len(gamma)):
         weights[topic] = exp_digamma(gamma[topic]) * scale
 

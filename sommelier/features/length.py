@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 
 SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
@@ -12,6 +13,8 @@ class Length(Extractor):
     """Logarithms of a few counts, shifted to start at 0 and scaled to a variance of 1."""
 
     def _fit_transform(self, texts: list[str]) -> NDArray[np.float32]:
+        if not texts:
+            raise SommelierError("There are no training texts. Give at least one.")
         sizes = _log_sizes(texts)
         self.least_ = sizes.min(axis=0)
         self.spread_ = np.where(np.ptp(sizes, axis=0) > 0, sizes.std(axis=0), 1)

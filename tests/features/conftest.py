@@ -50,3 +50,17 @@ def corpus_of():
         )
 
     return build
+
+
+@pytest.fixture(scope="session")
+def theme_vectors(tmp_path_factory):
+    """A GloVe file in which each theme's words lie close together."""
+    random = np.random.default_rng(0)
+    lines = [
+        " ".join([word, *map(str, np.eye(3)[theme] * 5 + random.normal(0, 0.1, 3))])
+        for theme, words in enumerate(THEMES)
+        for word in words
+    ]
+    path = tmp_path_factory.mktemp("vectors") / "themes.txt"
+    path.write_text("\n".join(lines))
+    return path

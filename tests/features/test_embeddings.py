@@ -1,0 +1,196 @@
+import json
+import pickle
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from sommelier import cache
+from sommelier.errors import SommelierError
+from sommelier.features import embeddings
+from sommelier.features.embeddings import EXTRA, Embeddings
+from sommelier.features.encoder import Encoder
+
+pytestmark = pytest.mark.skipif(not all(map(find_spec, EXTRA)), reason="needs the embeddings extra")
+
+WORDS = ["[UNK]", "plum", "lime", "fig", "oak"]
+TABLE = (np.random.default_rng(0).normal(size=(5, 4)) * [[1], [1], [1], [1], [50]]).astype("<f4")
+MANY = [" ".join(WORDS[1 + int(digit)] for digit in np.base_repr(i, 4)) for i in range(100)]
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def message(*fields):
+    """A protocol buffer from (field number, value) pairs."""
+    return b"".join(
+        varint(number << 3) + varint(value)
+        if isinstance(value, int)
+        else varint(number << 3 | 2) + varint(len(value)) + value
+        for number, value in fields
+    )
+
+
+def lookup_graph(table, quantised):
+    """An ONNX model that looks each token up in a table. Field numbers are onnx.proto's."""
+
+    def node(operation, inputs, outputs):
+        names = [(1, name) for name in inputs.split()] + [(2, name) for name in outputs.split()]
+        return 1, message(*names, (4, operation))
+
+    def tensor(name, element_type):
+        return message((1, name), (2, message((1, message((1, element_type))))))
+
+    nodes = [node(b"Gather", b"table input_ids", b"found")]
+    if quantised:
+        nodes.append(node(b"DynamicQuantizeLinear", b"found", b"bytes scale zero"))
+        nodes.append(node(b"DequantizeLinear", b"bytes scale zero", b"rounded"))
+    weights = message((1, 5), (1, 4), (2, 1), (8, b"table"), (9, table.tobytes()))
+    ends = (11, tensor(b"input_ids", 7)), (12, tensor(b"rounded" if quantised else b"found", 1))
+    graph = message(*nodes, (2, b"lookup"), (5, weights), *ends)
+    return message((1, 8), (7, graph), (8, message((2, 13))))
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOMMELIER_CACHE", str(tmp_path / "cache"))
+
+    def write(configs=None, table=TABLE, quantised=False, folder=tmp_path / "model"):
+        vocabulary = {word: number for number, word in enumerate(WORDS)}
+        tokenizer = {
+            "version": "1.0",
+            "added_tokens": [],
+            "pre_tokenizer": {"type": "Whitespace"},
+            "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
+        }
+        for name, content in ({"tokenizer.json": tokenizer} | (configs or {})).items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(json.dumps(content))
+        (folder / "onnx").mkdir(exist_ok=True)
+        (folder / "onnx/model.onnx").write_bytes(lookup_graph(table, quantised))
+        return Embeddings(model=str(folder))
+
+    return write
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every text that reaches the model."""
+    seen, encode = [], Encoder.encode
+
+    def spy(self, texts, *rest):
+        seen.extend(texts)
+        return encode(self, texts, *rest)
+
+    monkeypatch.setattr(Encoder, "encode", spy)
+    return seen
+
+
+def test_tokens_are_averaged_and_normalised_by_default(model):
+    mean = TABLE[[1, 2, 2]].mean(axis=0)
+    found = model().fit_transform(["plum lime lime", ""])
+    np.testing.assert_allclose(found, [mean / np.linalg.norm(mean), np.zeros(4)], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "expected"),
+    [
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, TABLE[3]),
+        ({"pooling_mode_mean_tokens": True, "include_prompt": True}, TABLE[[3, 1]].mean(axis=0)),
+        ({"pooling_mode": "max"}, TABLE[[3, 1]].max(axis=0)),
+    ],
+)
+def test_the_models_config_decides_pooling_and_length(model, pooling, expected):
+    configs = {
+        "1_Pooling/config.json": pooling,
+        "modules.json": [{"type": "sentence_transformers.models.Pooling"}],
+        "sentence_bert_config.json": {"max_seq_length": 2},
+    }
+    found = model(configs).set_params(prefix="fig ").fit_transform(["plum oak"])
+    np.testing.assert_allclose(found, [expected], rtol=1e-5)
+
+
+@pytest.mark.parametrize("quantised", [False, True])
+def test_a_text_gets_the_same_vector_in_any_batch(model, quantised):
+    extractor = model(quantised=quantised)
+    together = extractor.fit_transform(MANY + MANY[:3])
+    alone = [extractor.transform([text])[0] for text in MANY + MANY[:3]]
+    np.testing.assert_array_equal(together, alone)
+
+
+def test_each_text_is_encoded_once_across_runs_and_parallel_jobs(model, encoded):
+    extractor = model().fit([])
+    with ThreadPoolExecutor(2) as pool:
+        first, _ = pool.map(extractor.transform, [MANY[:60], MANY[40:]])
+    np.testing.assert_array_equal(model().fit_transform(MANY[::-1])[:39:-1], first)
+    assert sorted(encoded) == sorted(MANY)
+
+
+def test_another_model_does_not_reuse_the_cache(model):
+    np.testing.assert_array_equal(
+        model().fit_transform(MANY), -model(table=-TABLE).fit_transform(MANY)
+    )
+
+
+def test_damaged_and_evicted_files_are_recomputed(model, encoded, monkeypatch):
+    monkeypatch.setattr(embeddings, "SHARD", 25)
+    expected = model().fit_transform(MANY)
+    flipped, cut, evicted, _ = [entry.path for entry in cache.entries()]
+    content = bytearray(flipped.read_bytes())
+    content[-250] ^= 1
+    flipped.write_bytes(content)
+    cut.write_bytes(cut.read_bytes()[:300])
+    evicted.unlink()
+    encoded.clear()
+    np.testing.assert_array_equal(model().fit_transform(MANY), expected)
+    assert len(encoded) == 75
+
+
+def test_the_pickle_carries_the_model(model):
+    extractor = model()
+    expected = extractor.fit_transform(["plum fig"])
+    shutil.rmtree(extractor.model)
+    restored = pickle.loads(pickle.dumps(extractor))
+    np.testing.assert_array_equal(restored.transform(["plum fig"]), expected)
+
+
+def test_a_downloaded_model_is_found_without_the_network(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    repository = tmp_path / "models--cellar--tiny"
+    snapshot = repository / "snapshots" / ("a" * 40)
+    model(folder=snapshot)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(snapshot.name)
+    inputs = Embeddings(model="cellar/tiny").inputs()
+    assert inputs == [snapshot / "onnx/model.onnx", snapshot / "tokenizer.json"]
+    with pytest.raises(SommelierError, match="cellar/other is no folder"):
+        Embeddings(model="cellar/other").fit([])
+
+
+def test_unusable_models_are_refused(model, monkeypatch):
+    with pytest.raises(SommelierError, match=r"has no other\.onnx"):
+        model().set_params(file="other.onnx").fit([])
+    with pytest.raises(SommelierError, match=r"Cannot use tokenizer\.json"):
+        model().set_params(file="tokenizer.json").fit([])
+    with pytest.raises(SommelierError, match="Dense layer"):
+        model({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}).fit([])
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    with pytest.raises(SommelierError, match=r"needs onnxruntime.*\[embeddings\]"):
+        Embeddings().check()
+
+
+def test_the_default_model_knows_meaning_and_ignores_its_batch(real_data):
+    extractor = Embeddings()
+    try:
+        extractor.inputs()
+    except SommelierError:
+        pytest.skip("the default model cannot be downloaded")
+    texts = ["a sweet dessert wine", "a sugary pudding drink", "my card was declined"]
+    vectors = extractor.fit_transform(texts)
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
+    np.testing.assert_allclose(extractor.transform(texts[1:2]), vectors[1:2], atol=1e-6)
