@@ -149,15 +149,18 @@ def _open_source(
     is_lines = unpacking.table_suffix(path.name) == ".txt" or arguments.input is None
     if is_lines and not (arguments.text or arguments.delimiter):
         return unlabelled.from_lines(path, options)
+    columns = arguments.text or classifier.text_columns
     source = unlabelled.from_table(
         path,
-        arguments.text or classifier.text_columns,
+        columns,
         "--text",
         header=not arguments.no_header,
         options=options,
         or_only_column=not arguments.text,
     )
     _say(f"The text is in: {', '.join(map(str, source.text_columns))}.")
+    if source.text_columns != columns and not arguments.no_header:
+        _say("The first row was taken for the header. If it is a text, add --no-header.")
     return source
 
 
@@ -181,20 +184,18 @@ def _predictions(texts: pd.Series, classifier: TextClassifier, top_k: int) -> pd
     import numpy as np
     import pandas as pd
 
-    classes = np.asarray(classifier.classes_, dtype=object)
+    classes = classifier.classes_
     present = texts[texts != ""]
-    labels, scores = classes[:0], np.empty((0, len(classes)))
-    if len(present):
-        predictions = classifier.classify(present.tolist())
-        labels, scores = np.asarray(predictions.labels, dtype=object), predictions.scores
+    predictions = classifier.classify(present.tolist())
+    labels, scores = predictions.labels, predictions.scores
     columns = {"predicted": pd.Series(labels, present.index, dtype="str")}
-    if top_k and scores is None:
-        raise SommelierError("This run's model gives no scores. Leave out --top-k, or set --run.")
     if top_k:
+        if scores is None:
+            raise SommelierError("This model gives no scores. Leave out --top-k, or set --run.")
         # The prediction leads even where a model's vote and its scores disagree.
         ranking = np.lexsort((-scores, classes != labels[:, None]))
         for rank, picks in enumerate(ranking.T[:top_k], 1):
-            picked = scores[np.arange(len(picks)), picks].astype(float).round(6)
+            picked = scores[np.arange(len(picks)), picks].round(6)
             columns[f"top{rank}_label"] = pd.Series(classes[picks], present.index, dtype="str")
             columns[f"top{rank}_score"] = pd.Series(picked, present.index)
     return pd.DataFrame(columns).reindex(texts.index)

@@ -57,6 +57,7 @@ MESSES = {
     "pipes": as_csv([["body", "queue"], *ROWS], delimiter="|"),
     "sep line": "sep=^\n" + as_csv([["body", "queue"], *ROWS], delimiter="^"),
     "all quoted": as_csv([["body", "queue"], *ROWS], quoting=csv.QUOTE_ALL),
+    "backslashes": CLEAN.replace('""', '\\"'),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),

@@ -10,6 +10,7 @@ from sommelier.data.tables.columns import Row
 from sommelier.data.tables.options import MAX_CELL_CHARS
 
 _ESCAPED = r'(?:[^"]|"")*+'
+_BACKSLASHED = r'(?:[^"\\]|\\.)*+'
 _UNESCAPED = r".*?"
 _MAX_REPAIRED_QUOTES = 200  # the search for unescaped quotes is quadratic in their number
 
@@ -81,6 +82,8 @@ class Splitter:
     def _repaired(self, line: str, number: int) -> Row:
         self.strays += '"' in line
         row = self._split(line, _ESCAPED)
+        if '\\"' in line and len(escaped := self._split(line, _BACKSLASHED)) == self.width:
+            return [cell.replace('\\"', '"') for cell in escaped]
         if len(row) != self.width and line.count('"') <= _MAX_REPAIRED_QUOTES:
             loose = self._split(line, _UNESCAPED)
             row = loose if len(loose) == self.width else row

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 import pyarrow as pa
@@ -40,7 +40,7 @@ def check_output(path: Path, setting: str) -> None:
 def save_tables(tables: Iterable[Table], path: Path, *, header: bool = True) -> None:
     """Write one or more chunks. `path` changes only once all of them are written."""
     suffix = table_suffix(path.name)
-    opener: Callable[..., TextIO] = open
+    opener: Callable[..., Any] = open
     if path.suffix.lower() == ".gz":
         opener = partial(gzip.open, compresslevel=3)
     target = path.resolve()

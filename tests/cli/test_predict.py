@@ -1,0 +1,169 @@
+import csv
+import io
+import itertools
+import json
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+import sommelier
+from sommelier.cli.predict import main
+from sommelier.data.tables import read_table
+from sommelier.data.tables.grid import CHUNK_ROWS
+from sommelier.errors import SommelierError
+from sommelier.tracking.store import open_store
+
+WORDS = {
+    "billing": ["invoice", "refund", "charged", "payment", "receipt"],
+    "login": ["password", "locked", "account", "username", "reset"],
+    "007": ["parcel", "courier", "tracking", "delivery", "late"],
+}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """A store with a good run and, after it, a poor one."""
+    folder = tmp_path_factory.mktemp("store")
+    rows = [
+        (first, " ".join(rest), queue)
+        for queue, words in WORDS.items()
+        for first, *rest in itertools.permutations(words, 3)
+    ]
+    tickets = pd.DataFrame(rows, columns=["subject", "body", "queue"])
+    tickets.to_csv(folder / "tickets.csv", index=False)
+    uri = f"sqlite:///{folder.as_posix()}/mlflow.db"
+    settings = [
+        "data=file",
+        f"data.path={folder / 'tickets.csv'}",
+        "data.text=[subject,body]",
+        "data.label=queue",
+        "features=bow",
+        f"tracking.uri={uri}",
+    ]
+    good, poor = (sommelier.run([*settings, f"model={model}"]) for model in ("nb", "majority"))
+    return SimpleNamespace(uri=uri, good=good, poor=poor)
+
+
+@pytest.fixture
+def predict(trained, workdir, capsys, monkeypatch):
+    def predict(*arguments, stdin=""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        assert main(["--tracking-uri", trained.uri, *arguments]) == 0
+        return capsys.readouterr()
+
+    return predict
+
+
+def test_the_best_run_labels_texts_and_is_named(predict, trained):
+    out, err = predict("refund my payment", "the parcel is late")
+    assert out == "billing\n007\n"
+    assert trained.good.run_id in err
+    assert trained.good.experiment in err
+
+
+def test_a_named_run_is_used(predict, trained):
+    out, err = predict("--run", trained.poor.run_id[:10], "refund", "parcel", "password")
+    assert len(set(out.splitlines())) == 1
+    assert trained.poor.run_id in err
+
+
+def test_each_line_gets_one_line(predict):
+    lines = 'refund, "please\r\n\npassword\treset'
+    out, err = predict(stdin=lines)
+    assert out == "billing\n\nlogin\n"
+    assert "1 of 3 rows" in err
+    Path("texts.txt").write_bytes(lines.encode("utf-16"))
+    assert predict("--input", "texts.txt").out == out
+    assert predict(stdin="").out == ""
+
+
+def test_top_k_gives_the_model_s_scores_in_order(predict, trained):
+    text = "refund the invoice for my parcel"
+    classifier = open_store(trained.uri).load_classifier(trained.good.run_id)
+    expected = dict(zip(classifier.classes_, classifier.classify([text]).scores[0], strict=True))
+    cells = predict("--top-k", "9", text).out.split()
+    assert cells[::2] == ["billing", "007", "login"]
+    scores = dict(zip(cells[::2], map(float, cells[1::2]), strict=True))
+    assert scores == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_table_keeps_its_columns_and_order(predict):
+    Path("new.csv").write_text(
+        "New tickets\nid;Body;predicted;Subject\n01;=hello;old;refund\n02;;old;\n03;locked;old;\n"
+    )
+    out, err = predict("--input", "new.csv")
+    assert list(csv.reader(io.StringIO(out))) == [
+        ["id", "Body", "predicted", "Subject", "predicted_2"],
+        ["01", "'=hello", "old", "refund", "billing"],
+        ["02", "", "old", "", ""],
+        ["03", "locked", "old", "", "login"],
+    ]
+    assert "1 row above the header skipped" in err
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "parquet"])
+def test_the_output_s_extension_names_its_format(predict, workdir, suffix):
+    pd.DataFrame({"id": [1, 2], "note": ["courier", None]}).to_parquet("new.parquet")
+    files = ["--input", "new.parquet", "--output", f"out.{suffix}"]
+    assert predict(*files, "--text", "note", "--top-k", "1").out == ""
+    frame = read_table(workdir / f"out.{suffix}", {}).frame
+    assert list(frame.columns) == ["id", "note", "predicted", "top1_label", "top1_score"]
+    assert frame.iloc[:, :4].values.tolist() == [["1", "courier", "007", "007"], ["2", "", "", ""]]
+
+
+def test_json_keeps_its_types(predict):
+    record = {"id": 7, "tags": ["a"], "subject": None, "body": "refund"}
+    predict("--input", "-", "--output", "out.json", stdin=json.dumps([record]))
+    assert json.loads(Path("out.json").read_text()) == [record | {"predicted": "billing"}]
+
+
+def test_the_only_column_is_the_text(predict):
+    Path("new.csv").write_text("refund, please\nlocked\n")
+    assert predict("--input", "new.csv", "--no-header").out == (
+        '"refund, please",billing\nlocked,login\n'
+    )
+    Path("new.csv").write_text("message\nlocked\n")
+    assert predict("--input", "new.csv").out == "message,predicted\nlocked,login\n"
+
+
+def test_a_file_of_several_chunks_stays_in_order(predict):
+    queues = [list(WORDS)[row % 3] for row in range(CHUNK_ROWS + 5)]
+    pd.DataFrame({"subject": "", "body": [WORDS[queue][0] for queue in queues]}).to_csv("new.csv")
+    predict("--input", "new.csv", "--output", "out.csv")
+    assert pd.read_csv("out.csv", dtype=str)["predicted"].tolist() == queues
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--input new.csv", 'No column "subject" in new.csv. Its columns are: a, b. Set --text'),
+        ("--input new.csv --text 1", "add --no-header"),
+        ("--input new.csv --text a --output ./new.csv", "is the input file"),
+        ("--input new.csv --text a --output out.doc", "ends in .csv"),
+        ("--input new.csv --text a --output absent/out.csv", "a folder that exists"),
+        ("--input new.csv --encoding klingon", "Set --encoding"),
+        ("--input absent.csv", "does not exist"),
+        ("new.csv", "put --input before it"),
+        ("hello --input new.csv", "not both"),
+        ("hello --top-k 0", "1 or more"),
+        ("hello --experiment absent", 'no experiment "absent"'),
+    ],
+)
+def test_a_mistake_is_explained_and_changes_nothing(predict, workdir, arguments, message):
+    (path := workdir / "new.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(SommelierError) as refusal:
+        predict(*arguments.split())
+    assert message in str(refusal.value)
+    assert list(workdir.iterdir()) == [path]
+    assert path.read_text() == "a,b\n1,2\n"
+
+
+def test_the_command_prints_only_labels(trained, workdir):
+    command = [sys.executable, "-m", "sommelier", "predict", "--tracking-uri", trained.uri]
+    done = subprocess.run(command, input="refund\nlocked\n", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "billing\nlogin\n")
+    assert len(done.stderr.splitlines()) == 1
