@@ -1,0 +1,133 @@
+"""The linear SVM and logistic regression, with a C that means the same for any features."""
+
+from abc import abstractmethod
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse, special
+from sklearn.utils import check_random_state
+
+from sommelier.models.base import (
+    CLASS_WEIGHT,
+    COUNT,
+    POSITIVE,
+    Classifier,
+    ClassWeight,
+    Constraints,
+    as_decision,
+    class_weights,
+    unit_of,
+)
+from sommelier.models.descent import SOFTMAX, SQUARED_HINGE, Descent, Loss, Solution
+from sommelier.parallel import thread_map
+
+CLASSES_AT_ONCE = 32
+
+
+class LinearClassifier(Classifier):
+    """With `relative`, the features are in effect divided by their spread about their mean."""
+
+    _parameter_constraints: Constraints = {
+        "C": POSITIVE,
+        "relative": ["boolean"],
+        "class_weight": CLASS_WEIGHT,
+        "tol": POSITIVE,
+        "max_iter": COUNT,
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        relative: bool = True,
+        class_weight: ClassWeight = None,
+        tol: float = 0.003,
+        max_iter: int = 1000,
+        random_state: int | None = None,
+    ) -> None:
+        self.C = C
+        self.relative = relative
+        self.class_weight = class_weight
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, labels = self._examples(X, y)
+        unit = unit_of(rows) if self.relative else 1.0
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        descent = Descent(unit, self.tol, self.max_iter, seed)
+        weights = class_weights(self.class_weight, self.classes_, labels)[labels]
+        solution = self._solve(descent, rows, labels, self.C / unit**2, weights)
+        self.coef_ = np.ascontiguousarray(solution.weights).T
+        self.intercept_, self.n_iter_ = solution.intercepts, solution.passes
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        return as_decision(self._scores(self._rows(X)))
+
+    def _scores(self, rows: sparse.csr_matrix) -> np.ndarray:
+        scores = rows @ self.coef_.T + self.intercept_
+        return np.hstack([-scores, scores]) if len(self.classes_) == 2 else scores
+
+    @abstractmethod
+    def _solve(
+        self,
+        descent: Descent,
+        rows: sparse.csr_matrix,
+        labels: np.ndarray,
+        cost: float,
+        weights: np.ndarray,
+    ) -> Solution: ...
+
+
+class LinearSVM(LinearClassifier):
+    """The problem of scikit-learn's `LinearSVC`: squared hinge loss, each class against the rest."""
+
+    def _solve(
+        self,
+        descent: Descent,
+        rows: sparse.csr_matrix,
+        labels: np.ndarray,
+        cost: float,
+        weights: np.ndarray,
+    ) -> Solution:
+        classes, costs = len(self.classes_), cost * weights
+        if classes == 2:
+            return descent.solve(rows, Loss(SQUARED_HINGE, 1, labels - 1, costs, costs))
+        plain = np.full(len(labels), cost)
+        losses = [
+            Loss(SQUARED_HINGE, min(CLASSES_AT_ONCE, classes - first), labels - first, costs, plain)
+            for first in range(0, classes, CLASSES_AT_ONCE)
+        ]
+        parts = thread_map(lambda loss: descent.solve(rows, loss), losses)
+        return Solution(
+            np.hstack([part.weights for part in parts]),
+            np.concatenate([part.intercepts for part in parts]),
+            max(part.passes for part in parts),
+        )
+
+
+class Logistic(LinearClassifier):
+    """The problem of scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty."""
+
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        scores = self._scores(self._rows(X))
+        return special.softmax(scores / 2 if len(self.classes_) == 2 else scores, axis=1)
+
+    def _solve(
+        self,
+        descent: Descent,
+        rows: sparse.csr_matrix,
+        labels: np.ndarray,
+        cost: float,
+        weights: np.ndarray,
+    ) -> Solution:
+        classes, costs = len(self.classes_), cost * weights
+        if classes > 2:
+            return descent.solve(rows, Loss(SOFTMAX, classes, labels, costs, costs))
+        # Two opposite outputs bear half the penalty of the one that is their difference.
+        both = descent.solve(rows, Loss(SOFTMAX, 2, labels, costs / 2, costs / 2))
+        return Solution(np.diff(both.weights), np.diff(both.intercepts), both.passes)

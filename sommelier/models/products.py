@@ -1,0 +1,68 @@
+"""Compiled products between one sparse row and a table with a line for each feature."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+FAST = {"contract", "reassoc", "nsz"}
+
+
+class Rows(NamedTuple):
+    """CSR arrays. Columns are unsigned, which spares numba its check for negative ones."""
+
+    starts: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_matrix) -> "Rows":
+        columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
+        values = np.require(matrix.data, np.float32, ["C", "W"])
+        return cls(matrix.indptr.astype(np.uint64), columns, values)
+
+
+# _nrt=False drops reference counting, whose atomic updates would be fought over by the threads.
+@njit(cache=True, nogil=True, fastmath=FAST, _nrt=False)
+def add_product(rows: Rows, row: int, table: np.ndarray, out: np.ndarray) -> None:
+    """out += row @ table"""
+    span = slice(rows.starts[row], rows.starts[row + 1])
+    columns, values = rows.columns[span], rows.values[span]
+    if len(out) == 1:
+        total = np.float32(0)
+        for at in range(len(columns)):
+            total += values[at] * table[columns[at], 0]
+        out[0] += total
+        return
+    fours = len(columns) // 4 * 4
+    for at in range(0, fours, 4):
+        a, b, c, d = values[at], values[at + 1], values[at + 2], values[at + 3]
+        p, q, r, s = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
+        for j in range(len(out)):
+            out[j] += a * table[p, j] + b * table[q, j] + c * table[r, j] + d * table[s, j]
+    for at in range(fours, len(columns)):
+        a, p = values[at], columns[at]
+        for j in range(len(out)):
+            out[j] += a * table[p, j]
+
+
+@njit(cache=True, nogil=True, fastmath=FAST, _nrt=False)
+def add_outer(rows: Rows, row: int, steps: np.ndarray, table: np.ndarray) -> None:
+    """table += outer(row, steps)"""
+    span = slice(rows.starts[row], rows.starts[row + 1])
+    columns, values = rows.columns[span], rows.values[span]
+    moved = 0
+    for j in range(len(steps)):
+        moved += steps[j] != 0
+    if moved <= 1 + len(steps) // 8:
+        for j in range(len(steps)):
+            step = steps[j]
+            if step != 0:
+                for at in range(len(columns)):
+                    table[columns[at], j] += values[at] * step
+        return
+    for at in range(len(columns)):
+        value, column = values[at], columns[at]
+        for j in range(len(steps)):
+            table[column, j] += value * steps[j]
