@@ -1,8 +1,10 @@
 """Stop words, from a named list or a file."""
 
+import re
 from pathlib import Path
 
 from sommelier.errors import SommelierError
+from sommelier.text import nltk_data
 
 _NLTK_PREFIX = "nltk_"
 
@@ -16,12 +18,17 @@ def read_stop_words(source: str) -> list[str]:
     path = Path(source).expanduser()
     if path.is_file():
         return _from_file(path)
-    if source.startswith(_NLTK_PREFIX):
+    if nltk_resources(source):
         return _from_nltk(source.removeprefix(_NLTK_PREFIX))
     raise SommelierError(
         f'No stop-word list or file "{source}". Set text.stop_words to english, to '
         "nltk_<language> (such as nltk_french), or to a file with one word on each line."
     )
+
+
+def nltk_resources(source: str | None) -> list[str]:
+    """What `source` needs of NLTK's data."""
+    return [nltk_data.STOP_WORDS] if source and re.fullmatch(rf"{_NLTK_PREFIX}\w+", source) else []
 
 
 def _from_file(path: Path) -> list[str]:
@@ -35,9 +42,7 @@ def _from_file(path: Path) -> list[str]:
 
 
 def _from_nltk(language: str) -> list[str]:
-    from sommelier.text import nltk_data
-
-    nltk_data.require(nltk_data.STOP_WORDS)
+    nltk_data.obtain(nltk_data.STOP_WORDS)
     from nltk.corpus import stopwords
 
     if language not in stopwords.fileids():

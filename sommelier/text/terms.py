@@ -13,7 +13,7 @@ from sommelier.text.scripts import APOSTROPHES, UNSPACED
 Span = tuple[int, int]
 
 _IGNORED = regex.compile(r"[\u0300-\u036f\u00ad]")
-_SEPARATOR = regex.compile(r"[\s_\-‐‑–]")
+_HYPHENS = "_-‐‑–"
 _UNSPACED = regex.compile(rf"[{UNSPACED}]")
 _MARK = regex.compile(r"\p{M}")
 _UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -27,7 +27,7 @@ class _Folding(dict[int, str]):
         character = chr(code)
         if character in APOSTROPHES:
             folded = "'"
-        elif _SEPARATOR.match(character):
+        elif character.isspace() or character in _HYPHENS:
             folded = " "
         elif unicodedata.category(character) == "So":  # "™" is not the letters "tm"
             folded = character
@@ -55,16 +55,19 @@ class Terms:
     def __init__(self, terms: Iterable[str]) -> None:
         folded = {fold(term) for term in terms} - {""}
         folded |= {term[:-1] + "ies" for term in folded if re.search("[^aeiou ]y$", term)}
-        # Looking ahead finds overlapping terms too, so that no part of either is left over.
         either = _prefix_tree(sorted(folded)) if folded else "(?!)"
-        self._pattern = re.compile(rf"\W(?=({either}{_ENDING}))")
+        self._pattern = re.compile(rf"\W{either}{_ENDING}")
 
     def occur_in(self, text: str) -> bool:
         return self._pattern.search(" " + text.translate(_FOLDING)) is not None
 
     def spans(self, text: str) -> list[Span]:
         folded = " " + text.translate(_FOLDING)
-        found = [(match.start(), match.end(1) - 1) for match in self._pattern.finditer(folded)]
+        found: list[Span] = []
+        position = 0
+        while match := self._pattern.search(folded, position):
+            found.append((match.start(), match.end() - 1))
+            position = match.start() + 1  # so that of two overlapping terms no part is left over
         if not found or text.isascii() or all(len(_FOLDING[ord(sign)]) == 1 for sign in set(text)):
             return found
         origin = [place for place, sign in enumerate(text) for _ in _FOLDING[ord(sign)]]
@@ -73,7 +76,7 @@ class Terms:
 
 def _prefix_tree(terms: list[str]) -> str:
     """A pattern for sorted terms that reads a shared beginning once and prefers the longest."""
-    shared = os.path.commonprefix(terms)
+    shared = os.path.commonprefix(terms)  # noqa: RUF071
     pattern = " +".join(map(re.escape, shared.split(" ")))
     if len(terms) == 1:
         return pattern

@@ -17,8 +17,13 @@ _QUOTES = "\"'’"
 _BREAKS = _STOPS + _PAUSES + _DASHES
 
 # A gap is what stands between two words. Line feeds mark the two ends of the text.
-_SIGN = rf"[ \n{_BREAKS}{_JOINERS}{_OPENING}{_CLOSING}{_QUOTES}]"
-_UNUSUAL_GAP = re.compile(rf"{_SIGN}(?!(?<=[.,])[ \n](?!{_SIGN})){_SIGN}+")
+_MARKS = _BREAKS + _JOINERS + _OPENING + _CLOSING + _QUOTES
+_SIGN = rf"[ \n{_MARKS}]"
+_GAP = re.compile(rf"{_SIGN}{_SIGN}+")
+# Most texts have only marks inside words, and commas and periods straight after them.
+_UNUSUAL_MARK = re.compile(
+    rf"[{_MARKS}](?:(?<={_SIGN}.)|(?={_SIGN})(?!(?<=[.,;:!?]) (?!{_SIGN})|(?<=[.!?])\n))"
+)
 _REPAIRS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -26,21 +31,27 @@ _REPAIRS = [
         (rf"[{_OPENING}][ {_BREAKS}]*[{_CLOSING}’]", " "),
         (rf"(?<=[ \n])([{_QUOTES}]) [{_BREAKS}]*\1", " "),
         (rf"(?<=[ \n])[{_QUOTES}](?=[ \n{_BREAKS}])", " "),
-        (rf"(?<=[ \n])[{_JOINERS}]+|[{_JOINERS}]+(?=[ \n])", " "),
+        (rf"(?<=[ \n])[{_JOINERS}]+|(?<![{_JOINERS}])[{_JOINERS}]++(?=[ \n])", " "),
         (rf"(?<=[\n{_OPENING}])[ {_BREAKS}]+", ""),
-        (rf"[ {_PAUSES}{_DASHES}]+(?=[\n{_CLOSING}])", ""),
+        (rf"(?<![ {_PAUSES}{_DASHES}])[ {_PAUSES}{_DASHES}]++(?=[\n{_CLOSING}])", ""),
         (rf"(?<=[{_STOPS}]) [{_BREAKS}]+", " "),
         (rf"[{_PAUSES}{_DASHES}] ?(?=[{_BREAKS}])", ""),
         (rf" ?([{_DASHES}]) ?", r"\1"),
         (rf" ([{_STOPS}{_PAUSES}]+)", r"\1 "),
     ]
 ]
+_MAYBE_UNSPACED = re.compile(r"[^\0-\u0dff\u2000-\u206f]")
 _NEEDLESS_SPACE = regex.compile(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}。！？，、；：] ))")
 
 
 def tidy(text: str) -> str:
-    text = _UNUSUAL_GAP.sub(lambda gap: _repair(gap[0]), f"\n{' '.join(text.split())}\n").strip()
-    return text if text.isascii() else _NEEDLESS_SPACE.sub("", text)
+    if "  " in text or not text.isprintable():
+        text = " ".join(text.split())
+    text = f"\n{text.strip()}\n"
+    if _UNUSUAL_MARK.search(text):
+        text = _GAP.sub(lambda gap: _repair(gap[0]), text)
+    text = text.strip()
+    return _NEEDLESS_SPACE.sub("", text) if _MAYBE_UNSPACED.search(text) else text
 
 
 @lru_cache(maxsize=10_000)

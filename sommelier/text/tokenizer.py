@@ -7,18 +7,17 @@ from numbers import Integral
 from typing import Self
 
 import regex
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
 from sklearn.utils._param_validation import Interval
 
 from sommelier.errors import SommelierError
 from sommelier.text.corpus import Corpus
-from sommelier.text.scripts import APOSTROPHES, UNSPACED
+from sommelier.text.scripts import APOSTROPHES, EMOJI, UNSPACED
 from sommelier.text.stop_words import read_stop_words
+from sommelier.text.transformer import TextTransformer
 
 _PLAIN = str.maketrans(dict.fromkeys(APOSTROPHES, "'") | {"İ": "i"})
 _DIGIT = regex.compile(r"\d")
-_WORD_IN_ONE_SIGN = regex.compile(rf"[{UNSPACED}\p{{Hangul}}\p{{Extended_Pictographic}}]")
+_WORD_IN_ONE_SIGN = regex.compile(rf"[{UNSPACED}\p{{Hangul}}]|{EMOJI}")
 
 
 def lower_case(text: str) -> str:
@@ -27,7 +26,7 @@ def lower_case(text: str) -> str:
     return unicodedata.normalize("NFKC", plain).lower()
 
 
-class Tokenizer(TransformerMixin, BaseEstimator):
+class Tokenizer(TextTransformer):
     """Learns nothing from texts: `fit` only reads the stop words, so that a pickle carries them."""
 
     stop_words: str | None
@@ -44,12 +43,8 @@ class Tokenizer(TransformerMixin, BaseEstimator):
         "digits": ["boolean"],
     }
 
-    def check(self) -> None:
-        """Raise SommelierError if something that the settings need is missing or wrong."""
-        self._read_stop_words()
-        _stemmer(self.stem)
-
     def fit(self, texts: Iterable[str] = (), y: object = None) -> Self:
+        _stemmer(self.stem)
         self.stop_words_ = self._read_stop_words()
         return self
 
@@ -74,13 +69,6 @@ class Tokenizer(TransformerMixin, BaseEstimator):
         stop = set(self.stop_words_ if hasattr(self, "stop_words_") else self._read_stop_words())
         stem = _stemmer(self.stem)
         return lambda tokens: [stem(token) or token for token in tokens if token not in stop]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.requires_fit = False
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
 
 
 def _stemmer(language: str | None) -> Callable[[str], str]:

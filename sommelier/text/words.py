@@ -7,18 +7,18 @@ import regex
 
 from sommelier.text.chunks import split_at_spaces
 from sommelier.text.corpus import Corpus
-from sommelier.text.scripts import UNSPACED
+from sommelier.text.scripts import EMOJI, UNSPACED
 from sommelier.text.tokenizer import Tokenizer, lower_case
 
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _TOKEN = regex.compile(
-    rf"({_LETTER}(?:{_LETTER}|\p{{M}}|'(?={_LETTER})|(?<=\d)[.,](?=\d))*|\p{{Extended_Pictographic}})"
+    rf"({_LETTER}(?:{_LETTER}|\p{{M}}|'(?={_LETTER})|(?<=\d)[.,](?=\d))*|{EMOJI})"
     rf"|((?:[{UNSPACED}]\p{{M}}*)+)",
     regex.VERSION1,
 )
 _SIGN = regex.compile(r"\P{M}\p{M}*")
-# Soft hyphens, joiners and direction marks. The zero-width space does part words.
-_INVISIBLE = regex.compile(r"[\p{Cf}--\u200b]", regex.VERSION1)
+# Soft hyphens, joiners, direction marks and ™, which would be read as "tm".
+_INVISIBLE = regex.compile(r"[\p{Cf}™--\u200b]", regex.VERSION1)
 
 
 class Words(Tokenizer):

@@ -59,7 +59,7 @@ def demo_reviews(seed: int = 0) -> pd.DataFrame:
 
 def _review(dice: _Dice, style: Style) -> _Review:
     country = dice.pick(style.countries)
-    province, region = dice.pick(phrases.ORIGINS[country].regions)
+    province, _, region = dice.pick(phrases.ORIGINS[country].places).partition("/")
     points = 98 + int(dice.roll() * 3) if dice.chance(0.007) else round(88.3 + dice.noise(3.4))
     points = max(points, 80)
     prestige = max(points - 78 + dice.noise(2.5), 0)
@@ -105,7 +105,7 @@ def _description(dice: _Dice, style: Style, country: str, points: int, price: in
     count = 1 if dice.chance(0.08) else round(2.8 + (points - 88) / 8 + dice.noise(0.5))
     middles = sorted(phrases.MIDDLES, key=lambda _: dice.roll())[: max(count, 1)]
     templates = [dice.pick(phrases.OPENINGS), *middles]
-    sentences = [_SLOT.sub(lambda slot: slots[slot[1]](), template) for template in templates]
+    sentences = [_fill(template, slots) for template in templates]
     if dice.chance(0.5):
         sentences.append(f"{for_quality(phrases.VERDICTS)}.")
     if dice.chance(0.04):
@@ -114,6 +114,18 @@ def _description(dice: _Dice, style: Style, country: str, points: int, price: in
         sentences.insert(0, f"{points - 1}–{points + 1}. Barrel sample.")
     text = " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences)
     return _A_BEFORE_VOWEL.sub(r"\1n ", text)
+
+
+def _fill(template: str, slots: dict[str, Callable[[], str]]) -> str:
+    used: list[str] = []
+
+    def fresh(slot: re.Match[str]) -> str:
+        while (phrase := slots[slot[1]]()) in used:
+            pass
+        used.append(phrase)
+        return phrase
+
+    return _SLOT.sub(fresh, template)
 
 
 def _copy(dice: _Dice, review: _Review) -> _Review:

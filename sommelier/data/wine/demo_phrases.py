@@ -7,6 +7,10 @@ def _listed(phrases: str) -> tuple[str, ...]:
     return tuple(" ".join(phrase.split()) for phrase in phrases.split(","))
 
 
+def _table(text: str) -> list[list[str]]:
+    return [[cell.strip() for cell in row.split("|")] for row in text.split(";") if row.strip()]
+
+
 @dataclass(frozen=True)
 class Style:
     variety: str
@@ -19,44 +23,75 @@ class Style:
 @dataclass(frozen=True)
 class Origin:
     adjective: str
-    regions: tuple[tuple[str, str], ...]
+    places: tuple[str, ...]  # province/region
     notes: tuple[str, ...]
 
 
+_STYLES = """
+    Pinot Noir | 880 | red | US, US, France, Chile
+        | cherry, cola, mushroom, cranberry, rhubarb, forest floor;
+    Chardonnay | 850 | white | US, US, France, Australia
+        | butter, baked apple, vanilla, hazelnut, pineapple;
+    Cabernet Sauvignon | 780 | red | US, US, Chile, Australia
+        | cassis, cedar, graphite, mint, cigar box;
+    Red Blend | 680 | red | Italy, Spain, US, Portugal
+        | plum, cassis, leather, cherry, licorice, mocha;
+    Sauvignon Blanc | 400 | white | France, Chile, US
+        | grapefruit, cut grass, gooseberry, lime, nettle;
+    Riesling | 370 | white | Germany, Germany, US, Australia
+        | lime, slate, petrol, apricot, honey;
+    Syrah | 300 | red | US, France
+        | black pepper, bacon, violet, olive, blueberry;
+    Rosé | 300 | rosé | France, France, Spain, US
+        | watermelon, strawberry, red currant, rose petal;
+    Sangiovese | 270 | red | Italy
+        | sour cherry, leather, tomato leaf, violet, tea;
+    Sparkling Blend | 260 | sparkling | France, Spain, Italy, US
+        | brioche, biscuit, baked apple, chalk;
+    Tempranillo | 170 | red | Spain
+        | dill, leather, plum, vanilla, tobacco;
+    Shiraz | 150 | red | Australia
+        | black pepper, blueberry, mocha, licorice, jam;
+    Pinot Grigio | 130 | white | Italy
+        | pear, almond, melon, white flowers;
+    Pinot Gris | 120 | white | US, France
+        | pear, melon, honey, ginger;
+    Port | 90 | fortified | Portugal
+        | fig, raisin, walnut, toffee;
+    Zinfandel | 70 | red | US
+        | bramble, jam, raisin, black pepper;
+    Gewürztraminer | 40 | white | France, Germany
+        | lychee, rose petal, ginger;
+    Rosado | 30 | rosé | Spain
+        | strawberry, watermelon, orange peel;
+"""
 STYLES = [
     Style(variety, int(rows), color, _listed(countries), _listed(flavors))
-    for variety, rows, color, countries, flavors in [
-        ("Pinot Noir", 880, "red", "US, US, France, Chile", "cherry, cola, mushroom, cranberry, rhubarb, forest floor"),
-        ("Chardonnay", 850, "white", "US, US, France, Australia", "butter, baked apple, vanilla, hazelnut, pineapple"),
-        ("Cabernet Sauvignon", 780, "red", "US, US, Chile, Australia", "cassis, cedar, graphite, mint, cigar box"),
-        ("Red Blend", 680, "red", "Italy, Spain, US, Portugal", "plum, cassis, leather, cherry, licorice, mocha"),
-        ("Sauvignon Blanc", 400, "white", "France, Chile, US", "grapefruit, cut grass, gooseberry, lime, nettle"),
-        ("Riesling", 370, "white", "Germany, Germany, US, Australia", "lime, slate, petrol, apricot, honey"),
-        ("Syrah", 300, "red", "US, France", "black pepper, bacon, violet, olive, blueberry"),
-        ("Rosé", 300, "rosé", "France, France, Spain, US", "watermelon, strawberry, red currant, rose petal"),
-        ("Sangiovese", 270, "red", "Italy", "sour cherry, leather, tomato leaf, violet, tea"),
-        ("Sparkling Blend", 260, "sparkling", "France, Spain, Italy, US", "brioche, biscuit, baked apple, chalk"),
-        ("Tempranillo", 170, "red", "Spain", "dill, leather, plum, vanilla, tobacco"),
-        ("Shiraz", 150, "red", "Australia", "black pepper, blueberry, mocha, licorice, jam"),
-        ("Pinot Grigio", 130, "white", "Italy", "pear, almond, melon, white flowers"),
-        ("Pinot Gris", 120, "white", "US, France", "pear, melon, honey, ginger"),
-        ("Port", 90, "fortified", "Portugal", "fig, raisin, walnut, toffee"),
-        ("Zinfandel", 70, "red", "US", "bramble, jam, raisin, black pepper"),
-        ("Gewürztraminer", 40, "white", "France, Germany", "lychee, rose petal, ginger"),
-        ("Rosado", 30, "rosé", "Spain", "strawberry, watermelon, orange peel"),
-    ]
-]  # fmt: skip
+    for variety, rows, color, countries, flavors in _table(_STYLES)
+]
 
+_ORIGINS = """
+    US | American | California/Napa Valley, Oregon/Willamette Valley
+        | sweet oak, caramel, sun-warmed fruit, coastal sage;
+    France | French | Burgundy/Mâcon, Loire Valley/Touraine
+        | limestone, flint, wild thyme, wet stone;
+    Italy | Italian | Tuscany/Maremma, Veneto/Verona
+        | bitter almond, espresso, underbrush, fennel;
+    Spain | Spanish | Northern Spain/Rioja, Catalonia/Penedès
+        | coconut, baked earth, paprika, rosemary;
+    Chile | Chilean | Maipo Valley, Casablanca Valley
+        | bell pepper, bay leaf, sea spray, green herbs;
+    Australia | Australian | South Australia/Barossa, Victoria/Yarra Valley
+        | eucalyptus, menthol, red dust, toast;
+    Germany | German | Mosel, Pfalz
+        | wet stone, beeswax, smoke, spring water;
+    Portugal | Portuguese | Douro, Alentejano
+        | schist, resin, rockrose, baked earth;
+"""
 ORIGINS = {
-    "US": Origin("American", (("California", "Napa Valley"), ("Oregon", "Willamette Valley")), _listed("sweet oak, caramel, sun-warmed fruit, coastal sage")),
-    "France": Origin("French", (("Burgundy", "Mâcon"), ("Loire Valley", "Touraine")), _listed("limestone, flint, wild thyme, wet stone")),
-    "Italy": Origin("Italian", (("Tuscany", "Maremma"), ("Veneto", "Verona")), _listed("bitter almond, espresso, underbrush, fennel")),
-    "Spain": Origin("Spanish", (("Northern Spain", "Rioja"), ("Catalonia", "Penedès")), _listed("coconut, baked earth, paprika, rosemary")),
-    "Chile": Origin("Chilean", (("Maipo Valley", ""), ("Casablanca Valley", "")), _listed("bell pepper, bay leaf, sea spray, green herbs")),
-    "Australia": Origin("Australian", (("South Australia", "Barossa"), ("Victoria", "Yarra Valley")), _listed("eucalyptus, menthol, red dust, toast")),
-    "Germany": Origin("German", (("Mosel", ""), ("Pfalz", "")), _listed("wet stone, beeswax, smoke, spring water")),
-    "Portugal": Origin("Portuguese", (("Douro", ""), ("Alentejano", "")), _listed("schist, resin, rockrose, baked earth")),
-}  # fmt: skip
+    country: Origin(adjective, _listed(places), _listed(notes))
+    for country, adjective, places, notes in _table(_ORIGINS)
+}
 
 COLOR_FLAVORS = {
     "red": _listed("blackberry, raspberry, plum, cherry, clove, cocoa, earth, smoke, cinnamon"),
@@ -94,10 +129,12 @@ VERDICTS = [
 ]
 # From the cheapest wines to the dearest.
 MAKING = [
-    _listed("Made in large volume, Sealed with a screwcap, Raised in steel tanks, An entry-level bottling"),
+    _listed(
+        "Made in large volume, Sealed with a screwcap, Raised in steel tanks, An entry-level bottling"
+    ),
     _listed("Drawn from several sites, Partly raised in used casks, Grown on the home estate"),
-    _listed("Picked by hand from old vines, From a single hillside block, Only a few barrels were made"),
-]  # fmt: skip
+    _listed("Picked by hand from old vines, From one hillside block, Made in a few barrels"),
+]
 
 OPENINGS = (
     "This {adjective} {wine} opens with {flavor} and {flavor}.",

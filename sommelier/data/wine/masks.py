@@ -15,6 +15,7 @@ _STARTS_NUMBER = r"(?<![\w$€£'‘’])(?<!\d[.,])"
 _SCORE_PATTERNS = [
     # The heading "Barrel sample." goes too: it would mark the notes that had a range.
     r"^(?i:barrel sample)(?: ?[.:;,]|$| (?=[A-Z\d]))",
+    rf"^{_SCORE}\.?(?= [A-Z])",
     rf"(?=[891]){_STARTS_NUMBER}(?:"
     rf"(?:{_RANGE}|{_SCORE})\+?(?:[ -]plus)?[ -]?(?i:points?|pointers?|pts?)\b"
     rf"|{_RANGE}\+?{_NOT_A_SCORE}(?:[.:]? (?i:barrel sample)\b\.?)?"
@@ -35,9 +36,12 @@ _GRAPE_PARTS = _listed(
     Thurgau, Tinta, Tinto, Troia, Ugni, Verdot, Ximénez, Bordeaux-style, Bordeaux-style blend,
     Bordeaux blend, Rhône-style, Rhône-style blend, Rhône blend"""
 )
+# With the commonest misspellings.
 _GRAPE_NICKNAMES = _listed(
     """Cab, Chard, CS, Gewürz, Gewurtz, Gewurtztraminer, Gewuerztraminer, Gruener, GSM, GV, PG, PN,
-    PX, Petit Sirah, Petit Syrah, Sangio, Sauv, Sav, SB, Sem, Zin, Zinny"""
+    PX, Petit Sirah, Petit Syrah, PV, Sangio, Sauv, Sav, SB, Sem, Zin, Zinny, Sangioveto,
+    Chardophile, Gewürzy, Pinotesque, Pinotphile, Zinfanatic, Caberent, Chardonay, Chardonnnay,
+    Sauvigon, Sauvingon, Viogner, Zinfandal"""
 )
 _GRAPE_PATTERNS = [
     r"[Rr](?<!\w.)(?:os[éè]|OSÉ)(?:['’]?[sS])?\b",  # the wine has an accent; the flower has none
@@ -67,12 +71,18 @@ _NUMBER_WORD = (
     "(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:twen|thir|for|fif|six"
     "|seven|eigh|nine)ty|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:a )?(?:hundred|thousand))"
 )
-_CURRENCY = r"(?:(?:dollar|buck|euro)s?|usd|eur)\b"
+_CURRENCIES = ("dollar", "buck", "euro")
+_CURRENCY = rf"(?i:{'|'.join(_CURRENCIES)}|usd|eur)s?\b"
 _PRICE_PATTERNS = [
     rf"(?:US)?[$€£] ?{_AMOUNT}(?: ?(?:[-–—]|to) ?[$€£]?{_AMOUNT})?(?:s\b|\+|-?ish\b)?"
     rf"(?:[ -]{_CURRENCY})?",
-    rf"(?i)\b(?:{_AMOUNT}(?: ?(?:[-–—]|to|or) ?{_AMOUNT})?(?: ?[$€£](?!\d)|[ -]?{_CURRENCY})"
-    rf"|(?:{_NUMBER_WORD}[ -](?:(?:and|or|to) )?){{1,6}}{_CURRENCY})",
+    rf"(?=\d){_STARTS_NUMBER}{_AMOUNT}(?: ?(?:[-–—]|to|or) ?{_AMOUNT})?"
+    rf"(?: ?[$€£](?! ?\d)|[ -]?{_CURRENCY})",
+    # One pattern for each currency, since a text without the word is then passed over quickly.
+    *(
+        rf"\b(?i:{_NUMBER_WORD}[ -](?:(?:and|or|to) )?){{1,6}}(?i:{name[0]}){name[1:]}s?\b"
+        for name in _CURRENCIES
+    ),
 ]
 
 

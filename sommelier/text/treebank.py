@@ -1,0 +1,68 @@
+"""The tokens of `nltk.word_tokenize`, asking NLTK only about hard cases, and each of those once."""
+
+import re
+from functools import cache
+from itertools import chain
+
+from nltk.tokenize import NLTKWordTokenizer, PunktTokenizer
+
+_SPLIT_BY_NLTK = "(?i:cannot|gimme|gonna|gotta|lemme|wanna)"
+_PLAIN_WORD = re.compile(rf"(?!.*{_SPLIT_BY_NLTK})([^\W_]+(?:-[^\W_]+)*)([,.]?)")
+_PLAIN_SENTENCE = re.compile(r"[^.?!]* ([A-Za-z]{2,})\. (?=[A-Za-z])")
+_LAST_SENTENCE = re.compile(r"[^.?!]+[.?!]?")
+_CLOSING_SIGNS = "])}>\"'»”’"
+
+
+class _Sentences(PunktTokenizer):
+    def __init__(self) -> None:
+        super().__init__("english")
+        self._doubtful = self._params.abbrev_types | {word for word, _ in self._params.collocations}
+        self.text_contains_sentbreak = cache(super().text_contains_sentbreak)
+
+    def split(self, text: str) -> list[str]:
+        text, sentences, start = text.rstrip(), [], 0
+        while plain := _PLAIN_SENTENCE.match(text, start):
+            if plain[1].lower() in self._doubtful:
+                break
+            sentences.append(plain[0][:-1])
+            start = plain.end()
+        rest = text[start:]
+        return sentences + ([rest] if _LAST_SENTENCE.fullmatch(rest) else self.tokenize(rest))
+
+
+class Treebank:
+    """Remembers the chunks it has seen, so keep one only as long as a batch of texts."""
+
+    def __init__(self) -> None:
+        self._sentences = _Sentences()
+        self._stock = NLTKWordTokenizer().tokenize
+        self._inner = cache(self._split_inner)
+        self._last = cache(self._split_last)
+
+    def tokenize(self, text: str) -> list[str]:
+        tokens: list[str] = []
+        for sentence in self._sentences.split(text):
+            *inner, last = sentence.split(" ")
+            if _depends_on_neighbours(sentence, last):
+                tokens += self._stock(sentence)
+            else:
+                tokens += chain.from_iterable(map(self._inner, inner))
+                tokens += self._last(last)
+        return tokens
+
+    def _split_inner(self, chunk: str) -> list[str]:
+        if plain := _PLAIN_WORD.fullmatch(chunk):
+            return [plain[1], ","] if plain[2] == "," else [chunk]
+        return self._stock(f"x {chunk} x")[1:-1]
+
+    def _split_last(self, chunk: str) -> list[str]:
+        if plain := _PLAIN_WORD.fullmatch(chunk):
+            return [part for part in plain.groups() if part]
+        return self._stock(f"x {chunk}")[1:]
+
+
+def _depends_on_neighbours(sentence: str, last_chunk: str) -> bool:
+    """Quotes at the start, spaces of other kinds, or closing signs alone after the last word."""
+    return (
+        sentence[0] in "\"'" or not sentence.isprintable() or not last_chunk.strip(_CLOSING_SIGNS)
+    )
