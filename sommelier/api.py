@@ -10,6 +10,7 @@ from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import Job, plan
 from sommelier.errors import SommelierError
+from sommelier.evaluation import leaderboard
 from sommelier.result import RunResult
 from sommelier.sweeping import Sweep, attempt
 from sommelier.tracking.store import open_store
@@ -44,7 +45,8 @@ def compare(
     across_splits: bool = False,
 ) -> pd.DataFrame:
     """An experiment's leaderboard, best first; by default the latest experiment's."""
-    raise NotImplementedError
+    store = open_store(tracking_uri, create=False)
+    return leaderboard.load(store, experiment, top=top, across_splits=across_splits).frame()
 
 
 def _jobs(overrides: Sequence[str]) -> list[Job]:

@@ -3,7 +3,7 @@
 import os
 import pickle
 import shutil
-import tempfile
+import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -118,15 +118,16 @@ def _write(path: Path, value: object) -> None:
     import cloudpickle
 
     content = cloudpickle.dumps(value)
+    draft = path.with_suffix(f".{uuid.uuid4().hex}")  # one that a killed job leaves is evicted too
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder(), prefix=".writing-") as aside:
-            draft = Path(aside, path.name)
-            with draft.open("wb") as file:
-                file.writelines([_checksum(content), content])
-            draft.replace(path)
+        with draft.open("wb") as file:
+            file.writelines([_checksum(content), content])
+        draft.replace(path)
         evict()
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         progress.note(
             f"Not cached: {error.strerror} in {folder()}. Set SOMMELIER_CACHE to another folder."
         )

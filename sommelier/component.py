@@ -20,6 +20,11 @@ class Component:
         """Whether it learns from the number behind each ordered label."""
         return bool(has_fit_parameter(self.estimator, "values"))
 
+    def check_rows(self, count: int) -> None:
+        """Let a model with a limit refuse before any features are made."""
+        if hasattr(self.estimator, "check_rows"):
+            self.estimator.check_rows(count)
+
     def refuse_negative(self, name: str, block: str) -> None:
         tagged = hasattr(self.estimator, "__sklearn_tags__")
         if tagged and get_tags(self.estimator).input_tags.positive_only:

@@ -23,7 +23,7 @@ UNPREPARED = "Failed before training"
 class Observer:
     """Told of a run's milestones. The terminal overrides what it shows."""
 
-    def prepared(self, config: RunConfig, dataset: Dataset) -> None:
+    def prepared(self, dataset: Dataset) -> None:
         pass
 
     def scored(self, result: RunResult) -> None:
@@ -38,7 +38,8 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
         stopwatch = Stopwatch()
         with stopwatch.stage("data"), _failure_recorded(config, store, in_sweep):
             dataset = _dataset(config)
-        observer.prepared(config, dataset)
+            observer.prepared(dataset)
+            config.model.check_rows(len(dataset.whole.train))
 
         experiment = config.general.tracking.experiment or recording.task_name(config, dataset)
         params, tags = config.params(), recording.tags(config, dataset)

@@ -1,7 +1,9 @@
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from sommelier import records
+from sommelier.config.planning import Job
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,16 @@ class RunResult:
     @property
     def rare_classes(self) -> list[str]:
         return list(json.loads(self.tags.get(records.RARE_TAG, "[]")))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: Job
+    result: RunResult | None = None
+    error: str | None = None
+    """A job that was scored but could not be stored has both a result and an error."""
+    rows: str = ""
+    """Its dataset's summary."""
+
+
+Report = Callable[[Outcome], None]

@@ -1,27 +1,16 @@
 """Many jobs: all checked before any starts, none run twice, and none lost to another's failure."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 from sommelier import experiment
 from sommelier.config import user_code
 from sommelier.config.building import build
 from sommelier.config.planning import Job
+from sommelier.data.dataset import Dataset
 from sommelier.errors import SommelierError, describe
-from sommelier.result import RunResult
+from sommelier.result import Outcome, RunResult
 from sommelier.tracking.credentials import redact
 from sommelier.tracking.store import open_store
-
-
-@dataclass(frozen=True)
-class Outcome:
-    job: Job
-    result: RunResult | None
-    """A job that was scored but could not be stored has both a result and an error."""
-    error: str | None = None
-
-
-Report = Callable[[Outcome], None]
 
 
 class Sweep:
@@ -49,6 +38,10 @@ class Sweep:
 
 class _Witness(experiment.Observer):
     result: RunResult | None = None
+    rows = ""
+
+    def prepared(self, dataset: Dataset) -> None:
+        self.rows = dataset.summary()
 
     def scored(self, result: RunResult) -> None:
         self.result = result
@@ -59,6 +52,7 @@ def attempt(job: Job, uri: str) -> Outcome:
     witness = _Witness()
     try:
         with user_code.importable():
-            return Outcome(job, experiment.run(build(job), open_store(uri), witness, in_sweep=True))
+            result = experiment.run(build(job), open_store(uri), witness, in_sweep=True)
     except Exception as error:
-        return Outcome(job, witness.result, redact(describe(error)))
+        return Outcome(job, witness.result, redact(describe(error)), witness.rows)
+    return Outcome(job, result, None, witness.rows)

@@ -31,24 +31,27 @@ def owned_process() -> Iterator[None]:
 
 
 @contextmanager
-def worker_process(sweep_pid: int) -> Iterator[None]:
-    if os.getppid() == sweep_pid:
-        _exit_with_parent()
-    with owned_process():
+def worker_process(sweep_pid: int, alone: bool) -> Iterator[None]:
+    """Only a worker that has the screen to itself shows its progress."""
+    from sommelier.cli.terminal import Terminal
+
+    if alone or os.getppid() == sweep_pid:
+        _exit_with(sweep_pid)
+    with owned_process(), progress.listening(Terminal(show_tasks=alone)):
         yield
 
 
 @cache
-def _exit_with_parent() -> None:
+def _exit_with(parent: int) -> None:
     """A worker whose sweep was killed must not linger."""
-    parent = os.getppid()
 
     def watch() -> None:
         while os.getppid() == parent:
-            time.sleep(0.5)
+            time.sleep(0.2)
         os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if os.name == "posix":  # elsewhere a process keeps the id of its dead parent
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _show_warning(message: Warning | str, category: type[Warning], *rest: Any, **more: Any) -> None:

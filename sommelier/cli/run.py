@@ -1,6 +1,8 @@
 """`sommelier [-m] [setting=value ...]`: one run, or a sweep."""
 
 import argparse
+import os
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
@@ -8,9 +10,13 @@ from omegaconf import OmegaConf
 
 from sommelier import __version__
 from sommelier.cli.help import help_text
+from sommelier.cli.process import worker_process
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
 from sommelier.errors import SommelierError
+from sommelier.launch.hydra_launcher import HydraLauncher, launcher_name
+from sommelier.launch.in_turn import InTurn
+from sommelier.launch.processes import stop_children
 from sommelier.tracking.credentials import redact
 
 
@@ -34,17 +40,23 @@ def main(argv: list[str]) -> int:
         print(help_text(catalogue))
         return 0
     for_hydra = [o for o in arguments.overrides if o.lstrip("+~").startswith(("hydra.", "hydra/"))]
-    overrides = [o for o in arguments.overrides if o not in for_hydra]
-    jobs = plan(overrides, catalogue, arguments.multirun)
+    multirun = arguments.multirun or "hydra.mode=MULTIRUN" in for_hydra
+    jobs = plan([o for o in arguments.overrides if o not in for_hydra], catalogue, multirun)
     if arguments.cfg:
         print(redact("---\n".join(OmegaConf.to_yaml(job.settings) for job in jobs)), end="")
         return 0
 
-    # Imported late: these bring scikit-learn and MLflow.
-    if arguments.multirun or for_hydra or len(jobs) > 1:
+    # What follows is imported late: it brings scikit-learn and MLflow.
+    in_turn = not for_hydra or launcher_name(catalogue, for_hydra) == "basic"
+    if len(jobs) == 1 and in_turn and not multirun:
+        from sommelier.cli.single import run_single
+
+        return run_single(jobs[0])
+    setup = partial(worker_process, os.getpid(), in_turn)
+    try:
+        launcher = InTurn(setup) if in_turn else HydraLauncher(catalogue, for_hydra, setup)
         from sommelier.cli.sweep import run_sweep
 
-        return run_sweep(jobs, catalogue, for_hydra)
-    from sommelier.cli.single import run_single
-
-    return run_single(jobs[0])
+        return run_sweep(jobs, launcher)
+    finally:
+        stop_children()

@@ -6,7 +6,6 @@ from sommelier.config import user_code
 from sommelier.config.building import build
 from sommelier.config.planning import Job
 from sommelier.config.run_config import RunConfig
-from sommelier.data import audit
 from sommelier.data.dataset import Dataset
 from sommelier.result import RunResult
 from sommelier.tracking.store import open_store
@@ -35,7 +34,7 @@ def run_single(job: Job) -> int:
         screen.scored(result)
     terminal.say()
     terminal.say(f"Run {result.run_id} in experiment {result.experiment}")
-    terminal.show_commands(store, config.general.tracking.uri)
+    terminal.show_commands(config.general.tracking.uri and store.location)
     return 0
 
 
@@ -51,21 +50,8 @@ class RunScreen(experiment.Observer):
     def __init__(self, terminal: Terminal) -> None:
         self.say = terminal.say
 
-    def prepared(self, config: RunConfig, dataset: Dataset) -> None:
-        for note in dataset.notes:
-            self.say(f"  {note}")
-        for step, kept, dropped in dataset.counts.itertuples(index=False):
-            what = f"after dropping {dropped:,}: {step}" if dropped else "read"
-            self.say(f"{kept:>11,} rows {what}")
-        fold, count = dataset.folds[0], len(dataset.folds)
-        sizes = {"training": fold.train, "validation": fold.validation, "test": fold.test}
-        parts = ", ".join(f"{len(rows):,} {name}" for name, rows in sizes.items() if len(rows))
-        split = f"{count} folds" if count > 1 else f"{parts} rows"
-        self.say(f"{len(dataset.classes):>11,} classes; {split}")
-        for check in dataset.audit:
-            if check.count and check.name == audit.TWINS:
-                share = f"{check.count:,} ({check.count / check.of:.0%})"
-                self.say(f"Leak audit: {share} test rows have a twin in training.", "red")
+    def prepared(self, dataset: Dataset) -> None:
+        self.say(dataset.summary())
 
     def scored(self, result: RunResult) -> None:
         metrics = result.metrics

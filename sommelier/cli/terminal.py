@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from sommelier import progress
-from sommelier.tracking.store import Store
 
 QUIET_SECONDS = 5
 
 
 class Terminal(progress.Listener):
-    def __init__(self) -> None:
+    def __init__(self, show_tasks: bool = True) -> None:
+        self._show_tasks = show_tasks
         # Labels and file names are text, never markup.
         self.console = Console(markup=False, emoji=False, highlight=False)
         self._bars = Progress(
@@ -37,6 +37,9 @@ class Terminal(progress.Listener):
 
     @contextmanager
     def task(self, description: str, total: float | None) -> Iterator[progress.Advance]:
+        if not self._show_tasks:
+            yield lambda amount: None
+            return
         if not self.console.is_terminal:  # a log gets one line, and only for a long stage
             timer = threading.Timer(QUIET_SECONDS, self.say, [f"  {description}..."])
             timer.start()
@@ -54,7 +57,7 @@ class Terminal(progress.Listener):
             if not self._bars.tasks:
                 self._bars.stop()
 
-    def show_commands(self, store: Store, uri: str | None) -> None:
-        flag = f" --tracking-uri {shlex.quote(store.location)}" if uri else ""
+    def show_commands(self, location: str | None) -> None:
+        flag = f" --tracking-uri {shlex.quote(location)}" if location else ""
         self.say(f"Compare runs:   sommelier compare{flag}")
         self.say(f"Open the UI:    sommelier ui{flag}")

@@ -9,9 +9,6 @@ from sommelier.data.dataset import Check
 from sommelier.data.splits import Fold
 from sommelier.text.mask import mentions
 
-TWINS = "test_rows_with_twin"
-STATED = "texts_stating_label"
-
 
 def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list[Check]:
     """`rows` has the columns of `Dataset.rows`, and `twin`: an id shared by equal texts."""
@@ -29,7 +26,12 @@ def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list
         return int(mentions(used[column].tolist(), used["true"].tolist()).sum())
 
     checks = [
-        Check(TWINS, "Test rows with a twin in training", shared_with_training("twin"), tested),
+        Check(
+            "test_rows_with_twin",
+            "Test rows with a twin in training",
+            shared_with_training("twin"),
+            tested,
+        ),
         Check(
             "repeated_texts",
             "Rows read that repeat an earlier text",
@@ -43,7 +45,12 @@ def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list
             len(labels_per_text),
         ),
         Check("texts_with_label", "Texts that contain their label", stating("text"), len(used)),
-        Check(STATED, "Texts that still contain it for the model", stating("masked"), len(used)),
+        Check(
+            "texts_stating_label",
+            "Texts that still contain it for the model",
+            stating("masked"),
+            len(used),
+        ),
         Check(
             "test_rows_fitted",
             "Test rows that the features were fitted on",

@@ -30,6 +30,7 @@ class Dataset:
     dropped: pd.DataFrame
     notes: list[str]
     audit: list[Check]
+    """First, the test rows with a twin in training."""
     texts_digest: str
     test_digest: str
     validation_digest: str | None
@@ -43,3 +44,19 @@ class Dataset:
         if len(self.folds) == 1:
             return self.folds[0]
         return Fold(np.sort(np.concatenate([fold.test for fold in self.folds])), NO_ROWS, NO_ROWS)
+
+    def summary(self) -> str:
+        """The rows kept at each step, for people."""
+        lines = [f"  {note}" for note in self.notes]
+        for step, kept, dropped in self.counts.itertuples(index=False):
+            what = f"after dropping {dropped:,}: {step}" if dropped else "read"
+            lines.append(f"{kept:>11,} rows {what}")
+        fold, count = self.folds[0], len(self.folds)
+        parts = {"training": fold.train, "validation": fold.validation, "test": fold.test}
+        sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items() if len(rows))
+        split = f"{count} folds" if count > 1 else f"{sizes} rows"
+        lines.append(f"{len(self.classes):>11,} classes; {split}")
+        if (twins := self.audit[0]).count:
+            share = f"{twins.count:,} ({twins.count / twins.of:.0%})"
+            lines.append(f"Leak audit: {share} of the test rows have a twin in training.")
+        return "\n".join(lines)
