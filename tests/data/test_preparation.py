@@ -1,0 +1,163 @@
+import pandas as pd
+import pytest
+
+from sommelier import SommelierError
+from sommelier.config.building import build
+from sommelier.config.catalogue import Catalogue
+from sommelier.config.planning import plan
+from sommelier.data.folding import fold
+from sommelier.data.preparation import prepare
+from sommelier.data.rows import Rows
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+OWN = ["data=file", "data.path=own.csv"]
+
+
+def dataset(*arguments):
+    (job,) = plan([*arguments, "model=majority"], Catalogue(), multirun=False)
+    recipe = build(job).recipe
+    return prepare(recipe, Rows(recipe.source, recipe.source.read()))
+
+
+def table(extra=(), name="own.csv", count=20, **columns):
+    rows = [(f"text number {n}", "ab"[n % 2]) for n in range(count)] + list(extra)
+    pd.DataFrame(rows, columns=["text", "label"]).assign(**columns).to_csv(name, index=False)
+
+
+def reasons(prepared):
+    return dict(zip(prepared.dropped["row"], prepared.dropped["reason"], strict=True))
+
+
+def used(prepared):
+    (part,) = prepared.folds
+    return prepared.rows.iloc[sorted([*part.train, *part.validation, *part.test])]
+
+
+def test_texts_fold_by_case_spacing_and_punctuation_only():
+    assert fold("It's  RIPE—très ripe!") == fold("it’s ripe, tre\u0300s ripe")
+    assert len({fold(text) for text in (":-)", ":-(", "good 👍", "good 👎", "की", "कि")}) == 6
+
+
+def test_every_dropped_row_has_its_reason():
+    table([("TEXT number, 3!", "a"), (" ", "a"), ("unlabelled", ""), ("lonely", "c")])
+    prepared = dataset(*OWN)
+    assert reasons(prepared) == {
+        20: "duplicate text",
+        21: "no text",
+        22: "no label",
+        23: "class too small to split (split.min_class_rows)",
+    }
+    assert prepared.counts["kept"].tolist() == [24, 23, 22, 21, 20]
+    assert {c.name: c.count for c in prepared.audit}["twins_with_different_labels"] == 1
+
+
+def test_labels_keep_their_form_and_lose_stray_case_and_spaces():
+    labels = ["NA", "NA", "None", "None", "007", "007", "7", "7", "Spam", "Spam", " spam "]
+    table([(f"other {n}", label) for n, label in enumerate(labels)], count=0)
+    assert dataset(*OWN).classes == ["007", "7", "NA", "None", "Spam"]
+
+
+def test_duplicates_go_before_a_filter_counts():
+    table([("same", "c")] * 9 + [("different", "c")])
+    assert dataset(*OWN, "filter.min_rows=5").classes == ["a", "b"]
+
+
+def test_column_conditions():
+    table(shop=["Café", "bar"] * 5 + ["café"] * 10, price=range(20))
+    kept = used(
+        dataset(*OWN, "filter.keep.shop=CAFÉ", "filter.at_least.price=5", "filter.at_most.price=15")
+    )
+    assert kept["row"].tolist() == [6, 8, 10, 11, 12, 13, 14, 15]
+
+
+def test_a_fixed_test_set_is_scored_whole_and_its_twins_leave_training():
+    table()
+    table([("Text number 4.", "a"), ("new", "b"), ("new", "b"), ("odd", "z")], "test.csv", count=0)
+    table([("text number 5", "b"), ("new", "b"), ("more", "a")], "val.csv", count=0)
+    prepared = dataset(*OWN, "data.test_path=test.csv", "data.validation_path=val.csv")
+    (part,) = prepared.folds
+    assert (len(part.train), len(part.validation), len(part.test)) == (18, 2, 4)
+    assert prepared.dropped.to_numpy().tolist() == [
+        ["data", 4, "twin in the test file"],
+        ["data", 5, "twin in the validation file"],
+        ["validation", 1, "twin in the test file"],
+    ]
+
+
+def test_texts_that_the_mask_makes_equal_are_twins():
+    table(
+        [("this is apple pie", "apple"), ("this is pear pie", "pear")]
+        + [(f"{n} x", k) for n, k in enumerate(["apple", "pear"] * 2)]
+    )
+    assert reasons(dataset(*OWN, "target.mask_labels=true"))[21] == "duplicate text once masked"
+
+
+def test_groups_stay_on_one_side():
+    prepared = dataset("data=demo", "data.group=winery")
+    (part,) = prepared.folds
+    groups = prepared.rows["group"]
+    assert not set(groups.iloc[part.train]) & set(groups.iloc[part.test])
+    assert len(part.test) / len(used(prepared)) == pytest.approx(0.2, abs=0.02)
+
+
+def test_fewer_training_rows_leave_the_test_rows_alone():
+    whole, part = dataset("data=demo"), dataset("data=demo", "split.train_rows=300")
+    assert len(part.folds[0].train) == 300
+    assert part.test_digest == whole.test_digest != dataset("data=demo", "split.seed=1").test_digest
+
+
+def test_wine_targets():
+    reviews = pd.DataFrame(
+        {
+            "variety": ["Shiraz", "Syrah", "Riesling", "Rosé", "Port", "Champagne Blend"] * 4,
+            "points": [82, 83, 89, 90, 97, 98] * 4,
+            "price": [14.99, 15, 60, None, 30, 59] * 4,
+        }
+    )
+    reviews.assign(description=[f"note {n}" for n in range(24)]).to_csv("wine.csv")
+
+    def labels(*arguments):
+        prepared = dataset("data.path=wine.csv", "filter=none", *arguments)
+        return prepared.rows["true"].head(6).tolist(), len(prepared.dropped)
+
+    bands = ["acceptable", "good", "very good", "excellent", "superb", "classic"]
+    assert labels("target=score") == (bands, 0)
+    assert dataset("data.path=wine.csv", "filter=none").classes == bands
+    assert labels("target=color") == (["red", "red", "white", "rosé", "", ""], 8)
+    middle, upper = "15 to under 30", "30 to under 60"
+    assert labels("target=price") == (["under 15", middle, "60 and over", "", upper, upper], 4)
+    assert labels("target=variety", "target.merge_synonyms=true")[0][:2] == ["Syrah", "Syrah"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["data.label=id"], "looks like an id or free text"),
+        (["data.label=text"], "both text and label"),
+        (["data.text=body"], "Its columns are: text, label, id"),
+        (["filter.min_rows=50"], "no rows remained"),
+        (["filter.keep.label=a"], 'only the class "a"'),
+        (["split.score_test=false"], "Add split.validation"),
+        (["target.order=[a]"], "target.order lacks these labels: b"),
+    ],
+)
+def test_unusable_data_is_refused(arguments, message):
+    table(id=range(20))
+    with pytest.raises(SommelierError) as caught:
+        dataset(*OWN, *arguments)
+    assert message in str(caught.value)
+
+
+def test_too_many_classes_are_refused():
+    table([(f"t{n}", f"c{n // 2}") for n in range(2002)], count=0)
+    with pytest.raises(SommelierError, match="limit is 1,000"):
+        dataset(*OWN)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json"])
+def test_both_layouts_of_the_later_release_give_the_same_rows(real_data, suffix):
+    prepared = dataset(f"data.path={real_data}/winemag-130k-head.{suffix}")
+    reference = pd.read_csv(real_data / "winemag-130k-head.csv").drop_duplicates("description")
+    popular = reference.groupby("variety").filter(lambda rows: len(rows) >= 200)
+    assert used(prepared)["row"].tolist() == popular.index.tolist()

@@ -1,0 +1,52 @@
+"""Running Sommelier as users do, and reading back what it stored."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from sommelier.tracking.store import open_store
+
+COMMAND = [sys.executable, "-m", "sommelier"]
+SMALL = ["data=demo", "split.train_rows=500"]
+
+
+def command(*arguments, env=None, cwd=None):
+    return subprocess.run(
+        [*COMMAND, *arguments],
+        capture_output=True,
+        text=True,
+        env=os.environ | (env or {}),
+        cwd=cwd,
+        timeout=300,
+    )
+
+
+def stored_runs(uri=None):
+    store = open_store(uri, create=False)
+    return [run for name in store.experiments() for run in store.runs(name)]
+
+
+def artifact(result, name):
+    return open_store(None, create=False).run(result.run_id).artifact(name)
+
+
+def predictions(result, prefix=""):
+    return pd.read_parquet(artifact(result, f"{prefix}predictions.parquet"))
+
+
+def audit(result):
+    checks = json.loads(artifact(result, "leak_audit.json").read_text())["checks"]
+    return {check["name"]: check["count"] for check in checks}
+
+
+def saved(result):
+    return open_store(None, create=False).load_classifier(result.run_id)
+
+
+def write(path, text):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text, encoding="utf-8")

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import sommelier
+from tests.programs import SMALL, predictions, write
+
+EXTRACTOR = """
+from sklearn.base import BaseEstimator, TransformerMixin
+
+class Counter(TransformerMixin, BaseEstimator):
+    def fit(self, texts, y=None):
+        with open("fits.log", "a") as log:
+            log.write("fit\\n")
+        return self
+
+    def transform(self, texts):
+        return [[own_measure.measure(text)] for text in texts]
+"""
+
+
+@pytest.fixture(autouse=True)
+def own_extractor(workdir):
+    write("own_counter.py", f"# {workdir}\nimport own_measure\n{EXTRACTOR}")
+    write("own_measure.py", "def measure(text):\n    return len(text)\n")
+    write("conf/features/counter.yaml", "counter:\n  _target_: own_counter.Counter\n")
+    yield
+    for name in ("own_counter", "own_measure"):
+        sys.modules.pop(name, None)
+
+
+def fits():
+    return len(Path("fits.log").read_text().split())
+
+
+def test_an_extractor_is_fitted_once_across_models_and_lists(workdir):
+    sommelier.sweep([*SMALL, "features=counter,[bow,counter]", "model=nb,logreg"])
+    assert fits() == 1
+    assert not (workdir / "__pycache__").exists()
+
+
+def test_an_edit_to_an_imported_module_is_never_stale():
+    settings = [*SMALL, "features=counter", "model=logreg"]
+    first = sommelier.run(settings)
+    assert sommelier.run(settings).reused
+    write("own_measure.py", "def measure(text):\n    return 123456789\n")
+    assert predictions(first)["predicted"].nunique() > 1
+    assert predictions(sommelier.run(settings))["predicted"].nunique() == 1
+
+
+def test_the_saved_model_needs_none_of_the_users_files():
+    result = sommelier.run([*SMALL, "features=[counter,bow]", "model=logreg"])
+    made = predictions(result).head(20)
+    Path("own_counter.py").unlink()
+    Path("own_measure.py").unlink()
+    arguments = [sys.executable, "-m", "sommelier", "predict", *made["text"]]
+    done = subprocess.run(arguments, capture_output=True, text=True)
+    assert done.stdout.splitlines() == made["predicted"].tolist(), done.stderr
+
+
+def test_library_classes_get_their_tuples_and_the_seed():
+    write(
+        "conf/features/pairs.yaml",
+        "pairs:\n  _target_: sklearn.feature_extraction.text.TfidfVectorizer\n  ngram_range: [1, 2]\n",
+    )
+    write(
+        "conf/model/forest.yaml",
+        "_target_: sklearn.ensemble.RandomForestClassifier\nn_estimators: 5\n",
+    )
+    settings = [*SMALL, "features=pairs", "model=forest", "rerun=true"]
+    one, again, other = (predictions(sommelier.run([*settings, f"seed={n}"])) for n in (1, 1, 2))
+    assert one.equals(again) and not one.equals(other)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("_target_: own_counter.Counter\n", "holds one key, its own name"),
+        ("counter:\n  _target_: own_counter.Missing\n", "Missing"),
+        ("counter:\n  _target_: absent_module.Counter\n", "absent_module"),
+        ("counter:\n  _target_: fractions.Fraction\n", "has no fit()"),
+        ("counter:\n  size: 1\n", "names no class"),
+        ("counter: [\n", "cannot be read"),
+    ],
+)
+def test_a_wrong_file_is_explained(content, message):
+    write("conf/features/counter.yaml", content)
+    with pytest.raises(sommelier.SommelierError) as caught:
+        sommelier.run([*SMALL, "features=counter"])
+    assert message in str(caught.value)
