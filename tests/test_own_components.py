@@ -63,7 +63,8 @@ def test_the_saved_model_needs_none_of_the_users_files():
 def test_library_classes_get_their_tuples_and_the_seed():
     write(
         "conf/features/pairs.yaml",
-        "pairs:\n  _target_: sklearn.feature_extraction.text.TfidfVectorizer\n  ngram_range: [1, 2]\n",
+        "pairs:\n  _target_: sklearn.feature_extraction.text.TfidfVectorizer\n"
+        "  ngram_range: [1, 2]\n",
     )
     write(
         "conf/model/forest.yaml",
