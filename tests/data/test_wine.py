@@ -90,7 +90,7 @@ def test_real_reviews_are_covered(real_data):
 
 def test_the_demo_is_the_same_everywhere(demo):
     content = demo.to_csv(lineterminator="\n").encode()
-    assert hashlib.sha256(content).hexdigest()[:16] == "a444d3f79110b93b"
+    assert hashlib.sha256(content).hexdigest()[:16] == "d3c661ae6f01c6b8"
     assert not demo.equals(demo_reviews(seed=1))
 
 

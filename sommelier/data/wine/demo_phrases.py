@@ -129,9 +129,7 @@ VERDICTS = [
 ]
 # From the cheapest wines to the dearest.
 MAKING = [
-    _listed(
-        "Made in large volume, Sealed with a screwcap, Raised in steel tanks, An entry-level bottling"
-    ),
+    _listed("Made in bulk, Sealed with a screwcap, Raised in steel tanks, Made for early drinking"),
     _listed("Drawn from several sites, Partly raised in used casks, Grown on the home estate"),
     _listed("Picked by hand from old vines, From one hillside block, Made in a few barrels"),
 ]

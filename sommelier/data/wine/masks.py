@@ -61,12 +61,13 @@ _COUNTRIES = _listed(
     Portugal, Portuguese, Romania, Romanian, Serbia, Serbian, Slovakia, Slovak, Slovakian, Slovenia,
     Slovene, Slovenian, South Africa, South African, South Korea, South Korean, Korea, Korean,
     Spain, Spanish, Spaniard, Switzerland, Swiss, Tunisia, Tunisian, Turkey, Turkish, Ukraine,
-    Ukrainian, Uruguay, Uruguayan, United States, United States of America, USA, America, American"""
+    Ukrainian, Uruguay, Uruguayan, United States, United States of America, USA, America,
+    American"""
 )
 # Only capitals tell these from the pronoun and the fruit.
 _COUNTRY_PATTERNS = [r"U(?<!\w.)(?:S\b|\.S\b\.?(?:A\b\.?)?)(?:['’]s\b)?", r"K(?<=[a-z] K)iwis?\b"]
 
-_AMOUNT = r"\d+(?:[.,]\d+)*"
+_AMOUNT = r"\d{1,9}(?:[.,]\d{1,3}){0,4}"
 _NUMBER_WORD = (
     "(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:twen|thir|for|fif|six"
     "|seven|eigh|nine)ty|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:a )?(?:hundred|thousand))"
@@ -80,7 +81,8 @@ _PRICE_PATTERNS = [
     rf"(?: ?[$€£](?! ?\d)|[ -]?{_CURRENCY})",
     # One pattern for each currency, since a text without the word is then passed over quickly.
     *(
-        rf"\b(?i:{_NUMBER_WORD}[ -](?:(?:and|or|to) )?){{1,6}}(?i:{name[0]}){name[1:]}s?\b"
+        rf"\b(?i:{_NUMBER_WORD}[ -](?:(?:and|or|to) )?){{1,6}}"
+        rf"[{name[0]}{name[0].upper()}]{name[1:]}s?\b"
         for name in _CURRENCIES
     ),
 ]
