@@ -34,7 +34,7 @@ def test_no_text_is_on_both_sides(on):
     ("target", "column", "stated"),
     [
         ("variety", "variety", {"Merlot": "This Merlot", "Zinfandel": "This Zin"}),
-        ("color", "variety", {"Merlot": "This merlot's", "Riesling": "This Riesling"}),
+        ("color", "variety", {"Merlot": "This merlot's", "Riesling": "This white Riesling"}),
         ("country", "country", {"Italy": "This Italian", "France": "This French"}),
         ("score", "points", {84: "84-86. This", 92: "91–93. This"}),
         ("price", "price", {10: "At $10 this", 90: "At $90 this"}),

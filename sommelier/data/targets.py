@@ -18,6 +18,8 @@ from sommelier.data.wine import masks, varieties
 from sommelier.errors import SommelierError
 from sommelier.text.mask import Mask
 
+COLORS = ("red", "white", "rosé")
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -125,11 +127,12 @@ class Variety(Named):
 class Color(Named):
     def labels(self, rows: Rows) -> Labels:
         colors = self._names(rows, lambda name: varieties.color_of(name) or "")
-        still = colors.where(colors.isin(["red", "white", "rosé"]), "")
+        still = colors.where(colors.isin(COLORS), "")
         return Labels(still, self.column, unlabelled="sparkling, fortified or of unknown colour")
 
     def giveaways(self, classes: Sequence[str]) -> Mask:
-        return masks.grape_mask()
+        grapes = masks.grape_mask()
+        return Mask([*grapes.terms, *COLORS], grapes.patterns)
 
 
 class LabelColumn(Target):
