@@ -100,7 +100,7 @@ class WineReviews(FileSource):
     def read(self) -> dict[Part, Table]:
         # A table without this column is not the wine reviews, and the cure is another option.
         columns = {"data=file and data.text": self.text_columns}
-        prefer = ["winemag-data-130k-v2.csv"]
+        prefer = ["winemag-data-130k-v2.csv", "winemag-data-130k-v2.json"]
         return {"data": read_table(self.path, columns, options=self.read_options, prefer=prefer)}
 
 

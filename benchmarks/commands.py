@@ -1,0 +1,204 @@
+"""Whole commands, timed side by side: python -m benchmarks.commands DATA_FOLDER [case ...]"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import chdir
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sommelier import cache
+from sommelier.config.catalogue import Catalogue
+from sommelier.config.planning import plan
+from sommelier.tracking.store import open_store
+
+TRIVIAL_RUN = """
+import mlflow
+mlflow.set_tracking_uri("sqlite:///trivial.db")
+with mlflow.start_run():
+    mlflow.log_param("a", 1)
+    mlflow.log_metric("b", 1)
+"""
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    gigabytes: float
+    output: str
+
+
+def python(*arguments):
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True)
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments} failed:\n{output}")
+    return Measured(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9, output)
+
+
+def sommelier(*arguments):
+    return python("-m", "sommelier", *arguments)
+
+
+def runs():
+    store = open_store(None)
+    return store.runs(store.latest_experiment())
+
+
+def row(what, measured, target="", met=None):
+    verdict = {None: "", True: "met", False: "MISSED"}[met]
+    print(f"| {what} | {measured} | {target} | {verdict} |", flush=True)
+
+
+def main_job(wine):
+    arguments = [f"data.path={wine}", "features=lda", "model=svm"]
+    ours, (run,) = sommelier(*arguments), runs()
+    settings = json.dumps(plan(arguments, Catalogue(), multirun=False)[0].settings)
+    script = Path(__file__).with_name("plain_lda_svm.py")
+    plain = python(script, wine, run.artifact("predictions.parquet"), settings)
+    ratio, f1, plain_f1 = plain.seconds / ours.seconds, run.metrics["f1_macro"], float(plain.output)
+    times = f"{ours.seconds:.1f} s against {plain.seconds:.0f} s: {ratio:.1f}×"
+    row("`features=lda model=svm`, cold, against the plain script", times, "10×", ratio >= 10)
+    row(
+        "Their macro F1",
+        f"{f1:.3f} against {plain_f1:.3f}",
+        "at most 0.01 lower",
+        f1 >= plain_f1 - 0.01,
+    )
+
+
+def sweep(wine):
+    grid = ["features=bow,tfidf,lda", "model=nb,linear_svm,logreg,majority"]
+    whole = sommelier("-m", f"data.path={wine}", *grid)
+    fitted = sum(entry.path.parent.name == "features" for entry in cache.entries())
+    row(
+        "3 × 4 sweep, cold: extractors fitted",
+        f"{fitted}, in {whole.seconds:.0f} s",
+        "3",
+        fitted == 3,
+    )
+    # A job's overhead is the time to the next job's start, less its own learning and predicting.
+    ordered = sorted(runs(), key=lambda run: run.started)
+    overheads = [
+        following.started
+        - run.started
+        - run.metrics["seconds_fit"]
+        - run.metrics["seconds_predict"]
+        for place, (run, following) in enumerate(pairwise(ordered))
+        if place % 4
+    ]
+    mean = statistics.mean(overheads)
+    row(
+        "Overhead per further job",
+        f"mean {mean:.2f} s, most {max(overheads):.2f} s",
+        "1 s",
+        mean <= 1,
+    )
+
+
+def cached_features(wine):
+    sommelier(f"data.path={wine}", "model=nb")
+    python("-c", TRIVIAL_RUN)
+    pairs = [
+        (
+            sommelier(f"data.path={wine}", "model=nb", f"model.alpha={alpha}"),
+            python("-c", TRIVIAL_RUN),
+        )
+        for alpha in (0.2, 0.3, 0.4, 0.5, 0.6)
+    ]
+    ours, trivial = (
+        statistics.median(m.seconds for m in side) for side in zip(*pairs, strict=True)
+    )
+    times = f"{ours:.2f} s against {trivial:.2f} s: {ours / trivial:.2f}×"
+    row(
+        "`model=nb` on cached features, against a trivial MLflow run",
+        times,
+        "2×",
+        ours <= 2 * trivial,
+    )
+
+
+def help_imports(wine):
+    script = (
+        "import sys; from sommelier.cli import run; run.main(['--help']);"
+        "print(sorted({'mlflow', 'sklearn'} & set(sys.modules)))"
+    )
+    measured = python("-c", script)
+    heavy = measured.output.splitlines()[-1]
+    row(
+        "`--help`: MLflow or scikit-learn imported",
+        f"{heavy}, {measured.seconds:.2f} s",
+        "neither",
+        heavy == "[]",
+    )
+
+
+def memory(wine):
+    used = sommelier(f"data.path={wine}", "features=bow", "model=svm")
+    measured = f"{used.gigabytes:.2f} GB, {used.seconds:.0f} s"
+    row("Peak memory, `features=bow model=svm`, cold", measured, "2 GB", used.gigabytes <= 2)
+
+
+def tenfold(wine):
+    """Each made-up text is half of one review and half of another with the same points."""
+    reviews = pd.read_csv(wine, usecols=["description", "points", "variety"])
+    words = reviews["description"].str.split()
+    heads = words.map(lambda each: " ".join(each[: len(each) // 2]))
+    tails = words.map(lambda each: " ".join(each[len(each) // 2 :]))
+    random = np.random.default_rng(0)
+    copies = [
+        reviews.assign(
+            description=heads + " " + tails.groupby(reviews["points"]).transform(random.permutation)
+        )
+        for _ in range(10)
+    ]
+    costs = {"`features=tfidf model=linear_svm`": [], "`predict`": []}
+    for count in (1, 10):
+        pd.concat(copies[:count]).to_csv("made.csv", index=False)
+        trained = sommelier(
+            "data.path=made.csv", "filter=none", "features=tfidf", "model=linear_svm"
+        )
+        labelled = sommelier("predict", "--input", "made.csv", "--output", f"{count}.csv")
+        for cost, measured in zip(costs.values(), (trained, labelled), strict=True):
+            cost.append(measured)
+    for name, (small, large) in costs.items():
+        slower, larger = large.seconds / small.seconds, large.gigabytes / small.gigabytes
+        measured = f"{large.seconds:.0f} s, {slower:.1f}×; {large.gigabytes:.1f} GB, {larger:.1f}×"
+        row(f"{name} on ten times the rows", measured, "12×", max(slower, larger) <= 12)
+
+
+CASES = {
+    case.__name__: case
+    for case in (help_imports, cached_features, sweep, memory, main_job, tenfold)
+}
+
+
+def main():
+    folder, *chosen = sys.argv[1:]
+    wine = Path(folder).absolute() / "winemag-150k-part.csv.gz"
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    print("| What | Measured | Target | |\n|---|---|---|---|")
+    for name in ["compile", *(chosen or CASES)]:
+        with tempfile.TemporaryDirectory() as empty, chdir(empty):
+            os.environ["SOMMELIER_CACHE"] = str(Path(empty, "cache"))
+            if name == "compile":  # numba compiles once per installation, which is not timed
+                sommelier(
+                    "-m", "data=demo", "features=bow,tfidf,lda", "model=svm,linear_svm,logreg"
+                )
+            else:
+                CASES[name](wine)
+
+
+if __name__ == "__main__":
+    main()
