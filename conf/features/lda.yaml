@@ -2,12 +2,11 @@
 lda:
   _target_: sommelier.features.lda.Topics
   topics: 100
-  passes: 1  # over the training texts
+  passes: null  # over the training texts; null makes enough for 40 updates
   chunk: 2000  # texts for each update of the topics
-  iterations: 50  # at most, for each text
-  alpha: null  # prior on a text's topics; null is 1 / topics
-  eta: null  # prior on a topic's words; null is 1 / topics
-  offset: 1.0  # larger values slow the first updates down
+  iterations: 15  # at most, for each text
+  alpha: null  # prior on a text's topics; null is the mean text length / topics, 0.5 at most
+  eta: 0.05  # prior on a topic's words
   min_share: 0.0  # smaller shares become 0
   min_df: 2  # training texts that must hold a word
   max_df: 1.0  # words in a larger share of the training texts are left out

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from sommelier.errors import SommelierError
 
-Matrix = csr_matrix | NDArray[np.float32]
+Matrix: TypeAlias = csr_matrix | NDArray[np.float32]
 Constraints = dict[str, list[Any]]
 
 POSITIVE_INTEGER = [Interval(Integral, 1, None, closed="left")]

@@ -1,5 +1,6 @@
 """Topic shares from latent Dirichlet allocation."""
 
+from math import ceil
 from numbers import Real
 
 import numpy as np
@@ -15,7 +16,8 @@ from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corp
 
 TOP_WORDS = 15
 BATCH = 20_000
-_PRIOR = [None, Interval(Real, 0, None, closed="neither")]
+UPDATES = 40
+_PRIOR = Interval(Real, 0, None, closed="neither")
 
 
 class Topics(Extractor):
@@ -23,12 +25,11 @@ class Topics(Extractor):
 
     _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
         "topics": POSITIVE_INTEGER,
-        "passes": POSITIVE_INTEGER,
+        "passes": [None, *POSITIVE_INTEGER],
         "chunk": POSITIVE_INTEGER,
         "iterations": POSITIVE_INTEGER,
-        "alpha": _PRIOR,
-        "eta": _PRIOR,
-        "offset": [Interval(Real, 1, None, closed="left")],
+        "alpha": [None, _PRIOR],
+        "eta": [_PRIOR],
         "min_share": [Interval(Real, 0, 1, closed="left")],
         "min_df": POSITIVE_INTEGER,
         "max_df": [Interval(Real, 0, 1, closed="right")],
@@ -39,12 +40,11 @@ class Topics(Extractor):
         self,
         *,
         topics: int = 100,
-        passes: int = 1,
+        passes: int | None = None,
         chunk: int = 2000,
-        iterations: int = 50,
+        iterations: int = 15,
         alpha: float | None = None,
-        eta: float | None = None,
-        offset: float = 1.0,
+        eta: float = 0.05,
         min_share: float = 0.0,
         min_df: int = 2,
         max_df: float = 1.0,
@@ -58,7 +58,6 @@ class Topics(Extractor):
         self.iterations = iterations
         self.alpha = alpha
         self.eta = eta
-        self.offset = offset
         self.min_share = min_share
         self.min_df = min_df
         self.max_df = max_df
@@ -74,23 +73,22 @@ class Topics(Extractor):
         from sommelier.features.lda_training import CompiledLda
 
         counts = self._choose_words(texts)
-        with progress.task("Learning topics", self.passes * len(texts)) as advance:
+        passes = self.passes or ceil(UPDATES / ceil(len(texts) / self.chunk))
+        self.alpha_ = self.alpha or _default_alpha(counts, self.topics)
+        with progress.task("Learning topics", passes * len(texts)) as advance:
             model = CompiledLda(
                 counts,
                 advance,
                 num_topics=self.topics,
-                passes=self.passes,
+                passes=passes,
                 chunksize=self.chunk,
                 iterations=self.iterations,
-                alpha=self.alpha,
+                alpha=self.alpha_,
                 eta=self.eta,
-                offset=self.offset,
                 random_state=self.random_state,
             )
-            # Online learning favours the last texts, and files are often sorted.
-            model.update(model.random_state.permutation(len(texts)).tolist())
+            model.learn()
         self.word_weights_ = model.word_weights
-        self.alpha_ = float(model.alpha[0])
         self.summary_ = self._summary(model.state.sstats)
         return self._shares(counts)
 
@@ -139,3 +137,9 @@ class Topics(Extractor):
                 "words": [" ".join(top) for top in tops],
             }
         )
+
+
+def _default_alpha(counts: csr_matrix, topics: int) -> float:
+    """A prior worth one average text. A much heavier one would make all topics alike."""
+    mean_length = float(counts.data.sum(dtype=float)) / counts.shape[0]
+    return min(mean_length / topics, 0.5)

@@ -1,9 +1,10 @@
 """gensim's online LDA, with the compiled E-step in place of its own."""
 
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from gensim.models.ldamodel import LdaModel, LdaState
+from gensim.models.ldamodel import LdaModel, LdaState, logger
 from gensim.utils import FakeDict
 from numba import njit
 from scipy.sparse import csr_matrix
@@ -22,6 +23,12 @@ class CompiledLda(LdaModel):
         self.word_weights = np.ascontiguousarray(self.expElogbeta.T)
         # Stored word by word, as the E-step reads and writes it.
         self.state.sstats = np.asfortranarray(self.state.sstats)
+
+    def learn(self) -> None:
+        # Online learning favours the last texts, and files are often sorted.
+        rows = self.random_state.permutation(self.counts.shape[0]).tolist()
+        with patch.object(logger, "disabled", True):
+            self.update(rows)
 
     def do_estep(self, chunk: list[int], state: LdaState) -> Floats:
         gamma, weights, ratios = infer(
@@ -50,7 +57,7 @@ def _weigh_words(counts: Floats, eta: np.float32, weights: Floats) -> None:
             totals[topic] += counts[word, topic] + eta
     scales = np.empty(topics, np.float32)
     for topic in range(topics):
-        scales[topic] = 1 / max(exp_digamma(np.float32(totals[topic])), 1e-30)
+        scales[topic] = 1 / (exp_digamma(np.float32(totals[topic])) + 1e-30)
     for word in range(words):
         for topic in range(topics):
             weights[word, topic] = exp_digamma(counts[word, topic] + eta) * scales[topic]

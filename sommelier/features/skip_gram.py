@@ -49,8 +49,8 @@ def train(texts: Sequences, dimensions: int, window: int, epochs: int, seed: int
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _learn(
-    ids: NDArray[np.int32],
-    offsets: NDArray[np.int64],
+    ids: NDArray[np.integer],
+    offsets: NDArray[np.integer],
     reaches: NDArray[np.int64],
     samples: NDArray[np.int32],
     rate: float32,

@@ -5,10 +5,10 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,7 +71,8 @@ def _records(path: Path, wanted: Container[str]) -> Iterator[Records]:
 def _open(path: Path, stack: ExitStack) -> IO[bytes]:
     suffix = path.suffix.lower()
     if suffix != ".zip":
-        return stack.enter_context((gzip.open if suffix == ".gz" else open)(path, "rb"))
+        opener: Callable[..., Any] = gzip.open if suffix == ".gz" else open
+        return stack.enter_context(opener(path, "rb"))
     archive = stack.enter_context(zipfile.ZipFile(path))
     names = [n for n in archive.namelist() if not (n.endswith("/") or n.startswith("__MACOSX/"))]
     if len(names) != 1:

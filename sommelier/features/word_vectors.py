@@ -60,7 +60,7 @@ class WordVectors(Extractor):
         vectors = self._vectors(self.vocabulary_.words, encoded)
         self.members_: list[tuple[int, list[str]]] = []
         if self.output == "mean":
-            known = vectors.any(axis=1)
+            known = np.count_nonzero(vectors, axis=1) > 0
             self.vocabulary_.keep(known)
             self.vectors_ = vectors[known]
         else:

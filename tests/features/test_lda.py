@@ -46,7 +46,7 @@ def test_inference_matches_gensim(counts, topics):
     np.testing.assert_allclose(gamma, model.inference(documents)[0], atol=0.02)
 
 
-@pytest.mark.parametrize("priors", [{}, {"alpha": 0.3, "eta": 0.1, "offset": 8}])
+@pytest.mark.parametrize("priors", [{}, {"alpha": 0.3, "eta": 0.1}])
 def test_training_matches_gensim(counts, priors):
     settings = {"num_topics": 4, "chunksize": 70, "passes": 2, "random_state": 0} | priors
     reference, _ = stock(counts[:200], **settings)
