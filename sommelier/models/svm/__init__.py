@@ -1,4 +1,4 @@
-"""An exact kernel SVM. From the bottom up: rows, kernel, smo, solver, one_vs_one, estimator."""
+"""An exact kernel SVM. From the bottom up: rows, panel, kernel, gram, smo, solver, one_vs_one."""
 
 from sommelier.models.svm.estimator import MAX_ROWS, KernelSVC
 

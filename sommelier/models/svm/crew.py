@@ -21,7 +21,7 @@ class Crew:
         self._pool = ThreadPoolExecutor(self._size)
 
     def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Like `thread_map`, but an interrupt also stops running items, at their next `share`."""
+        """Like `thread_map`, but an interrupt also stops running items, at their next `check`."""
         self._unfinished = set(range(len(items)))
 
         def run(index: int) -> Result:
@@ -37,14 +37,17 @@ class Crew:
             finally:
                 self._stopped.set()
 
+    def check(self) -> None:
+        if self._stopped.is_set():
+            raise CancelledError
+
     def share(self, function: Callable[[Item], None], pieces: Sequence[Item]) -> None:
         """Work through the pieces of an item, along with any threads that have nothing to do."""
         queue = iter(pieces)
 
         def work() -> None:
             for piece in queue:
-                if self._stopped.is_set():
-                    raise CancelledError
+                self.check()
                 function(piece)
 
         idle = min(self._size - len(self._unfinished), len(pieces) - 1)

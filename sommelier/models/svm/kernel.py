@@ -9,9 +9,12 @@ import numpy as np
 from sommelier.models.svm import panel as loops
 from sommelier.models.svm.rows import Layout, Rows, SparseRows
 
-PANEL_ROWS = 1024
-_BLAS_ROWS = 512
+# Panels are padded to a multiple of this, so that no vector loop ends in a scalar one.
+_LANES = 64
+_BLAS_ROWS = 256
 _CACHE_LINE = 64
+_BYTE = 255
+_LARGEST_EXPONENT = 600
 
 
 @dataclass(frozen=True)
@@ -26,21 +29,30 @@ class KernelColumns:
 
     def __init__(self, kernel: Kernel, rows: Rows, members: np.ndarray) -> None:
         self.size = len(members)
-        self.width = -(-self.size // loops.LANES) * loops.LANES
+        self.width = padded_width(self.size)
         starts, _, values = rows.sparse
         entries = int((starts[members + 1] - starts[members]).sum())
         arrays = (
             _aligned_zeros(kernel.layout.common, self.width, values.dtype),
-            np.zeros(len(kernel.layout.sparse_columns), np.uint32),
+            np.zeros(len(kernel.layout.filled) + len(kernel.layout.others), np.uint32),
             np.zeros(entries + 2, np.uint32),
             np.empty(entries, np.uint16),
             np.empty(entries, values.dtype),
         )
         loops.transpose(rows.sparse, members, *arrays)
+        self._rate = np.float64(2 * kernel.gamma)
         scale = min(2 * kernel.gamma / math.log(2), 1e38)
         half_norms = self._padded(rows.half_norms[members])
-        self._panel = loops.Panel(*arrays, half_norms, kernel.linear, scale)
-        self._dense = self._padded(rows.dense[members]).T
+        # By Cauchy-Schwarz, a dot product is at most the product of the two norms.
+        longest = max(rows.sparse_norms[members].max(), 1.0)
+        packable = _BYTE / longest if values.dtype == np.uint8 else math.inf
+        self._panel = loops.Panel(
+            *arrays, _packed(arrays[0]), packable, half_norms, kernel.linear, scale
+        )
+        self._dense = self._padded(kernel.layout.counterpart(rows.dense[members])).T
+        only_counts = values.dtype == np.uint8 and not len(self._dense)
+        in_range = self._rate * _BYTE <= _LARGEST_EXPONENT
+        self._can_look_up = only_counts and in_range and not kernel.linear
 
     def values(self, rows: Rows, which: np.ndarray) -> np.ndarray:
         """One line for each of `which`, padded on the right."""
@@ -51,9 +63,11 @@ class KernelColumns:
 
     def times(self, rows: Rows, which: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """For each of `which`, the weighted sum over the members."""
-        out, weights = np.zeros(len(which)), self._padded(weights)
-        for part, passing in self._passing(rows, which):
-            loops.add_sums_over_panel(self._panel, passing, weights, out[part])
+        out, weights = np.empty(len(which)), self._padded(weights)
+        quick = self._can_look_up & (rows.sparse_norms[which] <= self._panel.packable_norm)
+        for chosen, method in (quick, self._times_by_lookup), (~quick, self._times):
+            if chosen.any():
+                out[chosen] = method(rows, which[chosen], weights)
         return out
 
     def weighted_by(self, rows: Rows, weights: SparseRows, outputs: int) -> np.ndarray:
@@ -63,22 +77,55 @@ class KernelColumns:
             loops.add_sums_over_rows(self._panel, passing, weights, out)
         return out[:, : self.size].T
 
+    def _times(self, rows: Rows, which: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        out = np.zeros(len(which))
+        for part, passing in self._passing(rows, which):
+            loops.add_sums_over_panel(self._panel, passing, weights, out[part])
+        return out
+
+    def _times_by_lookup(self, rows: Rows, which: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The kernel is a factor for each row, times one for their dot product, which is a byte."""
+        lookup = np.exp(self._rate * np.arange(_BYTE + 1))
+        scaled = weights * np.exp(-self._rate * self._panel.half_norms)
+        out = np.zeros(len(which))
+        for part, passing in self._passing(rows, which):
+            loops.add_sums_by_lookup(self._panel, passing, lookup, scaled, out[part])
+        return out * np.exp(-self._rate * rows.half_norms[which]) - weights.sum()
+
     def _passing(self, rows: Rows, which: np.ndarray) -> Iterator[tuple[slice, loops.Passing]]:
-        dots = _aligned_zeros(1, self.width, self._panel.table.dtype)[0]
-        line = np.empty(self.width, np.float32)
         has_dense = len(self._dense) > 0
-        step = _BLAS_ROWS if has_dense else max(len(which), 1)
-        dense_dots = np.zeros((min(step, len(which)) if has_dense else 1, self.width), rows.dense.dtype)
+        step = _BLAS_ROWS if has_dense else len(which)
+        sums = _aligned_zeros(1, self.width, self._panel.table.dtype)[0]
+        lines = _aligned_zeros(
+            1 + (min(step, len(which)) if has_dense else 1), self.width, rows.dense.dtype
+        )
+        dense_dots = lines[1:]
+        scratch = sums, _packed(sums), lines[0], np.empty(self.width, np.float32)
+        norms = rows.sparse_norms, rows.half_norms
         for start in range(0, len(which), step):
             part = slice(start, start + step)
             if has_dense:
                 np.matmul(rows.dense[which[part]], self._dense, out=dense_dots[: len(which[part])])
-            yield part, loops.Passing(rows.sparse, rows.half_norms, which[part], dense_dots, dots, line)
+            yield part, loops.Passing(rows.sparse, *norms, which[part], dense_dots, *scratch)
 
     def _padded(self, array: np.ndarray) -> np.ndarray:
         padded = np.zeros((self.width, *array.shape[1:]), array.dtype)
         padded[: self.size] = array
         return padded
+
+
+def padded_width(size: int) -> int:
+    return -(-size // _LANES) * _LANES
+
+
+def panels(items: np.ndarray, most: int) -> list[np.ndarray]:
+    """The fewest runs of at most `most` items, about equally long."""
+    length = padded_width(math.ceil(len(items) / math.ceil(len(items) / most)))
+    return [items[start : start + length] for start in range(0, len(items), length)]
+
+
+def _packed(array: np.ndarray) -> np.ndarray:
+    return array.view(np.uint16) if array.dtype == np.uint8 else array
 
 
 def _aligned_zeros(height: int, width: int, dtype: np.dtype) -> np.ndarray:

@@ -9,10 +9,13 @@ from scipy import sparse
 
 from sommelier import progress
 from sommelier.models.svm.crew import Crew
-from sommelier.models.svm.kernel import PANEL_ROWS, Kernel, KernelColumns
+from sommelier.models.svm.gram import gram_of
+from sommelier.models.svm.kernel import Kernel, KernelColumns, panels
 from sommelier.models.svm.rows import Matrix, Rows, SparseRows
 from sommelier.models.svm.solver import BinarySolver
 from sommelier.parallel import thread_map
+
+_BATCH_ROWS = 1024
 
 
 @dataclass(frozen=True)
@@ -30,21 +33,23 @@ class OneVsOne:
         cls, kernel: Kernel, X: Matrix, labels: np.ndarray, costs: np.ndarray, tolerance: float
     ) -> "OneVsOne":
         """`labels` count from 0, and `costs` holds each class's C."""
-        rows, crew = kernel.layout.arrange(X), Crew()
-        classes = [np.flatnonzero(labels == label) for label in range(len(costs))]
+        order = np.argsort(labels, kind="stable")
+        classes = np.split(np.arange(len(order)), np.cumsum(np.bincount(labels))[:-1])
         pairs = list(combinations(range(len(costs)), 2))
         work = {(a, b): len(classes[a]) * len(classes[b]) for a, b in pairs}
+        largest_first = sorted(pairs, key=work.__getitem__, reverse=True)
 
         def solve(pair: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, float]:
             a, b = pair
             members = np.concatenate([classes[a], classes[b]])
-            signed_costs = np.where(labels[members] == a, costs[a], -costs[b])
-            coef, intercept = BinarySolver(kernel, rows, members, signed_costs, crew).solve(tolerance)
-            advance(work[pair])
-            return members[coef != 0], coef[coef != 0], intercept
+            signed = np.repeat([costs[a], -costs[b]], [len(classes[a]), len(classes[b])])
+            coef, intercept = BinarySolver(
+                gram, members, signed, tolerance, crew, lambda share: advance(share * work[pair])
+            ).solve()
+            return order[members[coef != 0]], coef[coef != 0], intercept
 
-        largest_first = sorted(pairs, key=work.__getitem__, reverse=True)
         with progress.task("Training the SVM", sum(work.values())) as advance:
+            gram, crew = gram_of(kernel, kernel.layout.arrange(X[order])), Crew()
             solved = dict(zip(largest_first, crew.map(solve, largest_first), strict=True))
 
         used, coefs, intercepts = zip(*(solved[pair] for pair in pairs), strict=True)
@@ -61,15 +66,16 @@ class OneVsOne:
         rows = self.kernel.layout.arrange(X).comparable_with(self.vectors)
         vectors = self.vectors.comparable_with(rows)
 
-        def decide_batch(start: int) -> np.ndarray:
-            batch = np.arange(start, min(start + PANEL_ROWS, len(rows)))
+        def decide_batch(batch: np.ndarray) -> np.ndarray:
             columns = KernelColumns(self.kernel, rows, batch)
             sums = columns.weighted_by(vectors, self.coefficients, len(self.intercepts))
             advance(len(batch))
             return summarise(sums + self.intercepts)
 
         with progress.task("Applying the SVM", len(rows)) as advance:
-            return np.concatenate(thread_map(decide_batch, range(0, len(rows), PANEL_ROWS)))
+            return np.concatenate(
+                thread_map(decide_batch, panels(np.arange(len(rows)), _BATCH_ROWS))
+            )
 
 
 def tally(first: np.ndarray, second: np.ndarray, classes: int) -> np.ndarray:

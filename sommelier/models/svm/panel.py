@@ -11,9 +11,6 @@ from numba import njit
 
 from sommelier.models.svm.rows import SparseRows
 
-# Panels are padded to a multiple of this, so that no vector loop ends in a scalar one.
-LANES = 64
-
 # (2**r - 1) / r on [-1/2, 1/2], to better than float32's precision.
 _C0, _C1, _C2, _C3, _C4, _C5 = (
     np.polynomial.Chebyshev.interpolate(lambda r: np.expm1(r * np.log(2)) / r, 5, (-0.5, 0.5))
@@ -23,16 +20,39 @@ _C0, _C1, _C2, _C3, _C4, _C5 = (
 
 
 class Panel(NamedTuple):
-    """Up to about a thousand rows, by column: a table of common ones, lists for the rare."""
+    """A thousand rows or two, by column: a table of common ones, lists for the rare.
+
+    A table of bytes is also viewed as 16-bit words, so that one multiplication serves two rows.
+    No sum can carry into its neighbour while the passing row's norm is at most `packable_norm`.
+    """
 
     table: np.ndarray
     list_of_column: np.ndarray
     list_starts: np.ndarray
     positions: np.ndarray
     values: np.ndarray
+    packed_table: np.ndarray
+    packable_norm: float
     half_norms: np.ndarray
     linear: bool
     scale: float
+
+
+class Passing(NamedTuple):
+    """Rows on their way past a panel, with scratch space a line long.
+
+    `dense_dots` has a line for each of `which`, or a single line of zeros.
+    """
+
+    rows: SparseRows
+    sparse_norms: np.ndarray
+    half_norms: np.ndarray
+    which: np.ndarray
+    dense_dots: np.ndarray
+    sums: np.ndarray
+    packed_sums: np.ndarray
+    dots: np.ndarray
+    line: np.ndarray
 
 
 @njit(cache=True, nogil=True)
@@ -70,41 +90,66 @@ def transpose(
 
 # _nrt=False drops reference counting, whose atomic updates would be fought over by the threads.
 @njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
-def _sparse_dots(panel: Panel, rows: SparseRows, row: int, dots: np.ndarray) -> None:
-    table, columns, values = panel.table, rows.columns, rows.values
-    entry, end = rows.starts[row], rows.starts[row + 1]
-    for j in range(len(dots)):
-        dots[j] = 0
+def _sum_common(
+    table: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+    entry: int,
+    end: int,
+    sums: np.ndarray,
+) -> int:
+    """Sum the table's rows for the leading entries. Returns the first entry that it has not."""
+    for j in range(len(sums)):
+        sums[j] = 0
     while entry + 3 < end and columns[entry + 3] < len(table):
         a, b, c, d = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
         p, q, r, s = columns[entry], columns[entry + 1], columns[entry + 2], columns[entry + 3]
-        for j in range(len(dots)):
-            dots[j] += a * table[p, j] + b * table[q, j] + c * table[r, j] + d * table[s, j]
+        for j in range(len(sums)):
+            sums[j] += a * table[p, j] + b * table[q, j] + c * table[r, j] + d * table[s, j]
         entry += 4
-    for other in range(entry, end):
-        column, value = columns[other], values[other]
-        if column < len(table):
+    while entry < end and columns[entry] < len(table):
+        a, p = values[entry], columns[entry]
+        for j in range(len(sums)):
+            sums[j] += a * table[p, j]
+        entry += 1
+    return entry
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _add_rare(panel: Panel, column: int, value: float, dots: np.ndarray) -> None:
+    holders = panel.list_of_column[column]
+    for at in range(panel.list_starts[holders], panel.list_starts[holders + 1]):
+        dots[panel.positions[at]] += value * panel.values[at]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+def _dot_products(panel: Panel, passing: Passing, index: int) -> None:
+    starts, columns, values = passing.rows
+    row, dots, sums = passing.which[index], passing.dots, passing.sums
+    start, end = starts[row], starts[row + 1]
+    packed_end = end if passing.sparse_norms[row] <= panel.packable_norm else start
+    start = _sum_common(panel.packed_table, columns, values, start, packed_end, passing.packed_sums)
+    dense_dots = passing.dense_dots[min(index, len(passing.dense_dots) - 1)]
+    for j in range(len(dots)):
+        dots[j] = dense_dots[j] + sums[j]
+    for entry in range(start, end):
+        column, value = columns[entry], dots.dtype.type(values[entry])
+        if column < len(panel.table):
             for j in range(len(dots)):
-                dots[j] += value * table[column, j]
+                dots[j] += value * panel.table[column, j]
         else:
-            index = panel.list_of_column[column]
-            at, stop = np.uint64(panel.list_starts[index]), panel.list_starts[index + 1]
-            while at < stop:
-                dots[panel.positions[at]] += value * panel.values[at]
-                at += np.uint64(1)
+            _add_rare(panel, column, value, dots)
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"}, _nrt=False)
-def _kernel_values(
-    panel: Panel, half_norm: float, dots: np.ndarray, dense_dots: np.ndarray, out: np.ndarray
-) -> None:
+def _kernel_values(panel: Panel, half_norm: float, dots: np.ndarray, out: np.ndarray) -> None:
     if panel.linear:
         for j in range(len(dots)):
-            out[j] = dots[j] + dense_dots[j]
+            out[j] = dots[j]
         return
     half_norms, scale = panel.half_norms, np.float32(panel.scale)
     for j in range(len(dots)):
-        power = scale * np.float32(dots[j] + dense_dots[j] - (half_norm + half_norms[j]))
+        power = scale * np.float32(dots[j] - (half_norm + half_norms[j]))
         power = min(max(power, np.float32(-100)), np.float32(0))
         whole = np.rint(power)
         r = power - whole
@@ -121,23 +166,10 @@ def _dot(values: np.ndarray, weights: np.ndarray) -> float:
     return total
 
 
-class Passing(NamedTuple):
-    """Rows on their way past a panel. `dense_dots` has a line each, or one of zeros for all."""
-
-    rows: SparseRows
-    half_norms: np.ndarray
-    which: np.ndarray
-    dense_dots: np.ndarray
-    dots: np.ndarray
-    line: np.ndarray
-
-
 @njit(cache=True, nogil=True, inline="always")
 def _kernel_line(panel: Panel, passing: Passing, index: int, out: np.ndarray) -> None:
-    row = passing.which[index]
-    dense_dots = passing.dense_dots[min(index, len(passing.dense_dots) - 1)]
-    _sparse_dots(panel, passing.rows, row, passing.dots)
-    _kernel_values(panel, passing.half_norms[row], passing.dots, dense_dots, out)
+    _dot_products(panel, passing, index)
+    _kernel_values(panel, passing.half_norms[passing.which[index]], passing.dots, out)
 
 
 @njit(cache=True, nogil=True, _nrt=False)
@@ -170,3 +202,24 @@ def add_sums_over_rows(
             column, weight = weights.columns[entry], weights.values[entry]
             for j in range(len(line)):
                 out[column, j] += weight * line[j]
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+def add_sums_by_lookup(
+    panel: Panel, passing: Passing, lookup: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None:
+    """out += lookup[dot products] @ weights, for packable rows of counts."""
+    starts, columns, values = passing.rows
+    dots = passing.sums
+    for index in range(len(passing.which)):
+        start, end = starts[passing.which[index]], starts[passing.which[index] + 1]
+        start = _sum_common(panel.packed_table, columns, values, start, end, passing.packed_sums)
+        for entry in range(start, end):
+            _add_rare(panel, columns[entry], values[entry], dots)
+        a = b = c = d = 0.0
+        for j in range(len(dots) // 4):
+            a += lookup[dots[4 * j]] * weights[4 * j]
+            b += lookup[dots[4 * j + 1]] * weights[4 * j + 1]
+            c += lookup[dots[4 * j + 2]] * weights[4 * j + 2]
+            d += lookup[dots[4 * j + 3]] * weights[4 * j + 3]
+        out[index] += a + b + c + d

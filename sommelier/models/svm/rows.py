@@ -1,7 +1,7 @@
 """Feature matrices, rearranged so that dot products between rows are cheap.
 
 Columns that are mostly filled form a dense block for BLAS. The others stay sparse, commonest
-first. Small whole numbers such as word counts are held in 16 bits, where their products are exact.
+first, and are held as bytes if they are small whole numbers such as word counts.
 """
 
 from dataclasses import dataclass, replace
@@ -12,15 +12,18 @@ from scipy import sparse
 
 Matrix = np.ndarray | sparse.csr_array | sparse.csr_matrix
 
+# The shares of rows past which a column is cheaper in BLAS, or in a panel's table.
 _DENSE_SHARE = 0.5
-_COMMON_SHARE_OF_COUNTS = 0.025
-_COMMON_SHARE_OF_REALS = 0.06
+_COMMON_SHARE_OF_COUNTS = 0.01
+_COMMON_SHARE_OF_REALS = 0.05
+_SHARE_OFF_LEVEL = 0.3
 # float32 misses a squared distance by about 1e-7 of the squared norms, and gamma scales that up.
 _FLOAT32_REACH = 16.0
+_FLOAT32_WHOLE = 2**22
 
 
 class SparseRows(NamedTuple):
-    """CSR arrays. Indices are unsigned, which spares numba its check for negative ones."""
+    """CSR arrays. Columns are unsigned, which spares numba its check for negative indices."""
 
     starts: np.ndarray
     columns: np.ndarray
@@ -35,10 +38,16 @@ class SparseRows(NamedTuple):
 class Rows:
     dense: np.ndarray
     sparse: SparseRows
+    sparse_norms: np.ndarray
     half_norms: np.ndarray
 
     def __len__(self) -> int:
         return len(self.half_norms)
+
+    @property
+    def panel_rows(self) -> int:
+        """How many rows a panel takes. The busy part of its table should stay in the L2 cache."""
+        return 2048 if self.sparse.values.dtype == np.uint8 else 1024
 
     def comparable_with(self, other: "Rows") -> "Rows":
         """The same rows, in a number type that also holds the other's sparse values."""
@@ -49,12 +58,18 @@ class Rows:
 
 @dataclass(frozen=True)
 class Layout:
-    """Where each column goes. The first `common` sparse ones are worth a full table row each."""
+    """Where each column goes. The first `common` sparse ones get a full row in a panel's table.
 
-    dense_columns: np.ndarray
-    sparse_columns: np.ndarray
-    common: int
+    Filled columns are moved by `centre`, which changes no decision and keeps distances from
+    drowning in the norms. But where a row's filled columns mostly repeat one value, as the shares
+    of its absent topics do, they are `levelled`: split into that value and a sparse remainder.
+    """
+
+    filled: np.ndarray
+    others: np.ndarray
+    levelled: bool
     centre: np.ndarray
+    common: int
     precision: type
 
     @classmethod
@@ -65,24 +80,44 @@ class Layout:
             shares = np.bincount(X.indices, minlength=X.shape[1]) / X.shape[0]
         only_counts = not isinstance(X, np.ndarray) and _are_counts(X)
         order = np.argsort(-shares, kind="stable").astype(np.int32)
-        filled = 0 if only_counts else np.count_nonzero(shares > _DENSE_SHARE)
-        dense, rest = _split(X, order[:filled], order[filled:])
+        filled, others = np.split(order, [0 if only_counts else np.sum(shares > _DENSE_SHARE)])
+        block, rest = _split(X, filled, others)
+        rest_norms, limit = _squared_norms(rest), _FLOAT32_REACH / max(gamma, 1e-300)
 
-        # Moving the origin changes no decision, and keeps distances from drowning in the norms.
-        centre = dense.mean(axis=0, dtype=np.float64)
-        reach = gamma * (_squared_norms(rest) + np.square(dense - centre).sum(axis=1)).max()
-        single = only_counts or (X.dtype == np.float32 and reach <= _FLOAT32_REACH)
-        precision = np.float32 if single else np.float64
-        least = _COMMON_SHARE_OF_COUNTS if _are_counts(rest) else _COMMON_SHARE_OF_REALS
-        common = int(np.count_nonzero(shares[order[filled:]] > least))
-        return cls(order[:filled], order[filled:], common, centre.astype(precision), precision)
+        sample = block[:: len(block) // 1000 + 1]
+        levelled = bool(
+            len(filled) >= 16
+            and np.mean(sample != _levels(sample)) < _SHARE_OFF_LEVEL
+            and (rest_norms + _squared_norms(block)).max() <= limit
+        )
+        centre = np.zeros(len(filled)) if levelled else block.mean(axis=0, dtype=np.float64)
+        close = (
+            X.dtype == np.float32 and (rest_norms + _squared_norms(block - centre)).max() <= limit
+        )
+        precision = np.float32 if only_counts or close else np.float64
+        counts = not levelled and _are_counts(rest)
+        least = _COMMON_SHARE_OF_COUNTS if counts else _COMMON_SHARE_OF_REALS
+        common = int(np.sum(shares[others] > least)) + levelled * len(filled)
+        return cls(filled, others, levelled, centre.astype(precision), common, precision)
 
     def arrange(self, X: Matrix) -> Rows:
-        dense, rest = _split(X, self.dense_columns, self.sparse_columns)
-        dense = np.ascontiguousarray(dense - self.centre, dtype=self.precision)
-        norms = _squared_norms(rest) + np.einsum("ij,ij->i", dense, dense, dtype=np.float64)
-        rest.data = rest.data.astype(np.int16 if _are_counts(rest) else self.precision)
-        return Rows(dense, SparseRows.of(rest), (norms / 2).astype(self.precision))
+        block, rest = _split(X, self.filled, self.others)
+        block = np.ascontiguousarray(block - self.centre, dtype=self.precision)
+        half_norms = ((_squared_norms(rest) + _squared_norms(block)) / 2).astype(self.precision)
+        if self.levelled:
+            levels = _levels(block)
+            remainder = block - levels
+            rest = sparse.hstack([sparse.csr_array(remainder), rest], format="csr")
+            block = np.column_stack([levels, remainder.sum(axis=1)])
+        rest.data = rest.data.astype(np.uint8 if _are_counts(rest) else self.precision)
+        return Rows(block, SparseRows.of(rest), np.sqrt(_squared_norms(rest)), half_norms)
+
+    def counterpart(self, dense: np.ndarray) -> np.ndarray:
+        """What to multiply other rows' dense block by, for its part in their dots with these."""
+        if not self.levelled:
+            return dense
+        levels, remainders = dense.T
+        return np.column_stack([len(self.filled) * levels + remainders, levels])
 
 
 def _split(X: Matrix, filled: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, Matrix]:
@@ -91,12 +126,20 @@ def _split(X: Matrix, filled: np.ndarray, others: np.ndarray) -> tuple[np.ndarra
     return X[:, filled] if isinstance(X, np.ndarray) else X[:, filled].toarray(), rest
 
 
-def _squared_norms(matrix: sparse.csr_array) -> np.ndarray:
+def _levels(block: np.ndarray) -> np.ndarray:
+    """Each row's middle value, which is its commonest if it has a majority."""
+    middle = block.shape[1] // 2
+    return np.partition(block, middle, axis=1)[:, [middle]]
+
+
+def _squared_norms(matrix: Matrix) -> np.ndarray:
+    if isinstance(matrix, np.ndarray):
+        return np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
     squares = np.square(matrix.data, dtype=np.float64)
     return sparse.csr_array((squares, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)
 
 
 def _are_counts(matrix: sparse.csr_array) -> bool:
-    """Whether every dot product is a 16-bit integer. None exceeds the largest squared norm."""
-    whole = np.array_equal(matrix.data, np.rint(matrix.data))
-    return whole and bool(_squared_norms(matrix).max() <= np.iinfo(np.int16).max)
+    """Whether the values are bytes, and all their dot products exact in float32."""
+    in_bytes = np.array_equal(matrix.data, np.rint(matrix.data).clip(0, 255))
+    return in_bytes and bool(_squared_norms(matrix).max() <= _FLOAT32_WHOLE)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+MOST_CHOSEN = 2048
 _BINS = 1024
-_INDEX_MASK = 2047
+_INDEX_MASK = MOST_CHOSEN - 1
 _FLAT = np.float32(1e-12)
 _BLOCKED = np.float32(1e30)
 _LEAST = np.int32(-(2**31))
@@ -33,6 +34,21 @@ def extremes(dual: Dual, active: np.ndarray) -> tuple[float, float]:
         top = max(top, dual.residual[row] if dual.coef[row] < dual.upper[row] else -np.inf)
         bottom = min(bottom, dual.residual[row] if dual.coef[row] > dual.lower[row] else np.inf)
     return top, bottom
+
+
+@njit(cache=True, nogil=True, _nrt=False)
+def unmark_settled(
+    dual: Dual, active: np.ndarray, top: float, bottom: float, marks: np.ndarray
+) -> int:
+    """Leave marked only the rows that belong to some violating pair, and count them."""
+    count = 0
+    for index in range(len(active)):
+        row = active[index]
+        may_rise = (dual.coef[row] < dual.upper[row]) & (dual.residual[row] >= bottom)
+        may_fall = (dual.coef[row] > dual.lower[row]) & (dual.residual[row] <= top)
+        marks[index] = may_rise | may_fall
+        count += marks[index]
+    return count
 
 
 @njit(cache=True, nogil=True)
@@ -120,7 +136,9 @@ def optimise(dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float)
         legroom = dual.coef[falling] - dual.lower[falling]
         amount = min(min(headroom, legroom), (top - residual[j]) / curvature)
         dual.coef[rising] = dual.upper[rising] if amount == headroom else dual.coef[rising] + amount
-        dual.coef[falling] = dual.lower[falling] if amount == legroom else dual.coef[falling] - amount
+        dual.coef[falling] = (
+            dual.lower[falling] if amount == legroom else dual.coef[falling] - amount
+        )
         no_rise[i], no_fall[i] = _BLOCKED * (dual.coef[rising] >= dual.upper[rising]), 0
         no_rise[j], no_fall[j] = 0, _BLOCKED * (dual.coef[falling] <= dual.lower[falling])
         step = np.float32(amount)

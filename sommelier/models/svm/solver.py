@@ -1,33 +1,53 @@
-"""The two-class problem, by working-set decomposition with shrinking."""
+"""The two-class problem, by working-set decomposition (Wen et al. 2018) with shrinking."""
+
+import math
+from collections.abc import Callable
 
 import numpy as np
 
 from sommelier.models.svm import smo
 from sommelier.models.svm.crew import Crew
-from sommelier.models.svm.kernel import PANEL_ROWS, Kernel, KernelColumns
-from sommelier.models.svm.rows import Rows
+from sommelier.models.svm.gram import Gram, Product
+from sommelier.models.svm.kernel import panels
 
-_PIECE_ROWS = 2048
-P = dict(whole=768, div=8, qmin=256, qmax=1024, inner=0.2, margin=0.0, keep=0.8, sub=0.0, old=0.5, free=0, rand=0, viol=0)
-S = dict(upd=0, gram=0, steps=0)
+_FEWEST_CHOSEN = 384
+_SOLVED_WHOLE = 1024
+_PIECE_ROWS = 4096
+_FIRST_GAP = 2.0
+_FINEST_TOLERANCE = 1e-12
+# The share of the present gap at which each kind of subproblem hands back. Going further is
+# wasted while the other rows stand still, and SMO's float32 carries only so far.
+_CHOSEN_GAP = 0.3
+_SHRUNK_GAP = 0.05
+_WHOLE_GAP = 1e-4
+_WORTH_SHRINKING = 0.85
 
 
 class BinarySolver:
-    """Solves for `members` of `rows`. `costs` are their C, negated in the negative class."""
+    """Solves for the `members` of a Gram matrix. `costs` are their C, negated in one class."""
 
     def __init__(
-        self, kernel: Kernel, rows: Rows, members: np.ndarray, costs: np.ndarray, crew: Crew
+        self,
+        gram: Gram,
+        members: np.ndarray,
+        costs: np.ndarray,
+        tolerance: float,
+        crew: Crew,
+        advance: Callable[[float], None],
     ) -> None:
-        self._kernel, self._rows, self._members, self._crew = kernel, rows, members, crew
-        self._last = np.zeros(len(costs), int); self._rng = np.random.default_rng(0)
+        self._gram, self._members, self._crew, self._advance = gram, members, crew, advance
+        self._tolerance = max(tolerance, _FINEST_TOLERANCE)
         self._dual = smo.Dual(
             np.zeros(len(costs)), np.minimum(costs, 0), np.maximum(costs, 0), np.sign(costs)
         )
+        self._staying = np.zeros(len(costs), bool)
+        self._done = 0.0
 
-    def solve(self, tolerance: float) -> tuple[np.ndarray, float]:
-        """The members' coefficients, and the intercept."""
+    def solve(self) -> tuple[np.ndarray, float]:
+        """The members' coefficients, and the intercept. `advance` is given 1 in all."""
         everyone = np.arange(len(self._members))
-        self._optimise(everyone, tolerance)
+        self._optimise(everyone, self._tolerance)
+        self._advance(1 - self._done)
         coef, lower, upper, residual = self._dual
         free = (lower < coef) & (coef < upper)
         if free.any():
@@ -35,69 +55,64 @@ class BinarySolver:
         return coef, sum(smo.extremes(self._dual, everyone)) / 2
 
     def _optimise(self, active: np.ndarray, tolerance: float) -> None:
-        dual = self._dual
+        """Optimise a part of the active rows and bring the rest up to date, until all agree."""
         while True:
-            top, bottom = smo.extremes(dual, active)
+            self._crew.check()
+            top, bottom = smo.extremes(self._dual, active)
             gap = top - bottom
-            if gap < tolerance:
+            if not gap >= tolerance:
                 return
-            before = dual.coef.copy()
-            if len(active) <= P["whole"]:
-                self._smo(active, max(0.9 * tolerance, 1e-4 * gap))
-                continue
-            r, c = dual.residual[active], dual.coef[active]
-            m = P["margin"] * gap
-            marks = ((c < dual.upper[active]) & (r >= bottom + m)) | ((c > dual.lower[active]) & (r <= top - m))
-            if np.count_nonzero(marks) < P["keep"] * len(active):
-                self._optimise(active[marks], max(tolerance, P["sub"] * gap))
+            self._report(gap)
+            before = self._dual.coef[active]
+            part = np.ones(len(active), bool)
+            if len(active) <= _SOLVED_WHOLE:
+                self._run_smo(active, tolerance, _WHOLE_GAP * gap)
+            elif smo.unmark_settled(self._dual, active, top, bottom, part) < (
+                _WORTH_SHRINKING * len(active)
+            ):
+                self._optimise(active[part], max(tolerance, _SHRUNK_GAP * gap))
             else:
-                q = min(max(len(active) // P["div"] // 64 * 64, P["qmin"]), P["qmax"])
-                cand = np.flatnonzero(marks)
-                marks[:] = False
-                if P["old"]:
-                    sc = self._last[active].astype(float)
-                    if P["free"]:
-                        sc = sc * ((c < dual.upper[active]) & (c > dual.lower[active]))
-                    k = int(q * P["old"])
-                    o = np.argpartition(-sc, k)[:k]
-                    marks[o[sc[o] > 0]] = True
-                if P["rand"]:
-                    if P["viol"]:
-                        fr = (c < dual.upper[active]) & (c > dual.lower[active])
-                        mid = r[fr].mean() if fr.any() else (top + bottom) / 2
-                        v = np.maximum((r - mid) * (c < dual.upper[active]), (mid - r) * (c > dual.lower[active]))
-                        sc = np.maximum(v, 0) ** P["viol"] / self._rng.exponential(size=len(v))
-                        k = int(q * P["rand"])
-                        marks[np.argpartition(-sc, k)[:k]] = True
-                    else:
-                        marks[self._rng.choice(cand, min(len(cand), int(q * P["rand"])), replace=False)] = True
-                half = (q - np.count_nonzero(marks)) // 2
-                old = marks.copy()
-                smo.mark_violators(dual, active, top, bottom, half, marks)
-                smo.mark_violators(dual, active, bottom, top, half, marks)
-                self._last[active[marks & ~old]] = S["steps"] + 1
-                if S["upd"] + S["gram"] > 1.5e9: raise TimeoutError(gap)
-                self._smo(active[marks], max(0.9 * tolerance, P["inner"] * gap))
-            self._catch_up(active[~marks], dual.coef - before)
+                part = self._choose(active, top, bottom)
+                self._run_smo(active[part], tolerance, _CHOSEN_GAP * gap)
+            change = self._dual.coef[active] - before
+            moved = np.flatnonzero(change)
+            if not len(moved):  # The steps that remain are too small for float64.
+                return
+            if not part.all():
+                self._catch_up(active[~part], active[moved], change[moved])
 
-    def _smo(self, chosen: np.ndarray, tolerance: float) -> None:
-        members = self._members[chosen]
-        gram = KernelColumns(self._kernel, self._rows, members).values(self._rows, members)
-        S["gram"] += gram.size; S["steps"] += 1
-        smo.optimise(self._dual, chosen, gram, tolerance)
+    def _choose(self, active: np.ndarray, top: float, bottom: float) -> np.ndarray:
+        """The worst violators on either side, and half of those that were new last time.
 
-    def _catch_up(self, stale: np.ndarray, change: np.ndarray) -> None:
-        moved = np.flatnonzero(change)
-        S["upd"] += len(moved) * len(stale)
-        pieces = [stale[at : at + _PIECE_ROWS] for at in range(0, len(stale), _PIECE_ROWS)]
-        for at in range(0, len(moved), PANEL_ROWS):
-            self._subtract(moved[at : at + PANEL_ROWS], change, pieces)
+        Without the second kind, each set undoes the one before along the kernel's main directions.
+        """
+        third = min(max(len(active) // 10, _FEWEST_CHOSEN), smo.MOST_CHOSEN) // 3
+        stayed = self._staying[active]
+        chosen = stayed.copy()
+        smo.mark_violators(self._dual, active, top, bottom, third, chosen)
+        smo.mark_violators(self._dual, active, bottom, top, third, chosen)
+        self._staying[:] = False
+        self._staying[active[chosen & ~stayed][::2]] = True
+        return chosen
 
-    def _subtract(self, moved: np.ndarray, change: np.ndarray, pieces: list[np.ndarray]) -> None:
-        columns = KernelColumns(self._kernel, self._rows, self._members[moved])
-        weights = change[moved]
+    def _run_smo(self, chosen: np.ndarray, tolerance: float, enough: float) -> None:
+        block = self._gram.block(self._members[chosen])
+        smo.optimise(self._dual, chosen, block, max(0.9 * tolerance, enough))
 
+    def _catch_up(self, stale: np.ndarray, moved: np.ndarray, change: np.ndarray) -> None:
+        for panel in panels(np.arange(len(moved)), self._gram.panel_rows):
+            self._subtract(self._gram.product(self._members[moved[panel]], change[panel]), stale)
+
+    def _subtract(self, product: Product, stale: np.ndarray) -> None:
         def update(piece: np.ndarray) -> None:
-            self._dual.residual[piece] -= columns.times(self._rows, self._members[piece], weights)
+            self._dual.residual[piece] -= product(self._members[piece])
 
-        self._crew.share(update, pieces)
+        self._crew.share(update, panels(stale, _PIECE_ROWS))
+
+    def _report(self, gap: float) -> None:
+        """The gap falls about exponentially."""
+        if self._tolerance < gap < _FIRST_GAP:
+            done = math.log(_FIRST_GAP / gap) / math.log(_FIRST_GAP / self._tolerance)
+            if done > self._done:
+                self._advance(done - self._done)
+                self._done = done
