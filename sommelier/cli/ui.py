@@ -26,26 +26,27 @@ def main(argv: list[str]) -> int:
             raise
         experiment = started[0]
     page = store.leaderboard_page(experiment)
-
-    def announce(origin: str, *hints: str) -> None:
-        print(
-            f'The leaderboard of "{experiment}" is at', origin + page, *hints, sep="\n", flush=True
-        )
-        if options.browser:
-            # A browser in the terminal returns only when closed, and needs the server meanwhile.
-            threading.Thread(
-                target=webbrowser.open, args=[origin + page], daemon=bool(hints)
-            ).start()
+    heading = f'The leaderboard of "{experiment}" is at'
 
     if store.address.is_http:
-        announce(store.location.rstrip("/"))
+        url = store.location.rstrip("/") + page
+        print(heading, url, sep="\n")
+        if options.browser:
+            webbrowser.open(url)
         return 0
+
     with server.listen(options.port) as listener, suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
+        url = f"http://{server.HOST}:{port}{page}"
         if options.port not in {0, port}:
             print(f"Port {options.port} is not free, so this is on port {port}.")
-        origin = f"http://{server.HOST}:{port}"
-        server.serve(store.address, listener, lambda: announce(origin, "Press Ctrl-C to stop."))
+
+        def announce() -> None:
+            print(heading, url, "Press Ctrl-C to stop.", sep="\n", flush=True)
+            if options.browser:  # one in the terminal returns only when it is closed
+                threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+
+        server.serve(store.address, listener, announce)
     return 0
 
 

@@ -43,7 +43,7 @@ class TextModel:
                 )
             table = table[wanted]
         rows = table.where(table.notna(), "").to_numpy()
-        return [" ".join(str(cell) for cell in row if cell != "") for row in rows]
+        return ["\n".join(filter(None, (str(cell).strip() for cell in row))) for row in rows]
 
 
 def _load_pyfunc(data_path: str) -> TextModel:

@@ -1,0 +1,56 @@
+import multiprocessing
+import socket
+
+import pytest
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
+
+from sommelier.tracking.store import open_store
+
+
+@pytest.fixture
+def store(workdir):
+    return open_store(None)
+
+
+@pytest.fixture(scope="session")
+def classifier():
+    texts = ["cherry plum tannin", "lemon pear crisp", "007"]
+    fitted = make_pipeline(CountVectorizer(), MultinomialNB()).fit(texts, ["red", "white", "spy"])
+    fitted.text_columns = ("title", "body")
+    return fitted
+
+
+@pytest.fixture
+def record():
+    """Make a finished run and return its id."""
+
+    def record(store, experiment="task", *, model=None, **tags):
+        tags = {f"sommelier.{key}": value for key, value in tags.items()}
+        with store.start_run(experiment, "a run", {"model": "nb"}, tags) as run:
+            if model is not None:
+                run.log_model(model)
+        return run.run_id
+
+    return record
+
+
+@pytest.fixture
+def fork():
+    """Real processes, without the seconds that each would spend importing MLflow."""
+    if "fork" not in multiprocessing.get_all_start_methods():
+        pytest.skip("needs fork")
+    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
+
+    yield multiprocessing.get_context("fork")
+    for child in multiprocessing.active_children():
+        if isinstance(child, multiprocessing.context.ForkProcess):
+            child.kill()
+            child.join()
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]

@@ -1,0 +1,137 @@
+import os
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from mlflow import MlflowClient
+
+from sommelier import SommelierError
+from sommelier.tracking import claims
+from sommelier.tracking.store import open_store
+
+
+def statuses(store):
+    return {run.name: run.status for run in store.runs("task")}
+
+
+@pytest.fixture
+def long_run(fork):
+    """Start a process that stays in the middle of a run."""
+
+    def start(name):
+        started = fork.Event()
+
+        def work():
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            with open_store(None).start_run("task", name, {}, {}):
+                started.set()
+                time.sleep(600)
+
+        process = fork.Process(target=work)
+        process.start()
+        assert started.wait(120)
+        return process
+
+    return start
+
+
+def kill(process):
+    process.kill()
+    process.join()
+
+
+def test_an_exception_leaves_failed_and_its_traceback(store):
+    with pytest.raises(RuntimeError), store.start_run("task", "bad", {}, {}):
+        raise RuntimeError("no luck at http://ann:" + "hunter2@host")
+    (run,) = store.runs("task")
+    report = run.artifact("traceback.txt").read_text()
+    assert run.status == "FAILED"
+    assert "test_an_exception_leaves_failed_and_its_traceback" in report
+    assert "RuntimeError: no luck at http://***@host" in report
+    assert run.tags["sommelier.error"] == "RuntimeError: no luck at http://***@host"
+
+
+def test_ctrl_c_leaves_killed(store, long_run):
+    process = long_run("stopped")
+    os.kill(process.pid, signal.SIGINT)
+    process.join()
+    assert statuses(store) == {"stopped": "KILLED"}
+
+
+@pytest.mark.parametrize(
+    ("call", "status"), [("create_run", "KILLED"), ("set_terminated", "FINISHED")]
+)
+def test_ctrl_c_just_after_a_write_leaves_the_true_status(store, record, monkeypatch, call, status):
+    original = getattr(MlflowClient, call)
+
+    def interrupted(*args, **kwargs):
+        original(*args, **kwargs)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MlflowClient, call, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        record(store)
+    assert statuses(store) == {"a run": status}
+
+
+def test_a_second_ctrl_c_is_made_good_at_the_next_start(store, monkeypatch):
+    def interrupt(*args):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(MlflowClient, "set_terminated", interrupt)
+        with pytest.raises(KeyboardInterrupt), store.start_run("task", "twice", {}, {}):
+            interrupt()
+    assert statuses(store) == {"twice": "RUNNING"}
+    assert statuses(open_store(None)) == {"twice": "KILLED"}
+
+
+def test_only_the_orphan_is_marked(store, long_run):
+    long_run("live")
+    kill(long_run("orphan"))
+    with store.start_run("task", "own", {}, {}):
+        assert set(statuses(store).values()) == {"RUNNING"}
+        assert statuses(open_store(None)) == {
+            "live": "RUNNING",
+            "orphan": "KILLED",
+            "own": "RUNNING",
+        }
+
+
+@pytest.mark.parametrize(
+    ("machine", "status"),
+    [
+        (("other-host", "other-boot"), "RUNNING"),
+        (("this-host", "later-boot"), "KILLED"),
+        (("container", "this-boot"), "KILLED"),
+    ],
+)
+def test_a_free_lock_counts_only_on_its_own_machine(store, long_run, monkeypatch, machine, status):
+    monkeypatch.setattr(claims, "_machine", lambda: ("this-host", "this-boot"))
+    kill(long_run("run"))
+    monkeypatch.setattr(claims, "_machine", lambda: machine)
+    assert statuses(open_store(None)) == {"run": status}
+
+
+def test_opening_a_copy_leaves_the_original_run_alive(store, workdir, long_run):
+    long_run("live")
+    copy = shutil.copytree(workdir, workdir.with_name("copy"))
+    assert statuses(open_store(str(copy))) == {"live": "KILLED"}
+    assert statuses(open_store(None)) == {"live": "RUNNING"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_is_named_and_the_run_fails(store, tmp_path):
+    files = tmp_path / "files"
+    files.mkdir()
+    (files / "scores.csv").write_text("0.5")
+    running = store.start_run("task", "full", {}, {})
+    with pytest.raises(SommelierError, match="the disk is full"), running as run:
+        run.log_artifacts(files)
+        stored = store.run(run.run_id).artifact("scores.csv")
+        stored.unlink()
+        stored.symlink_to("/dev/full")
+        run.log_artifacts(files)
+    assert statuses(store) == {"full": "FAILED"}
