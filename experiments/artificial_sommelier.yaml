@@ -17,6 +17,10 @@ features:
   bow:
     split_words: true
   lda:
+    passes: 1
+    iterations: 50
+    alpha: 0.01
+    eta: 0.01
     min_df: 1
     min_share: 0.01
   w2v:

@@ -113,5 +113,5 @@ def _write_insight(folder: Path, config: RunConfig, final: Trained) -> None:
         picture = plots.trials_picture(final.tuned.trials, config.search.metric)
         (folder / "trials.png").write_bytes(picture)
     for name, table in tables.items():
-        if table is not None:
+        if table is not None and len(table):
             write_csv(table, folder / name)
