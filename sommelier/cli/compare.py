@@ -30,18 +30,19 @@ def main(argv: list[str]) -> int:
         top=arguments.top,
         across_splits=arguments.across_splits,
     )
+    files = {kind: path for kind in FILES if (path := getattr(arguments, kind))}
+    for kind, path in files.items():
+        if not board.rows:
+            raise SommelierError(f"Nothing to write to {path}. Finish a run first.")
+        _write(path, exports.FORMATS[kind](board))
     if arguments.json:
         print(exports.as_json(board))
         for line in board.warnings + board.notes:
             print(printable(line), file=sys.stderr)
     else:
         show(board, Console())
-    for kind in FILES:
-        if path := getattr(arguments, kind):
-            if not board.rows:
-                raise SommelierError(f"Nothing to write to {path}. Finish a run first.")
-            _write(path, exports.FORMATS[kind](board))
-            print(f"Wrote {path}", file=sys.stderr if arguments.json else sys.stdout)
+        for path in files.values():
+            print(f"Wrote {path}")
     return 0
 
 

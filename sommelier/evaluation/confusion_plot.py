@@ -52,6 +52,7 @@ def confusion_picture(confusion: np.ndarray, classes: Sequence[str], title: str)
     for number, heading in enumerate(headings):
         picture.paste(MUTED if number else INK, (MARGIN, y), heading)
         y += heading.height + 4
+    ImageDraw.Draw(picture).rectangle((left - 1, top - 1, left + side, top + side), outline=60)
     picture.paste(_cells(confusion, cell), (left, top))
     for index, name in names.items():
         middle = index * cell + cell // 2
@@ -71,7 +72,6 @@ def _cells(confusion: np.ndarray, cell: int) -> Image.Image:
     if cell >= 20:
         pixels[::cell] = pixels[:, ::cell] = FAINT
     picture = Image.fromarray(pixels)
-    ImageDraw.Draw(picture).rectangle((0, 0, picture.width - 1, picture.height - 1), outline=60)
     if cell >= 20:
         size = int(np.clip(cell // 3, 9, 20))
         stamps = {count: _stamp(str(count), size) for count in np.unique(confusion).tolist()}

@@ -6,7 +6,6 @@ from scipy import sparse, special
 from sommelier.evaluation.outcomes import Outcomes, f1
 
 DRAWS = 2000
-PRIOR = 0.5  # imaginary hits, and as many misses, per class
 MOST_GROUPS = 1000  # more are merged at random, which is still a valid grouping
 CHUNK = 250
 
@@ -22,7 +21,8 @@ def f1_interval(outcomes: Outcomes) -> tuple[float, float]:
 
     sizes, hits, errors = _units(outcomes, random)
     hits, errors = hits[present], errors[present]
-    draws = np.hstack([_draw(sizes, hits, errors, random) for _ in range(DRAWS // CHUNK)])
+    chunks = [_draw(sizes, hits, errors, random) for _ in range(DRAWS // CHUNK)]
+    draws = np.hstack([with_prior for with_prior, _ in chunks])
 
     # The prior pulls each class towards the middle. That rescues a rare class, but the pulls of
     # many classes add up while their noise averages out, so they are added in quadrature.
@@ -31,9 +31,13 @@ def f1_interval(outcomes: Outcomes) -> tuple[float, float]:
     squared = np.sum(pulls * np.abs(pulls))
     pull = np.sign(squared) * np.sqrt(np.abs(squared)) / len(per_class)
 
+    # Draws understate a small class's spread, and F1 measured on few rows runs low.
+    small_class = np.sqrt(1 + 1 / outcomes.support[present])
     score = per_class.mean()
-    noise = (draws - means[:, None]).mean(axis=0)
-    low, high = score + pull + widening * np.quantile(noise, [0.025, 0.975])
+    shortfall = max(0.0, score - np.mean([plain for _, plain in chunks]))
+
+    noise = ((draws - means[:, None]) * small_class[:, None]).mean(axis=0)
+    low, high = score + pull + widening * np.quantile(noise, [0.025, 0.975]) + [0, shortfall]
     return float(np.clip(low, 0, score)), float(np.clip(high, score, 1))
 
 
@@ -55,20 +59,22 @@ def _draw(
     hits: sparse.csr_array,
     errors: sparse.csr_array,
     random: np.random.Generator,
-) -> np.ndarray:
-    """F1 per class (rows) and draw (columns). F1 is a ratio, so the weights need no norming."""
+) -> tuple[np.ndarray, float]:
+    """F1 per class (rows) and draw (columns), and the mean that it would have with no prior."""
+    # F1 is a ratio, so Gamma weights need no norming to act as a Dirichlet draw.
     weights = random.standard_gamma(sizes[:, None], (len(sizes), CHUNK))
-    # Half a squared normal is Gamma(1/2), and several times quicker to draw.
-    prior_hits, prior_errors = PRIOR * random.standard_normal((2, hits.shape[0], CHUNK)) ** 2
-    return f1(hits @ weights + prior_hits, errors @ weights + prior_errors)
+    drawn_hits, drawn_errors = hits @ weights, errors @ weights
+    # The prior is half a hit and half a miss. Half a squared normal is a quick Gamma(1/2).
+    prior_hits, prior_errors = random.standard_normal((2, *drawn_hits.shape)) ** 2 / 2
+    with_prior = f1(drawn_hits + prior_hits, drawn_errors + prior_errors)
+    return with_prior, float(f1(drawn_hits, drawn_errors).mean())
 
 
 def _few_groups_widening(outcomes: Outcomes) -> float:
     """Student's correction: a few groups understate their own spread."""
     if outcomes.groups is None:
         return 1.0
-    sizes = np.bincount(outcomes.groups).astype(float)
-    count = sizes.sum() ** 2 / np.sum(sizes**2)
+    count = outcomes.independent_units
     if count <= 1:
         return np.inf
     student = special.stdtrit(count - 1, 0.975) / special.ndtri(0.975)

@@ -67,6 +67,13 @@ class Outcomes:
     def rare(self) -> np.ndarray:
         return (self.support > 0) & (self.support < RARE_BELOW)
 
+    @property
+    def independent_units(self) -> float:
+        """The number of rows, or of groups. Unequal groups count as fewer."""
+        if self.groups is None:
+            return len(self.true)
+        return float(len(self.groups) ** 2 / np.sum(np.bincount(self.groups) ** 2))
+
     def macro(self, per_class: np.ndarray) -> float:
         return float(per_class[self.support > 0].mean())
 

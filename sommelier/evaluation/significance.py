@@ -15,6 +15,7 @@ from scipy import special
 from sommelier.evaluation.outcomes import Outcomes, f1
 
 LEVEL = 0.05
+ROUNDING = 1e-24
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,20 @@ class Estimate:
     value: float
     shifts: pd.Series
     """How far leaving out each row (or group) moves the value. Their squares sum to a variance."""
+    units: float
+    classes: pd.Series
+    """Each class's part of the value, over the root of its number of rows (or groups)."""
     repeats: tuple[Variance, ...] = ()
     """Variance between seeds or splits, beyond what the rows explain."""
 
     def __sub__(self, other: "Estimate") -> "Estimate":
-        shifts = self.shifts.sub(other.shifts, fill_value=0)
-        return Estimate(self.value - other.value, shifts, self.repeats + other.repeats)
+        return Estimate(
+            self.value - other.value,
+            self.shifts.sub(other.shifts, fill_value=0),
+            self.units,
+            self.classes.sub(other.classes, fill_value=0),
+            self.repeats + other.repeats,
+        )
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,7 @@ class Difference:
 
 
 def macro_f1(predictions: pd.DataFrame) -> Estimate:
+    # The true classes come first, so they are numbered 0, 1, 2...
     labels = pd.concat([predictions["true"], predictions["predicted"]]).unique().tolist()
     outcomes = Outcomes.of(predictions, labels)
     unit = "group" if "group" in predictions else "row"
@@ -65,9 +75,16 @@ def macro_f1(predictions: pd.DataFrame) -> Estimate:
     without = f1(
         outcomes.hits[classes] - own_hits, outcomes.errors[classes] - (touched.data - own_hits)
     )
-    shifts = np.bincount(left_out, without - outcomes.f1[classes]) / np.sum(outcomes.support > 0)
+    present = outcomes.support > 0
+    shifts = np.bincount(left_out, without - outcomes.f1[classes]) / present.sum()
     shifts = (shifts - shifts.mean()) * np.sqrt(1 - 1 / len(shifts))
-    return Estimate(outcomes.macro(outcomes.f1), pd.Series(shifts, index=names))
+    sizes = np.bincount(pd.unique(units * len(labels) + outcomes.true) % len(labels))
+    return Estimate(
+        outcomes.macro(outcomes.f1),
+        pd.Series(shifts, index=names),
+        outcomes.independent_units,
+        pd.Series(outcomes.f1[present] / len(sizes) / np.sqrt(sizes), index=labels[: len(sizes)]),
+    )
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
@@ -76,36 +93,36 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     if count == 1:
         return estimates[0]
     values = np.array([estimate.value for estimate in estimates])
-    table = pd.concat([estimate.shifts for estimate in estimates], axis=1, sort=False)
-    shifts = np.nan_to_num(table.to_numpy())
-    unexplained = max(0.0, values.var(ddof=1) - shifts.var(axis=1, ddof=1).sum())
+    shifts = _side_by_side([estimate.shifts for estimate in estimates])
+    unexplained = max(0.0, values.var(ddof=1) - shifts.to_numpy().var(axis=1, ddof=1).sum())
     return Estimate(
         float(values.mean()),
-        pd.Series(shifts.mean(axis=1), index=table.index),
+        shifts.mean(axis=1),
+        max(estimate.units for estimate in estimates),
+        _side_by_side([estimate.classes for estimate in estimates]).mean(axis=1),
         (Variance(unexplained / count, count - 1),),
     )
 
 
 def judge(difference: Estimate, contenders: int = 2) -> Difference:
     """Any pair of contenders could have ended up as best and other, so all pairs count."""
-    pairs = max(1, contenders * (contenders - 1) // 2)
-    value, squares = difference.value, difference.shifts.to_numpy() ** 2
-    if len(squares) < 2:
+    value, pairs = difference.value, contenders * (contenders - 1) // 2
+    if difference.units <= 1:
         return Difference(value, -1.0, 1.0, 1.0, 1.0)
-    parts = [part for part in difference.repeats if part.size > 0]
-    if squares.sum() > 0:
-        # When a rare class's few rows carry the variance, it is known only as well as they allow.
-        carrying = squares.sum() ** 2 / np.sum(squares**2)
-        parts.append(Variance(squares.sum(), min(carrying, len(squares) - 1)))
+    # The jackknife sees no spread in a class whose few rows all favour one run. Were the runs
+    # equal, that lead would itself be noise, so it is added, as McNemar's test does.
+    of_rows = np.sum(difference.shifts**2) + np.sum(difference.classes**2)
+    parts = [Variance(of_rows, difference.units - 1), *difference.repeats]
     variance = sum(part.size for part in parts)
-    if variance < 1e-24:
-        # No row moves the difference: equal predictions, or opposite ones on every row.
-        p = 1.0 if abs(value) < 1e-12 else 0.5 ** (len(squares) - 1)
-        margin = 0.0 if p == 1 or p * pairs < LEVEL else 2.0
-    else:
-        freedom = variance**2 / sum(part.size**2 / part.freedom for part in parts)
-        p = float(2 * special.stdtr(freedom, -abs(value) / np.sqrt(variance)))
-        margin = float(-special.stdtrit(freedom, LEVEL / 2 / pairs) * np.sqrt(variance))
+    if variance < ROUNDING:
+        return Difference(0.0, 0.0, 0.0, 1.0, 1.0)
+    freedom = variance**2 / sum(part.size**2 / part.freedom for part in parts)
+    p = float(2 * special.stdtr(freedom, -abs(value) / np.sqrt(variance)))
     p = max(p, sys.float_info.min)
+    margin = float(-special.stdtrit(freedom, LEVEL / 2 / pairs) * np.sqrt(variance))
     low, high = max(-1.0, value - margin), min(1.0, value + margin)
     return Difference(value, low, high, min(1.0, p * pairs), p)
+
+
+def _side_by_side(columns: Sequence[pd.Series]) -> pd.DataFrame:
+    return pd.concat(columns, axis=1, sort=False).fillna(0)

@@ -80,6 +80,7 @@ def _panels(
         axes.errorbar(found.codes, trials["mean"], trials["std"].fillna(0), fmt="o", color=ROSE)
         axes.plot(found.codes[best], trials["mean"][best], "o", color=WINE, markersize=9, zorder=3)
         axes.spines[["top", "right"]].set_visible(False)
+        axes.set_xlim(-0.6, len(found.categories) - 0.4)
         axes.grid(axis="y", alpha=0.3)
         _name_axis(axes, "x", name, found)
         if number % across == 0:

@@ -27,6 +27,10 @@ class Scale:
         last = max(math.ceil(high / step), first + 1)
         return cls([round(number * step, 3) for number in range(first, last + 1)])
 
+    def label(self, tick: float) -> str:
+        digits = max(len(f"{each:g}".partition(".")[2]) for each in self.ticks)
+        return f"{tick:.{digits}f}"
+
     def percent(self, value: float) -> float:
         return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
 

@@ -14,7 +14,7 @@ from sommelier.evaluation.outcomes import Outcomes
 from sommelier.evaluation.pairing import UnreadablePredictions, read_predictions
 from sommelier.records import StoredRun
 
-EXAMPLES = 8
+EXAMPLES = 6
 CONFUSIONS = 8
 
 
@@ -55,8 +55,8 @@ class CloseLook:
     """The best row, then the next one on the same rows, if there is one."""
 
     @property
-    def gaps(self) -> np.ndarray:
-        return self.sides[0].outcomes.f1 - self.sides[-1].outcomes.f1
+    def gaps(self) -> list[float]:
+        return (self.sides[0].outcomes.f1 - self.sides[-1].outcomes.f1).tolist()
 
     @property
     def class_order(self) -> list[int]:

@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from sommelier.evaluation.metrics import evaluate
+
+CLASSES = ["low", "middle", "high", "top"]
+pairs = st.tuples(st.sampled_from(CLASSES), st.sampled_from(CLASSES))
+
+
+@given(st.lists(pairs, min_size=1, max_size=30))
+def test_scores_equal_scikit_learns(rows):
+    frame = pd.DataFrame(rows, columns=["true", "predicted"])
+    true, predicted = frame["true"], frame["predicted"]
+    result = evaluate(frame, CLASSES, ordered=False)
+    scores = result.metrics
+    expected = metrics.precision_recall_fscore_support(
+        true, predicted, labels=true.unique(), average="macro", zero_division=0
+    )
+    found = [scores[f"{name}_macro"] for name in ("precision", "recall", "f1")]
+    assert found == pytest.approx(expected[:3])
+    assert scores["accuracy"] == pytest.approx((true == predicted).mean())
+    assert 0 <= scores["f1_macro_low"] <= scores["f1_macro"] <= scores["f1_macro_high"] <= 1
+    assert (result.confusion == metrics.confusion_matrix(true, predicted, labels=CLASSES)).all()
+    assert result.per_class["f1"].mean() == pytest.approx(scores["f1_macro"])
+    assert "quadratic_kappa" not in scores
+
+
+def test_ordered_and_numeric_scores_equal_scikit_learns():
+    random = np.random.default_rng(0)
+    value = random.uniform(0, 4, 200)
+    guess = np.clip(value + random.normal(0.3, 1, 200), 0, 3.9)
+    true, predicted = np.array(CLASSES)[value.astype(int)], np.array(CLASSES)[guess.astype(int)]
+    frame = pd.DataFrame(
+        {"true": true, "predicted": predicted, "value": value, "predicted_value": guess}
+    )
+    scores = evaluate(frame, CLASSES, ordered=True).metrics
+    kappa = metrics.cohen_kappa_score(true, predicted, labels=CLASSES, weights="quadratic")
+    assert scores["quadratic_kappa"] == pytest.approx(kappa)
+    assert scores["within_one_accuracy"] == np.mean(abs(value // 1 - guess // 1) <= 1)
+    assert scores["mae"] == pytest.approx(metrics.mean_absolute_error(value, guess))
+    assert scores["r2"] == pytest.approx(metrics.r2_score(value, guess))
+
+
+def test_per_class_table_and_named_classes():
+    rows = [("low", "low")] * 30 + [("middle", "low")] * 10 + [("high", "high")] * 10
+    frame = pd.DataFrame(rows, columns=["true", "predicted"])
+    result = evaluate(frame, CLASSES, ordered=False)
+    table = result.per_class
+    assert table["class"].tolist() == CLASSES
+    assert table["share_of_truth"].tolist() == [0.6, 0.2, 0.2, 0]
+    assert table["share_of_predictions"].tolist() == [0.8, 0, 0.2, 0]
+    assert table["share_of_correct"].tolist() == [0.75, 0, 0.25, 0]
+    assert result.never_predicted == ["middle"]
+    assert result.rare == ["middle", "high"]
+    assert evaluate(frame[::-1], CLASSES, ordered=False).metrics == result.metrics
