@@ -16,6 +16,17 @@ import sommelier
 from sommelier import progress
 from sommelier.models.svm import KernelSVC
 
+COMPILE_ONE = """
+import numpy as np
+from numba.extending import is_jitted
+from sommelier.models.svm import gram, panel, smo
+
+smo.extremes(smo.Dual(*np.zeros((4, 1))), np.arange(1))
+for module in gram, panel, smo:
+    for function in filter(is_jitted, vars(module).values()):
+        print("folder:", function.stats.cache_path)
+"""
+
 
 class Recorder(progress.Listener):
     def __init__(self, on_advance=lambda: None):
@@ -58,8 +69,11 @@ def test_ctrl_c_stops_a_pair_midway(cores, monkeypatch):
 
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        with progress.listening(recorder := Recorder(press_ctrl_c)):
-            pytest.raises(KeyboardInterrupt, KernelSVC(C=100, tol=1e-9).fit, *noise(4000))
+        with (
+            progress.listening(recorder := Recorder(press_ctrl_c)),
+            pytest.raises(KeyboardInterrupt),
+        ):
+            KernelSVC(C=100, tol=1e-9).fit(*noise(4000))
     finally:
         signal.signal(signal.SIGINT, handler)
     assert sum(recorder.shares["Training the SVM"]) < 0.9
@@ -72,18 +86,15 @@ def test_compiled_code_is_cached_when_the_package_folder_cannot_take_it(tmp_path
     shutil.copytree(Path(sommelier.__file__).parent, copy, ignore=lambda *_: ["__pycache__"])
     # Root ignores permissions, but nobody can make a folder where a file is.
     (copy / "models/svm/__pycache__").touch()
-    script = (
-        "from sommelier.models.svm import KernelSVC;"
-        "KernelSVC().fit([[0.5], [1.5]], [0, 1]).predict([[1.0]])"
-    )
     environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
     environment |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
     first, second = (
         subprocess.check_output(
-            [sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True
+            [sys.executable, "-c", COMPILE_ONE], cwd=tmp_path, env=environment, text=True
         )
         for _ in range(2)
     )
     assert f"data saved to '{tmp_path / 'cache'}" in first
+    assert first.count("folder:") == first.count(f"folder: {tmp_path / 'cache'}") > 0
     assert "data loaded from" in second
     assert "saved" not in second
