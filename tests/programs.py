@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from sommelier.data.wine.demo import demo_reviews
 from sommelier.tracking.store import open_store
 
 COMMAND = [sys.executable, "-m", "sommelier"]
@@ -45,6 +46,14 @@ def audit(result):
 
 def saved(result):
     return open_store(None, create=False).load_classifier(result.run_id)
+
+
+def distinct_reviews(count):
+    """Reviews that stay distinct whatever is folded, masked or appended."""
+    reviews = demo_reviews().head(count)
+    return reviews.assign(
+        description=reviews["description"] + " Cask no" + reviews.index.astype(str)
+    )
 
 
 def write(path, text):

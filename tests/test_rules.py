@@ -7,7 +7,16 @@ from scipy import sparse
 
 import sommelier
 from sommelier.data.wine.demo import demo_reviews
-from tests.programs import SMALL, artifact, audit, command, predictions, saved, stored_runs
+from tests.programs import (
+    SMALL,
+    artifact,
+    audit,
+    command,
+    distinct_reviews,
+    predictions,
+    saved,
+    stored_runs,
+)
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -63,7 +72,7 @@ def test_the_text_does_not_state_its_label(target, column, stated):
 
 @pytest.mark.parametrize("on", [True, False])
 def test_test_rows_shape_nothing_that_is_fitted(on):
-    reviews = demo_reviews().drop_duplicates("description").head(500).reset_index(drop=True)
+    reviews = distinct_reviews(500)
     reviews.to_csv("wine.csv")
     settings = [
         "data.path=wine.csv",

@@ -6,9 +6,8 @@ from sklearn.naive_bayes import MultinomialNB
 
 import sommelier
 from sommelier.data.splits import Strata
-from sommelier.data.wine.demo import demo_reviews
 from sommelier.tuning import Examples, GridSearch, RandomSearch
-from tests.programs import artifact, predictions, saved
+from tests.programs import artifact, distinct_reviews, predictions, saved
 
 
 def test_a_grid_search_equals_scikit_learns_on_the_same_folds():
@@ -39,7 +38,7 @@ def test_random_draws_span_decimals_and_pick_the_rest():
 
 
 def test_a_search_is_recorded_and_never_sees_the_test_rows(workdir):
-    reviews = demo_reviews().drop_duplicates("description").head(800).reset_index(drop=True)
+    reviews = distinct_reviews(800)
     reviews.to_csv("wine.csv")
     settings = [
         "data.path=wine.csv",
