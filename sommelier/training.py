@@ -78,7 +78,7 @@ class Trainer:
             extractors={name: block.extractor for name, block in blocks.items()},
             scales=scales,
             model=model,
-            classes_=np.asarray(getattr(model, "classes_", np.unique(examples.labels)), object),
+            classes_=np.unique(examples.labels).astype(object),
             text_columns=config.recipe.source.text_columns,
         )
 

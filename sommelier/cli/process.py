@@ -1,5 +1,7 @@
 """Settings for a process that is Sommelier's own, unlike one that calls the Python API."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -18,6 +20,9 @@ from sommelier import progress
 @contextmanager
 def owned_process() -> Iterator[None]:
     """Quieten the libraries, and let SIGTERM end a run as Ctrl-C does."""
+    # Collecting the libraries' many objects costs a fifth of the start, and most of the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     logging.disable(logging.ERROR)
     warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):

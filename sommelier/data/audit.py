@@ -22,9 +22,10 @@ def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list
         values = rows[column]
         return sum(int(values.iloc[f.test].isin(values.iloc[f.train]).sum()) for f in folds)
 
-    def stating(column: str) -> int:
-        return int(mentions(used[column].tolist(), used["true"].tolist()).sum())
+    def stating(texts: pd.DataFrame, column: str) -> pd.DataFrame:
+        return texts[mentions(texts[column].tolist(), texts["true"].tolist())]
 
+    stated = stating(used, "text")
     checks = [
         Check(
             "test_rows_with_twin",
@@ -44,11 +45,11 @@ def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list
             int((labels_per_text > 1).sum()),
             len(labels_per_text),
         ),
-        Check("texts_with_label", "Texts that contain their label", stating("text"), len(used)),
+        Check("texts_with_label", "Texts that contain their label", len(stated), len(used)),
         Check(
             "texts_stating_label",
             "Texts that still contain it for the model",
-            stating("masked"),
+            len(stating(stated, "masked")),
             len(used),
         ),
         Check(

@@ -36,7 +36,7 @@ class Dataset:
     validation_digest: str | None
 
     def labels(self, rows: Positions) -> np.ndarray:
-        return self.rows["true"].iloc[rows].to_numpy(dtype=object)
+        return self.rows["true"].iloc[rows].to_numpy(dtype=object).astype(str)  # quicker to sort
 
     @property
     def whole(self) -> Fold:

@@ -42,11 +42,18 @@ class _Folding(dict[int, str]):
 
 
 _FOLDING = _Folding()
+_ASCII_FOLDING = bytes(ord(_FOLDING[code]) for code in range(128)).ljust(256)
+
+
+def _folded(text: str) -> str:
+    if text.isascii():  # translating bytes is many times quicker
+        return text.encode().translate(_ASCII_FOLDING).decode()
+    return text.translate(_FOLDING)
 
 
 def fold(term: str) -> str:
     """The form in which terms that differ in case, accents, hyphens or spacing are equal."""
-    return " ".join(unicodedata.normalize("NFC", term).translate(_FOLDING).split())
+    return " ".join(_folded(unicodedata.normalize("NFC", term)).split())
 
 
 class Terms:
@@ -59,10 +66,10 @@ class Terms:
         self._pattern = re.compile(rf"\W{either}{_ENDING}")
 
     def occur_in(self, text: str) -> bool:
-        return self._pattern.search(" " + text.translate(_FOLDING)) is not None
+        return self._pattern.search(" " + _folded(text)) is not None
 
     def spans(self, text: str) -> list[Span]:
-        folded = " " + text.translate(_FOLDING)
+        folded = " " + _folded(text)
         found: list[Span] = []
         position = 0
         while match := self._pattern.search(folded, position):
