@@ -51,13 +51,14 @@ def prepare_file(file: Path, *, writing: bool) -> Address:
         return _snapshot(file)
     with FileLock(address.locks / "setup"):
         draft = address.locks / "draft.db"
-        draft.with_name("draft.db-journal").unlink(missing_ok=True)
+        _drop_journal(draft)
         try:
             if is_absent(file):
                 draft.write_bytes(_empty_database())
                 _relocate(draft, root)
                 with draft.open("r+b") as written:
                     os.fsync(written.fileno())
+                _drop_journal(file)
                 draft.replace(file)
             elif _needs_migration(revision := _revision(file), address):
                 _back_up_and_migrate(file, draft, root / "backups" / f"{file.name}.{revision}")
@@ -87,6 +88,11 @@ def prepare_server(address: Address, *, writing: bool) -> None:
 
 def is_absent(file: Path) -> bool:
     return not file.exists() or file.stat().st_size == 0
+
+
+def _drop_journal(file: Path) -> None:
+    """SQLite would play a killed writer's journal into the next database of that name."""
+    file.with_name(f"{file.name}-journal").unlink(missing_ok=True)
 
 
 def _connect(file: Path) -> AbstractContextManager[sqlite3.Connection]:

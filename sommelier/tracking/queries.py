@@ -1,10 +1,11 @@
 """Finding experiments and runs through an MlflowClient. Filters never hold a user's text."""
 
 import itertools
+import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from sommelier.records import FORMAT_TAG
+from sommelier.records import FINGERPRINT_TAG, FORMAT_TAG
 from sommelier.tracking import names
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ OURS = f"tags.`{FORMAT_TAG}` != ''"
 FINISHED = "attributes.status = 'FINISHED'"
 RUNNING = "attributes.status = 'RUNNING'"
 PAGE = 1000
+_FEW_FINGERPRINTS = 50
 
 
 def find_experiment(client: "MlflowClient", name: str) -> "tuple[str, Experiment | None]":
@@ -46,6 +48,18 @@ def search_runs(
         yield from _pages(
             client.search_runs, page, experiment_ids=experiment_ids, filter_string=query
         )
+
+
+def finished_runs(
+    client: "MlflowClient", experiment_ids: list[str], fingerprints: set[str]
+) -> "Iterator[Run]":
+    """At least the FINISHED runs with these fingerprints. A filter can ask for only one."""
+    if len(fingerprints) > _FEW_FINGERPRINTS or re.search(r"\W", "".join(fingerprints)):
+        yield from search_runs(client, experiment_ids, FINISHED)
+        return
+    for fingerprint in fingerprints:
+        tagged = f"tags.`{FINGERPRINT_TAG}` = '{fingerprint}'"
+        yield from search_runs(client, experiment_ids, FINISHED, tagged)
 
 
 def _pages(search: Callable[..., Any], size: int | None = None, **arguments: Any) -> Iterator[Any]:

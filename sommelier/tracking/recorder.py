@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sommelier.errors import SommelierError
 from sommelier.tracking import names
 from sommelier.tracking.address import Address
 from sommelier.tracking.credentials import redact
@@ -64,7 +65,13 @@ class Recorder:
     def log_model(self, classifier: object) -> None:
         """Save the classifier as `runs:/<id>/model`."""
         with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
-            save_model(classifier, Path(folder, MODEL), self.run_id)
+            try:
+                save_model(classifier, Path(folder, MODEL), self.run_id)
+            except OSError as error:
+                raise SommelierError(
+                    f"Cannot write the model in {tempfile.gettempdir()}: {error.strerror}. "
+                    "Free some space there, or set TMPDIR to another folder."
+                ) from error
             self.log_artifacts(folder)
 
     def log_failure(self, error: Exception) -> None:

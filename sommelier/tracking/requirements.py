@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import IO, Any
 
 import cloudpickle
@@ -28,9 +28,8 @@ class RecordingPickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, ModuleType):
             self.modules.add(value.__name__)
-        else:
-            named = value if isinstance(value, type | FunctionType) else type(value)
-            self.modules.add(named.__module__ or "builtins")
+        elif isinstance(module := getattr(value, "__module__", None), str):
+            self.modules.add(module)
         return super().reducer_override(value)
 
 

@@ -89,9 +89,6 @@ class Store:
     ) -> dict[str, StoredRun]:
         """The newest FINISHED run with each of these fingerprints, where there is one."""
         wanted = set(fingerprints)
-        conditions = [FINISHED]
-        if len(wanted) == 1 and re.fullmatch(r"\w+", only := min(wanted)):
-            conditions.append(f"tags.`{FINGERPRINT_TAG}` = '{only}'")
         found: dict[str, StoredRun] = {}
         with guarded(self.address):
             if experiment is None:
@@ -99,7 +96,7 @@ class Store:
             else:
                 match = queries.find_experiment(self._client, experiment)[1]
                 scope = {match.experiment_id: match.name} if match else {}
-            for run in queries.search_runs(self._client, list(scope), *conditions):
+            for run in queries.finished_runs(self._client, list(scope), wanted):
                 if (fingerprint := run.data.tags.get(FINGERPRINT_TAG)) in wanted:
                     found.setdefault(fingerprint, self._stored(run, scope[run.info.experiment_id]))
         return found

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import psutil
 import pytest
+from mlflow import MlflowClient
 
 from sommelier import SommelierError
 from sommelier.cli import ui
@@ -58,7 +59,8 @@ def serving(*arguments):
         try:
             printed = ""
             while "Ctrl-C" not in printed:
-                assert (line := process.stdout.readline()), printed
+                line = process.stdout.readline()
+                assert line, printed
                 printed += line
             yield process, printed, re.search(r"http://\S+", printed)[0]
         finally:
@@ -104,7 +106,10 @@ def test_a_busy_port_then_a_server_store_then_ctrl_c(store, workdir, monkeypatch
             origin = url.partition("/#")[0]
             assert printed.startswith(f"Port {port} is not free")
             assert len(printed.splitlines()) == 4
-            assert urllib.request.urlopen(f"{origin}/health").read() == b"OK"
+            run_id = store.runs("plain")[0].run_id
+            MlflowClient(store.uri).log_text(run_id, "seed: 0", "config.yaml")
+            artifact = f"{origin}/get-artifact?run_uuid={run_id}&path=config.yaml"
+            assert urllib.request.urlopen(artifact).read() == b"seed: 0"
 
             monkeypatch.setattr("webbrowser.open", lambda url: print("opened", url))
             assert ui.main(["--tracking-uri", origin.replace("//", "//ann:hunter2@")]) == 0

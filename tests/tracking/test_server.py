@@ -113,7 +113,7 @@ def test_a_sweep_on_a_server_that_later_goes_away(server, free_port, workdir, tm
     (workdir / "stopper.py").write_text(SERVER_STOPPER.format(group=server.pid))
     (workdir / "conf" / "model").mkdir(parents=True)
     (workdir / "conf" / "model" / "stopper.yaml").write_text("_target_: stopper.Stopper")
-    lost = python(*run, "features=bow", "model=stopper", status=1)
+    lost = python(*run, "features=bow", "model=stopper", status=2)
     assert "macro F1" in lost.stdout
     assert "Cannot reach the store" in lost.stderr
     assert "Traceback" not in lost.stderr

@@ -171,7 +171,8 @@ with open_store(None).start_run("ours", "x", {"a": "1"}, {}) as run:
 ours = list(events)
 mlflow.log_metric("theirs", 1)
 active = mlflow.get_run(mlflow.active_run().info.run_id)
-print(json.dumps([ours, bool(events), active.info.run_id == theirs.info.run_id, active.data.metrics]))
+same_run = active.info.run_id == theirs.info.run_id
+print(json.dumps([ours, bool(events), same_run, active.data.metrics]))
 """
 
 
