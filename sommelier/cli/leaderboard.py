@@ -11,6 +11,7 @@ from sommelier.evaluation.cells import Column, columns, printable, summary
 GAP = "  "
 MOST_EXPERIMENTS = 10
 SECOND_LINE = {"settings", "repeats", "difference", "difference_interval", "p", "verdict"}
+MOVED_IF_NEEDED = ("run", "time", "interval")
 STYLES = {Verdict.BEST: "bold green", Verdict.TIED: "green", Verdict.WORSE: "red"}
 
 
@@ -45,12 +46,19 @@ def _lines(board: Leaderboard, width: int) -> list[Text]:
     lines = _aligned(board, table, places)
     if lines[0].cell_len > width:
         first = [column for column in table if column.key not in SECOND_LINE]
+        moved = []
+        for key in MOVED_IF_NEEDED:
+            if _aligned(board, first, places)[0].cell_len > width:
+                moved += [column for column in first if column.key == key]
+                first = [column for column in first if column.key != key]
         heading, rule, *rows = _aligned(board, first, places)
         indent = len(str(min(ranked, board.top))) + len(GAP)
         lines = [heading, rule]
         for place, line in zip(places, rows, strict=True):
             cells = {column.key: column.cells[place] for column in table}
-            lines += [line, *_filled(_details(board.rows[place].verdict, cells), indent, width)]
+            pieces = _details(board.rows[place].verdict, cells)
+            pieces += [Text(f" {c.heading} {cells[c.key]}", "dim") for c in moved if cells[c.key]]
+            lines += [line, *_filled(pieces, indent, width)]
     if hidden := len(board.rows) - len(places):
         lines.append(Text(f"... and {hidden} more; --top {len(board.rows)} shows all", "dim"))
     return lines

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from sommelier.evaluation.board import Leaderboard, Row
-from sommelier.evaluation.entries import TEST, VALIDATION
+from sommelier.evaluation.entries import VALIDATION, other_part
 from sommelier.evaluation.notes import counted
 
 LONGEST_VALUE = 40
@@ -30,14 +30,15 @@ def columns(board: Leaderboard) -> list[Column]:
         "f1": f"{part}F1",
         "interval": "95% interval",
         "repeats": "spread",
-        "test_f1": "test F1",
+        "other_f1": "test F1" if board.part == VALIDATION else "val F1",
         "time": "time",
+        "run": "run",
         "difference": "vs best",
         "difference_interval": "its interval",
         "p": "p",
         "verdict": "verdict",
     }
-    words = ("features", "model", "settings", "repeats", "verdict")
+    words = ("features", "model", "settings", "repeats", "run", "verdict")
     rows = [_cells(row, board.part) for row in board.rows]
     return [
         Column(key, heading, key not in words, [row[key] for row in rows])
@@ -55,18 +56,13 @@ def summary(board: Leaderboard) -> str:
     return f"{board.data}: macro scores on {rows}{each}" if board.data else f"Scores on {rows}"
 
 
-def shown_part(row: Row, part: str) -> str:
-    """A row that has no score on the ranking's rows shows the score it has."""
-    return part if row.entry.has(part) else TEST if part == VALIDATION else VALIDATION
-
-
 def printable(text: str) -> str:
     """One line without control characters."""
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _cells(row: Row, ranking_part: str) -> dict[str, str]:
-    entry, difference, part = row.entry, row.difference, shown_part(row, ranking_part)
+def _cells(row: Row, part: str) -> dict[str, str]:
+    entry, difference = row.entry, row.difference
     low, high = (entry.mean(f"{part}f1_macro_{end}") for end in ("low", "high"))
     settings = [f"{name}={_shortened(value)}" for name, value in row.settings.items()]
     if row.rules_off:
@@ -81,8 +77,9 @@ def _cells(row: Row, ranking_part: str) -> dict[str, str]:
         "f1": _score(entry.mean(f"{part}f1_macro")),
         "interval": "" if low is None or high is None else f"{low:.3f} to {high:.3f}",
         "repeats": _repeats(row, part),
-        "test_f1": _score(entry.mean("f1_macro")) if ranking_part == VALIDATION else "",
+        "other_f1": _score(entry.mean(f"{other_part(part)}f1_macro")),
         "time": _duration(entry.mean("seconds_total")),
+        "run": entry.run.run_id[:8],
         "difference": _signed(difference.value) if difference else "",
         "difference_interval": (
             f"{_signed(difference.low)} to {_signed(difference.high)}" if difference else ""

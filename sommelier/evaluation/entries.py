@@ -75,6 +75,10 @@ class Entry:
         return dict(found)
 
 
+def other_part(part: str) -> str:
+    return VALIDATION if part == TEST else TEST
+
+
 def is_scored(run: StoredRun) -> bool:
     has_score = "f1_macro" in run.metrics or f"{VALIDATION}f1_macro" in run.metrics
     return run.status == "FINISHED" and records.TASK_TAG in run.tags and has_score

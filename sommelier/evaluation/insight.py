@@ -1,6 +1,6 @@
 """What a model learned, and where it is surest and wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,14 +32,13 @@ def confident_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
     return surest[["row", "true", "predicted", "confidence", "text"]].reset_index(drop=True)
 
 
-def _class_weights(model: Any) -> np.ndarray | None:
+def _class_weights(model: Any) -> Iterable[np.ndarray] | None:
     """One row per class."""
     if hasattr(model, "feature_log_prob_"):
         # Likely words are likely in every class, so each class is set against the others' mean.
         logs = np.asarray(model.feature_log_prob_)
-        contrast = logs - logs.mean(axis=0)
-        contrast *= len(logs) / max(len(logs) - 1, 1)
-        return contrast
+        total = logs.sum(axis=0)
+        return (own - (total - own) / max(len(logs) - 1, 1) for own in logs)
     if not hasattr(model, "coef_") or not hasattr(model, "classes_"):
         return None
     weights = model.coef_.toarray() if sparse.issparse(model.coef_) else np.asarray(model.coef_)

@@ -20,8 +20,8 @@ WHY_UNPAIRED = {
     "Only runs on the same rows can be paired; if split.seed differs, try --across-splits.",
     Verdict.OTHER_SPLITS: "scored on none of the best run's splits.",
     Verdict.OTHER_VALIDATION: "scored on different validation rows. Use one split.validation.",
-    Verdict.NO_VALIDATION: "without validation rows. The scores shown are test scores.",
-    Verdict.NO_TEST: "with sealed test rows. The scores shown are validation scores.",
+    Verdict.NO_VALIDATION: "without validation rows. Set split.validation to rank them.",
+    Verdict.NO_TEST: "with sealed test rows. Set split.score_test=true to rank them.",
 }
 
 

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 from sommelier import records
 from sommelier.errors import SommelierError
-from sommelier.evaluation.entries import TEST, VALIDATION, Entry, entries_of, family, is_scored
+from sommelier.evaluation.entries import (
+    TEST,
+    VALIDATION,
+    Entry,
+    entries_of,
+    family,
+    is_scored,
+    other_part,
+)
 from sommelier.records import StoredRun
 
 
@@ -72,7 +80,7 @@ def _ranking_part(entries: Sequence[Entry]) -> str:
 
 def _best_first(entries: Sequence[Entry], part: str) -> list[Entry]:
     def order(entry: Entry) -> tuple:
-        own_part = part if entry.has(part) else VALIDATION if part == TEST else TEST
+        own_part = part if entry.has(part) else other_part(part)
         score = entry.mean(f"{own_part}f1_macro") or 0.0
         return own_part != part, -score, not entry.has(TEST), -entry.started
 

@@ -58,7 +58,7 @@ def _heat_map(
     if scores.shape[1] <= MOST_TICKS:
         for (row, column), score in np.ndenumerate(scores):
             if not np.isnan(score):
-                colour = "white" if image.norm(score) > 0.55 else "black"
+                colour = "white" if score > (np.nanmin(scores) + np.nanmax(scores)) / 2 else "black"
                 text = f"{score:.3f}"
                 axes.text(column, row, text, ha="center", va="center", size=8, color=colour)
     best = int(trials["mean"].argmax())
@@ -106,8 +106,9 @@ def _name_axis(axes: "Axes", side: str, name: str, levels: pd.Categorical) -> No
     step = -(-len(levels.categories) // MOST_TICKS)
     labels = [_plain(label) for label in levels.categories[::step]]
     crowded = side == "x" and sum(map(len, labels)) > 35
-    slant = {"rotation": 45, "ha": "right"} if crowded else {}
-    axis.set_ticks(range(0, len(levels.categories), step), labels, fontsize=9, **slant)
+    axis.set_ticks(range(0, len(levels.categories), step), labels, fontsize=9)
+    if crowded:
+        axis.set_ticklabels(labels, rotation=45, ha="right")
     axis.set_label_text(_plain(name))
 
 

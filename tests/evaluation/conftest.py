@@ -80,7 +80,7 @@ class Runs:
             known[records.VALIDATION_TAG] = "v"
         usual = {"features": features, "model": "svm", "seed": "0", "split.seed": "0"}
         return StoredRun(
-            f"{number:032x}", features, "wine", status, float(number),
+            f"{number:08x}" * 4, features, "wine", status, float(number),
             usual | (params or {}), metrics, known | (tags or {}), folder.joinpath,
         )  # fmt: skip
 

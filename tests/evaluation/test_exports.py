@@ -9,6 +9,7 @@ from rich.console import Console
 from sommelier import records
 from sommelier.cli.leaderboard import show
 from sommelier.evaluation import exports
+from sommelier.evaluation.cells import columns
 from sommelier.evaluation.leaderboard import build
 
 HOSTILE = r"=1+1 [/red]<b>*a*|_b_ \input{x} 5% $&#~^`"
@@ -66,4 +67,12 @@ def test_no_width_cuts_a_number(run, width):
     assert expected <= set(re.findall(r"\d\.\d+", text))
     assert "features.lda.topics=12345" in text
     assert "synthetic" in text
+    assert all(row["run_id"][:8] in text for row in board.records())
     assert max(map(len, text.splitlines())) <= max(width, 80)
+
+
+def test_a_test_score_never_stands_under_a_validation_heading(run):
+    unvalidated = run("lda", 0.9)
+    board = build([run("bow", 0.7, val=0.6), unvalidated])
+    cells = {column.heading: column.cells[1] for column in columns(board)}
+    assert (cells["val F1"], cells["test F1"]) == ("", f"{unvalidated.metrics['f1_macro']:.3f}")

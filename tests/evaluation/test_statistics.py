@@ -19,11 +19,6 @@ TASKS = {
 }
 
 
-@pytest.fixture
-def fewer_draws(monkeypatch):
-    monkeypatch.setattr(interval, "DRAWS", 500)
-
-
 def estimate(true, predicted, **more):
     columns = {"row": np.arange(len(true)), "true": true, "predicted": predicted}
     return macro_f1(pd.DataFrame(columns | more))
@@ -58,7 +53,7 @@ def rate(name, events):
 
 
 @pytest.mark.parametrize("task", TASKS)
-def test_the_interval_covers_the_true_score(task, population, fewer_draws):
+def test_the_interval_covers_the_true_score(task, population):
     known = population(*TASKS[task])
     covered = []
     for _ in range(300):
@@ -68,7 +63,7 @@ def test_the_interval_covers_the_true_score(task, population, fewer_draws):
 
 
 @pytest.mark.parametrize("groups", [8, 60])
-def test_the_interval_covers_only_when_groups_are_resampled(groups, fewer_draws):
+def test_the_interval_covers_only_when_groups_are_resampled(groups):
     random = np.random.default_rng(0)
     by_group, by_row = [], []
     for _ in range(300):

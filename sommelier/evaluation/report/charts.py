@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sommelier.evaluation.board import Leaderboard, Row
-from sommelier.evaluation.cells import shown_part
 
 MOST_CURVES = 8
 TRAIN_ROWS = "split.train_rows"
@@ -43,7 +42,7 @@ class Score:
 
     @classmethod
     def of(cls, row: Row, part: str) -> "Score":
-        name = f"{shown_part(row, part)}f1_macro"
+        name = f"{part}f1_macro"
         value = row.entry.mean(name) or 0.0
         low, high = row.entry.mean(f"{name}_low"), row.entry.mean(f"{name}_high")
         return cls(value, value if low is None else low, value if high is None else high)
