@@ -48,7 +48,7 @@ CASES = {
     "varieties-all": Case("bow", label="variety", peer="intelex", least_ratio=3),
     "study": Case("bow", table="with_twins", peer=None, most_seconds=30),
     "grid": Case("bow", 5_000, peer=None, most_seconds=300),
-    "lda": Case("lda", 8_000),
+    "lda": Case("lda", 12_000),
     "mixed": Case("mixed", 8_000),
     "varieties": Case("bow", 8_000, label="variety"),
     "weights": Case("bow", 8_000, settings=STUDY | {"class_weight": "balanced"}),

@@ -220,5 +220,15 @@ def test_refusals(settings, labels, advice):
         KernelSVC(**settings).fit(np.ones((len(labels), 1)), labels)
 
 
+def test_values_whose_squares_overflow_are_refused():
+    with pytest.raises(SommelierError, match="Scale the features"):
+        KernelSVC().fit([[1.0], [-1e200]], [0, 1])
+
+
+def test_rows_without_any_feature_give_the_largest_class():
+    nothing = sparse.csr_array((5, 3))
+    assert set(KernelSVC().fit(nothing, [0, 1, 1, 1, 2]).predict(nothing)) == {1}
+
+
 def test_scikit_learns_estimator_checks():
     check_estimator(KernelSVC(), on_skip=None)

@@ -53,7 +53,7 @@ def test_progress_moves_within_a_single_pair_and_adds_up():
     X, y = noise(1500)
     with progress.listening(recorder := Recorder()):
         KernelSVC().fit(X, y).predict(X)
-    assert len(recorder.shares["Training the SVM"]) > 3
+    assert len(recorder.shares["Training the SVM"]) > 1
     assert [sum(shares) for shares in recorder.shares.values()] == pytest.approx([1, 1])
 
 

@@ -15,6 +15,7 @@ from sommelier.models.svm.one_vs_one import OneVsOne, tally
 from sommelier.models.svm.rows import Layout, Matrix
 
 MAX_ROWS = 500_000
+_LARGEST_VALUE = 1e15
 _FLOATS = (np.float64, np.float32)
 
 
@@ -91,7 +92,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
                 f"class_weight is {self.class_weight}. Give every class a weight above 0."
             )
 
-        features = _canonical(features)
+        features = _usable(features)
         self.gamma_ = self.gamma_factor * self._base_gamma(features)
         kernel = Kernel(Layout.plan(features, self.gamma_), self.kernel == "linear", self.gamma_)
         costs = self.C * self.class_weight_
@@ -131,7 +132,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
 
     def _checked(self, X: ArrayLike) -> Matrix:
         check_is_fitted(self)
-        return _canonical(validate_data(self, X, accept_sparse="csr", dtype=_FLOATS, reset=False))
+        return _usable(validate_data(self, X, accept_sparse="csr", dtype=_FLOATS, reset=False))
 
     def _base_gamma(self, X: Matrix) -> float:
         if not isinstance(self.gamma, str):
@@ -146,8 +147,15 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         return float(1 / (X.shape[1] * variance)) if variance > 0 else 1.0
 
 
-def _canonical(X: Matrix) -> Matrix:
-    """The matrix with one entry for each cell, leaving the caller's as it is."""
+def _usable(X: Matrix) -> Matrix:
+    """The matrix with one entry a cell and no risk of overflow. The caller's stays as it is."""
+    values = X if isinstance(X, np.ndarray) else X.data
+    largest = max(values.max(initial=0), -values.min(initial=0))
+    if largest > _LARGEST_VALUE:
+        raise SommelierError(
+            f"A feature reaches {largest:.3g}, and the kernel SVM takes values up to "
+            f"{_LARGEST_VALUE:.0e}. Scale the features down."
+        )
     if isinstance(X, np.ndarray) or X.has_canonical_format:
         return X
     X = X.copy()

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
+from sommelier.models.svm.compiled import compiled
 from sommelier.models.svm.kernel import Kernel, KernelColumns, padded_width, panels
 from sommelier.models.svm.rows import Rows
 from sommelier.parallel import thread_map
@@ -63,7 +63,7 @@ def gram_of(kernel: Kernel, rows: Rows) -> Gram:
     return StoredGram(kernel, rows) if len(rows) <= STORED_ROWS else ComputedGram(kernel, rows)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled()
 def _gather(values: np.ndarray, members: np.ndarray, out: np.ndarray) -> None:
     for i in range(len(members)):
         line = values[members[i]]
@@ -71,7 +71,7 @@ def _gather(values: np.ndarray, members: np.ndarray, out: np.ndarray) -> None:
             out[i, j] = line[members[j]]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+@compiled(fastmath={"contract"})
 def _add_rows(
     values: np.ndarray, members: np.ndarray, weights: np.ndarray, which: np.ndarray, out: np.ndarray
 ) -> None:

@@ -34,12 +34,13 @@ class KernelColumns:
         entries = int((starts[members + 1] - starts[members]).sum())
         arrays = (
             _aligned_zeros(kernel.layout.common, self.width, values.dtype),
-            np.zeros(len(kernel.layout.filled) + len(kernel.layout.others), np.uint32),
+            np.zeros(1 + len(kernel.layout.filled) + len(kernel.layout.others), np.uint32),
             np.zeros(entries + 2, np.uint32),
             np.empty(entries, np.uint16),
             np.empty(entries, values.dtype),
         )
         loops.transpose(rows.sparse, members, *arrays)
+        kernel.layout.complete(arrays[0])
         self._rate = np.float64(2 * kernel.gamma)
         scale = min(2 * kernel.gamma / math.log(2), 1e38)
         half_norms = self._padded(rows.half_norms[members])
@@ -47,9 +48,15 @@ class KernelColumns:
         longest = max(rows.sparse_norms[members].max(), 1.0)
         packable = _BYTE / longest if values.dtype == np.uint8 else math.inf
         self._panel = loops.Panel(
-            *arrays, _packed(arrays[0]), packable, half_norms, kernel.linear, scale
+            *arrays,
+            _packed(arrays[0]),
+            packable,
+            half_norms,
+            float(half_norms.max()),
+            kernel.linear,
+            scale,
         )
-        self._dense = self._padded(kernel.layout.counterpart(rows.dense[members])).T
+        self._dense = self._padded(rows.dense[members]).T
         only_counts = values.dtype == np.uint8 and not len(self._dense)
         in_range = self._rate * _BYTE <= _LARGEST_EXPONENT
         self._can_look_up = only_counts and in_range and not kernel.linear
@@ -95,12 +102,14 @@ class KernelColumns:
     def _passing(self, rows: Rows, which: np.ndarray) -> Iterator[tuple[slice, loops.Passing]]:
         has_dense = len(self._dense) > 0
         step = _BLAS_ROWS if has_dense else len(which)
+        dense_dots = np.empty((min(step, len(which)) * has_dense, self.width), rows.dense.dtype)
         sums = _aligned_zeros(1, self.width, self._panel.table.dtype)[0]
-        lines = _aligned_zeros(
-            1 + (min(step, len(which)) if has_dense else 1), self.width, rows.dense.dtype
+        dots = (
+            _aligned_zeros(1, self.width, rows.dense.dtype)[0]
+            if has_dense or sums.itemsize == 1
+            else sums
         )
-        dense_dots = lines[1:]
-        scratch = sums, _packed(sums), lines[0], np.empty(self.width, np.float32)
+        scratch = sums, _packed(sums), dots, _aligned_zeros(1, self.width, np.dtype(np.float32))[0]
         norms = rows.sparse_norms, rows.half_norms
         for start in range(0, len(which), step):
             part = slice(start, start + step)

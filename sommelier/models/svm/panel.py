@@ -7,8 +7,8 @@ and float32 keeps all its digits for the part that varies, even where the kernel
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from sommelier.models.svm.compiled import compiled
 from sommelier.models.svm.rows import SparseRows
 
 # (2**r - 1) / r on [-1/2, 1/2], to better than float32's precision.
@@ -34,6 +34,7 @@ class Panel(NamedTuple):
     packed_table: np.ndarray
     packable_norm: float
     half_norms: np.ndarray
+    largest_half_norm: float
     linear: bool
     scale: float
 
@@ -41,7 +42,7 @@ class Panel(NamedTuple):
 class Passing(NamedTuple):
     """Rows on their way past a panel, with scratch space a line long.
 
-    `dense_dots` has a line for each of `which`, or a single line of zeros.
+    `dense_dots` has a line for each of `which`, or none. With none, and no bytes, `dots` is `sums`.
     """
 
     rows: SparseRows
@@ -55,7 +56,7 @@ class Passing(NamedTuple):
     line: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def transpose(
     rows: SparseRows,
     members: np.ndarray,
@@ -88,8 +89,7 @@ def transpose(
                 values[list_starts[index]] = rows.values[entry]
 
 
-# _nrt=False drops reference counting, whose atomic updates would be fought over by the threads.
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+@compiled(fastmath={"contract"})
 def _sum_common(
     table: np.ndarray,
     columns: np.ndarray,
@@ -115,23 +115,26 @@ def _sum_common(
     return entry
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _add_rare(panel: Panel, column: int, value: float, dots: np.ndarray) -> None:
     holders = panel.list_of_column[column]
     for at in range(panel.list_starts[holders], panel.list_starts[holders + 1]):
         dots[panel.positions[at]] += value * panel.values[at]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+@compiled(fastmath={"contract"})
 def _dot_products(panel: Panel, passing: Passing, index: int) -> None:
     starts, columns, values = passing.rows
     row, dots, sums = passing.which[index], passing.dots, passing.sums
     start, end = starts[row], starts[row + 1]
     packed_end = end if passing.sparse_norms[row] <= panel.packable_norm else start
     start = _sum_common(panel.packed_table, columns, values, start, packed_end, passing.packed_sums)
-    dense_dots = passing.dense_dots[min(index, len(passing.dense_dots) - 1)]
-    for j in range(len(dots)):
-        dots[j] = dense_dots[j] + sums[j]
+    if len(passing.dense_dots):
+        for j in range(len(dots)):
+            dots[j] = passing.dense_dots[index, j] + sums[j]
+    elif sums.itemsize == 1:
+        for j in range(len(dots)):
+            dots[j] = sums[j]
     for entry in range(start, end):
         column, value = columns[entry], dots.dtype.type(values[entry])
         if column < len(panel.table):
@@ -141,24 +144,31 @@ def _dot_products(panel: Panel, passing: Passing, index: int) -> None:
             _add_rare(panel, column, value, dots)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"}, _nrt=False)
+@compiled(inline="always")
+def _exp2m1(r: np.float32) -> np.float32:
+    return r * (_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5)))))
+
+
+@compiled(fastmath={"contract", "nnan", "nsz"})
 def _kernel_values(panel: Panel, half_norm: float, dots: np.ndarray, out: np.ndarray) -> None:
     if panel.linear:
         for j in range(len(dots)):
             out[j] = dots[j]
         return
     half_norms, scale = panel.half_norms, np.float32(panel.scale)
+    if 2 * scale * (half_norm + panel.largest_half_norm) < 0.5:  # No power has a whole part.
+        for j in range(len(dots)):
+            out[j] = _exp2m1(scale * np.float32(dots[j] - (half_norm + half_norms[j])))
+        return
     for j in range(len(dots)):
         power = scale * np.float32(dots[j] - (half_norm + half_norms[j]))
         power = min(max(power, np.float32(-100)), np.float32(0))
         whole = np.rint(power)
-        r = power - whole
-        fraction = r * (_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5)))))
         two_to_whole = np.int32((np.int32(whole) + 127) << 23).view(np.float32)
-        out[j] = two_to_whole * fraction + (two_to_whole - np.float32(1))
+        out[j] = two_to_whole * _exp2m1(power - whole) + (two_to_whole - np.float32(1))
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, _nrt=False)
+@compiled(fastmath={"contract", "reassoc"})
 def _dot(values: np.ndarray, weights: np.ndarray) -> float:
     total = 0.0
     for j in range(len(values)):
@@ -166,20 +176,20 @@ def _dot(values: np.ndarray, weights: np.ndarray) -> float:
     return total
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _kernel_line(panel: Panel, passing: Passing, index: int, out: np.ndarray) -> None:
     _dot_products(panel, passing, index)
     _kernel_values(panel, passing.half_norms[passing.which[index]], passing.dots, out)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled()
 def store(panel: Panel, passing: Passing, out: np.ndarray) -> None:
     """out = K"""
     for index in range(len(passing.which)):
         _kernel_line(panel, passing, index, out[index])
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled()
 def add_sums_over_panel(
     panel: Panel, passing: Passing, weights: np.ndarray, out: np.ndarray
 ) -> None:
@@ -189,7 +199,7 @@ def add_sums_over_panel(
         out[index] += _dot(passing.line, weights)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+@compiled(fastmath={"contract"})
 def add_sums_over_rows(
     panel: Panel, passing: Passing, weights: SparseRows, out: np.ndarray
 ) -> None:
@@ -204,7 +214,7 @@ def add_sums_over_rows(
                 out[column, j] += weight * line[j]
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"}, _nrt=False)
+@compiled(fastmath={"contract"})
 def add_sums_by_lookup(
     panel: Panel, passing: Passing, lookup: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:

@@ -5,12 +5,12 @@ first, and are held as bytes if they are small whole numbers such as word counts
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-Matrix = np.ndarray | sparse.csr_array | sparse.csr_matrix
+Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csr_matrix
 
 # The shares of rows past which a column is cheaper in BLAS, or in a panel's table.
 _DENSE_SHARE = 0.5
@@ -97,7 +97,7 @@ class Layout:
         precision = np.float32 if only_counts or close else np.float64
         counts = not levelled and _are_counts(rest)
         least = _COMMON_SHARE_OF_COUNTS if counts else _COMMON_SHARE_OF_REALS
-        common = int(np.sum(shares[others] > least)) + levelled * len(filled)
+        common = int(np.sum(shares[others] > least)) + levelled * (1 + len(filled))
         return cls(filled, others, levelled, centre.astype(precision), common, precision)
 
     def arrange(self, X: Matrix) -> Rows:
@@ -106,18 +106,18 @@ class Layout:
         half_norms = ((_squared_norms(rest) + _squared_norms(block)) / 2).astype(self.precision)
         if self.levelled:
             levels = _levels(block)
-            remainder = block - levels
-            rest = sparse.hstack([sparse.csr_array(remainder), rest], format="csr")
-            block = np.column_stack([levels, remainder.sum(axis=1)])
-        rest.data = rest.data.astype(np.uint8 if _are_counts(rest) else self.precision)
+            levelled = sparse.csr_array(np.hstack([levels, block - levels]))
+            rest, block = sparse.hstack([levelled, rest], format="csr"), block[:, :0].copy()
+        counts = not self.levelled and _are_counts(rest)
+        rest.data = rest.data.astype(np.uint8 if counts else self.precision)
         return Rows(block, SparseRows.of(rest), np.sqrt(_squared_norms(rest)), half_norms)
 
-    def counterpart(self, dense: np.ndarray) -> np.ndarray:
-        """What to multiply other rows' dense block by, for its part in their dots with these."""
-        if not self.levelled:
-            return dense
-        levels, remainders = dense.T
-        return np.column_stack([len(self.filled) * levels + remainders, levels])
+    def complete(self, table: np.ndarray) -> None:
+        """Undo levelling in a panel's table: remainders meet whole values, and levels their sum."""
+        if self.levelled:
+            values = table[1 : 1 + len(self.filled)]
+            values += table[0]
+            table[0] = values.sum(axis=0, dtype=np.float64)
 
 
 def _split(X: Matrix, filled: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, Matrix]:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from sommelier.models.svm.compiled import compiled
 
 MOST_CHOSEN = 2048
 _BINS = 1024
@@ -26,7 +27,7 @@ class Dual(NamedTuple):
     residual: np.ndarray
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled()
 def extremes(dual: Dual, active: np.ndarray) -> tuple[float, float]:
     """The largest residual that may rise and the smallest that may fall."""
     top, bottom = -np.inf, np.inf
@@ -36,7 +37,7 @@ def extremes(dual: Dual, active: np.ndarray) -> tuple[float, float]:
     return top, bottom
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@compiled()
 def unmark_settled(
     dual: Dual, active: np.ndarray, top: float, bottom: float, marks: np.ndarray
 ) -> int:
@@ -51,7 +52,7 @@ def unmark_settled(
     return count
 
 
-@njit(cache=True, nogil=True)
+@compiled(allocates=True)
 def mark_violators(
     dual: Dual, active: np.ndarray, first: float, last: float, count: int, marks: np.ndarray
 ) -> None:
@@ -77,7 +78,7 @@ def mark_violators(
             marks[index] = True
 
 
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _key(value: float, index: int) -> np.int32:
     """An integer that sorts as `value` does and ends in `index`.
 
@@ -87,12 +88,15 @@ def _key(value: float, index: int) -> np.int32:
     return np.int32((bits ^ (bits >> 31 & 0x7FFFFFFF)) & ~_INDEX_MASK | index)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
-def optimise(dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float) -> None:
+@compiled(allocates=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+def optimise(
+    dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float, reach: float
+) -> None:
     """Second-order SMO (Fan, Chen and Lin 2005) on the chosen rows, whose kernel is `gram`.
 
     Steps are picked on float32 copies of the residuals, kept relative to the last one that fell.
     The true residuals are then updated in float64 from the coefficients' net change.
+    A `reach` between 1 and 2 aims that many times as far, which still improves the objective.
     """
     size, width = gram.shape
     scratch = np.empty((4, width), np.float32)
@@ -109,7 +113,7 @@ def optimise(dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float)
         if not no_fall[t]:
             origin = min(origin, dual.residual[row])
     for t in range(size):
-        residual[t] = dual.residual[chosen[t]] - origin
+        residual[t] = reach * (dual.residual[chosen[t]] - origin)
 
     i, j, step, shift = 0, 0, np.float32(0), np.float32(0)
     for _ in range(_STEPS_PER_ROW * width):
@@ -117,7 +121,7 @@ def optimise(dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float)
         for t in range(width):
             residual[t] -= step * (gram[i, t] - gram[j, t]) + shift
             best = max(best, _key(residual[t] - no_rise[t], t))
-        i = best & _INDEX_MASK
+        i = int(best & _INDEX_MASK)
 
         top, own = residual[i] - no_rise[i], diagonal[i]
         best, widest = np.int32(0), np.int32(0)
@@ -126,9 +130,9 @@ def optimise(dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float)
             curvature = max(own + diagonal[t] - np.float32(2) * gram[i, t], _FLAT)
             best = max(best, _key(gap * abs(gap) / curvature, t))
             widest = max(widest, np.float32(gap).view(np.int32))
-        if np.int32(widest).view(np.float32) < tolerance:
+        if np.int32(widest).view(np.float32) < reach * tolerance:
             break
-        j = best & _INDEX_MASK
+        j = int(best & _INDEX_MASK)
 
         rising, falling = chosen[i], chosen[j]
         curvature = max(own + diagonal[j] - np.float32(2) * gram[i, j], _FLAT)

@@ -17,10 +17,12 @@ _FIRST_GAP = 2.0
 _FINEST_TOLERANCE = 1e-12
 # The share of the present gap at which each kind of subproblem hands back. Going further is
 # wasted while the other rows stand still, and SMO's float32 carries only so far.
-_CHOSEN_GAP = 0.3
+_CHOSEN_GAP = 0.4
 _SHRUNK_GAP = 0.05
 _WHOLE_GAP = 1e-4
 _WORTH_SHRINKING = 0.85
+# Overshooting anticipates the other rows' reply, which saves about a fifth of the kernel values.
+_OVER_RELAXATION = 1.25
 
 
 class BinarySolver:
@@ -66,14 +68,14 @@ class BinarySolver:
             before = self._dual.coef[active]
             part = np.ones(len(active), bool)
             if len(active) <= _SOLVED_WHOLE:
-                self._run_smo(active, tolerance, _WHOLE_GAP * gap)
+                self._run_smo(active, tolerance, _WHOLE_GAP * gap, reach=1.0)
             elif smo.unmark_settled(self._dual, active, top, bottom, part) < (
                 _WORTH_SHRINKING * len(active)
             ):
                 self._optimise(active[part], max(tolerance, _SHRUNK_GAP * gap))
             else:
                 part = self._choose(active, top, bottom)
-                self._run_smo(active[part], tolerance, _CHOSEN_GAP * gap)
+                self._run_smo(active[part], tolerance, _CHOSEN_GAP * gap, _OVER_RELAXATION)
             change = self._dual.coef[active] - before
             moved = np.flatnonzero(change)
             if not len(moved):  # The steps that remain are too small for float64.
@@ -95,9 +97,9 @@ class BinarySolver:
         self._staying[active[chosen & ~stayed][::2]] = True
         return chosen
 
-    def _run_smo(self, chosen: np.ndarray, tolerance: float, enough: float) -> None:
+    def _run_smo(self, chosen: np.ndarray, tolerance: float, enough: float, reach: float) -> None:
         block = self._gram.block(self._members[chosen])
-        smo.optimise(self._dual, chosen, block, max(0.9 * tolerance, enough))
+        smo.optimise(self._dual, chosen, block, max(0.9 * tolerance, enough), reach)
 
     def _catch_up(self, stale: np.ndarray, moved: np.ndarray, change: np.ndarray) -> None:
         for panel in panels(np.arange(len(moved)), self._gram.panel_rows):
