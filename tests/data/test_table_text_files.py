@@ -2,7 +2,7 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from sommelier.data.tables import ReadOptions, iter_tables, read_table
@@ -199,6 +199,8 @@ TEXTS = st.text(st.sampled_from('ab ,;\t|"\n\\é很😀'), max_size=12)
     step=st.sampled_from([1, -1]),
 )
 def test_any_standard_csv_round_trips(read, rows, delimiter, encoding, line_end, title, step):
+    # With a tab on each of its lines, a quoted text reads as well as rows of an unquoted TSV.
+    assume(delimiter != "\t" or not any("\t" in text and "\n" in text for text, _ in rows))
     header, *rows = [list(row)[::step] for row in [("body", "queue"), *rows]]
     content = title + as_csv([header, *rows], delimiter=delimiter, lineterminator=line_end)
     assert cells(read(content.encode(encoding))) == rows
