@@ -1,8 +1,8 @@
 # Logistic regression, which gives probabilities.
 _target_: sommelier.models.linear.Logistic
-C: 3.0 # larger fits the training rows more closely
+C: 10.0 # larger fits the training rows more closely
 relative: true # C follows the features' scale; false gives scikit-learn's C
-class_weight: balanced # or sqrt, which goes half way, or null
+class_weight: sqrt # half way between balanced and null
 tol: 0.003
 max_iter: 1000
 search:

@@ -1,6 +1,10 @@
-# Learns the number behind ordered labels, then cuts it into bands.
+# Learns the number behind ordered labels, then cuts it into bands for the best macro F1.
 _target_: sommelier.models.ordinal.Ordinal
-alpha: 1.0
-folds: 5
+folds: 6 # one network each; their out-of-fold predictions place the cuts
+hidden: 64 # units in each network
+epochs: 4 # small data sets get up to five times as many
+dropout: 0.4 # the share of a text's sparse features hidden at each visit
+learning_rate: 2.0
 search:
-  alpha: [0.3, 1.0, 3.0]
+  epochs: [2, 4, 8]
+  dropout: [0.2, 0.4, 0.6]

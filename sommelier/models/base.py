@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sommelier.errors import SommelierError
-from sommelier.features.blocks import Matrix, spread
+from sommelier.features.blocks import Matrix
 
 Constraints = dict[str, list[Any]]
 ClassWeight = dict[Any, float] | str | None
@@ -73,16 +72,24 @@ def class_weights(setting: ClassWeight, classes: np.ndarray, labels: np.ndarray)
     if isinstance(setting, str):
         weights = counts ** (-1.0 if setting == "balanced" else -0.5)
         return weights * len(labels) / (weights @ counts)
-    weights = compute_class_weight(setting, classes=classes, y=classes)
+    # By name, because YAML reads the key of a label such as "5" as a number.
+    named, names = (
+        {str(key): value for key, value in (setting or {}).items()},
+        list(map(str, classes)),
+    )
+    if unknown := sorted(named.keys() - set(names)):
+        raise SommelierError(
+            f'class_weight names "{unknown[0]}", which no training row has. '
+            f"The classes are: {', '.join(names[:20])}."
+        )
+    weights = np.array([named.get(name, 1) for name in names], float)
     if not np.all(np.isfinite(weights) & (weights > 0)):
         raise SommelierError(f"class_weight is {setting}. Give every class a weight above 0.")
     return weights
 
 
-def unit_of(rows: sparse.csr_matrix) -> float:
-    """The rows' typical distance from their mean, or 1 if they are all the same."""
-    variance, peak = spread(rows), float(np.abs(rows.data[:1000]).max(initial=0))
-    return variance**0.5 if variance > 1e-9 * peak**2 else 1.0
+def draw_seeds(random_state: int | None, count: int) -> list[int]:
+    return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()
 
 
 def as_decision(scores: np.ndarray) -> np.ndarray:

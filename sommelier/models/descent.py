@@ -12,15 +12,15 @@ from numba import njit
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from sommelier import progress
 from sommelier.models.products import FAST, Rows, add_outer, add_product
 
-SQUARED_HINGE, SQUARED_ERROR, SOFTMAX = range(3)
+SQUARED_HINGE, SOFTMAX = range(2)
 _LANES = 8
+_FREE_SHARE = 0.1
 
 
 class Loss(NamedTuple):
-    """`truth` is a row's number, or its class's output. Other outputs cost `other_costs`."""
+    """`truth` is the output of each row's class. Under the hinge, others cost `other_costs`."""
 
     kind: int
     outputs: int
@@ -35,6 +35,7 @@ class Solution:
     """Features × outputs."""
     intercepts: np.ndarray
     passes: int
+    converged: bool
 
 
 @dataclass(frozen=True)
@@ -46,34 +47,31 @@ class Descent:
     max_passes: int
     seed: int
 
-    def solve(
-        self, matrix: sparse.csr_matrix, loss: Loss, among: np.ndarray | None = None
-    ) -> Solution:
+    def solve(self, matrix: sparse.csr_matrix, loss: Loss) -> Solution:
         """Stops when the rows' root mean square distance from their optimum is under `tol`."""
         width = 1 if loss.outputs == 1 else -(-loss.outputs // _LANES) * _LANES
         table = np.zeros((matrix.shape[1], width), np.float32)
         duals = np.zeros((matrix.shape[0], loss.outputs), np.float32)
         intercepts, scratch = np.zeros(loss.outputs), np.zeros((2, width), np.float32)
-        loss = Loss(*loss[:2], *(np.array(part, np.float64) for part in loss[2:]))
-        rows, constant = Rows.of(matrix), self.unit**2
+        free = loss.kind != SQUARED_HINGE
+        rows, constant = Rows.of(matrix), self.unit**2 * (_FREE_SHARE if free else 1)
         norms = row_norms(matrix, squared=True).astype(np.float64) + constant
-        order = np.arange(matrix.shape[0]) if among is None else among.copy()
+        # Long and heavily weighted rows settle slowly, so they are visited more often.
+        stiffness = loss.costs * norms
+        visits = np.maximum(np.rint(stiffness / stiffness.mean()), 1).astype(int)
+        order = np.repeat(np.arange(len(visits)), visits)
         random = np.random.default_rng(self.seed)
         for passes in range(1, self.max_passes + 1):
             random.shuffle(order)
             squares = _visit(rows, order, norms, constant, loss, duals, table, intercepts, scratch)
-            if loss.kind != SQUARED_HINGE:
+            if free:
                 # The method of multipliers: an intercept is free once its duals sum to zero.
                 excess = duals.sum(axis=0, dtype=np.float64)
                 intercepts += constant * excess
                 squares += len(order) * np.square(constant * excess).sum()
             if squares <= self.tol**2 * len(order):
-                return Solution(table[:, : loss.outputs], intercepts, passes)
-        progress.note(
-            f"The model had not converged after {self.max_passes:,} passes. "
-            "Regularise it more, or raise model.max_iter."
-        )
-        return Solution(table[:, : loss.outputs], intercepts, self.max_passes)
+                return Solution(table[:, : loss.outputs], intercepts, passes, True)
+        return Solution(table[:, : loss.outputs], intercepts, self.max_passes, False)
 
 
 @njit(cache=True, nogil=True, fastmath=FAST, _nrt=False)
@@ -97,7 +95,7 @@ def _visit(
         if loss.kind == SOFTMAX:
             squares += _softmax_steps(loss, row, norms[row], duals[row], scores, steps)
         else:
-            squares += _quadratic_steps(loss, row, norms[row], duals[row], scores, steps)
+            squares += _hinge_steps(loss, row, norms[row], duals[row], scores, steps)
         for j in range(loss.outputs):
             duals[row, j] += steps[j]
             intercepts[j] += constant * steps[j]
@@ -106,15 +104,11 @@ def _visit(
 
 
 @njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy", _nrt=False)
-def _quadratic_steps(
+def _hinge_steps(
     loss: Loss, row: int, norm: float, duals: np.ndarray, scores: np.ndarray, steps: np.ndarray
 ) -> float:
     truth, squares = loss.truth[row], 0.0
     own, other = 0.5 / loss.costs[row], 0.5 / loss.other_costs[row]
-    if loss.kind == SQUARED_ERROR:
-        gap = truth - scores[0] - own * duals[0]
-        steps[0] = gap / (norm + own)
-        return gap * gap
     for j in range(len(duals)):
         sign, give = (1.0, own) if j == truth else (-1.0, other)
         step = (sign - scores[j] - give * duals[j]) / (norm + give)

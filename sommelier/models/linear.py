@@ -1,13 +1,14 @@
 """The linear SVM and logistic regression, with a C that means the same for any features."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
-from sklearn.utils import check_random_state
 
+from sommelier import progress
 from sommelier.models.base import (
     CLASS_WEIGHT,
     COUNT,
@@ -17,16 +18,17 @@ from sommelier.models.base import (
     Constraints,
     as_decision,
     class_weights,
-    unit_of,
+    draw_seeds,
 )
 from sommelier.models.descent import SOFTMAX, SQUARED_HINGE, Descent, Loss, Solution
+from sommelier.models.scaling import Centred
 from sommelier.parallel import thread_map
 
 CLASSES_AT_ONCE = 32
 
 
 class LinearClassifier(Classifier):
-    """With `relative`, the features are in effect divided by their spread about their mean."""
+    """With `relative`, the features are in effect centred and divided by their spread."""
 
     _parameter_constraints: Constraints = {
         "C": POSITIVE,
@@ -56,13 +58,19 @@ class LinearClassifier(Classifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._examples(X, y)
-        unit = unit_of(rows) if self.relative else 1.0
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        descent = Descent(unit, self.tol, self.max_iter, seed)
+        features = self._features(rows)
+        unit = features.unit if self.relative else 1.0
+        descent = Descent(unit, self.tol, self.max_iter, *draw_seeds(self.random_state, 1))
         weights = class_weights(self.class_weight, self.classes_, labels)[labels]
-        solution = self._solve(descent, rows, labels, self.C / unit**2, weights)
+        solution = self._solve(descent, features.rows, labels, self.C / unit**2, weights)
         self.coef_ = np.ascontiguousarray(solution.weights).T
-        self.intercept_, self.n_iter_ = solution.intercepts, solution.passes
+        self.intercept_ = solution.intercepts - self.coef_ @ features.origin
+        self.n_iter_ = solution.passes
+        if not solution.converged:
+            progress.note(
+                f"The model had not converged after {self.max_iter:,} passes. "
+                "Lower model.C, or raise model.max_iter."
+            )
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -71,6 +79,9 @@ class LinearClassifier(Classifier):
     def _scores(self, rows: sparse.csr_matrix) -> np.ndarray:
         scores = rows @ self.coef_.T + self.intercept_
         return np.hstack([-scores, scores]) if len(self.classes_) == 2 else scores
+
+    def _features(self, rows: sparse.csr_matrix) -> Centred:
+        return Centred.of(rows)
 
     @abstractmethod
     def _solve(
@@ -84,7 +95,12 @@ class LinearClassifier(Classifier):
 
 
 class LinearSVM(LinearClassifier):
-    """The problem of scikit-learn's `LinearSVC`: squared hinge loss, each class against the rest."""
+    """The problem of scikit-learn's `LinearSVC`: squared hinge loss, one class against all."""
+
+    def _features(self, rows: sparse.csr_matrix) -> Centred:
+        # LinearSVC penalises the intercept, so its answer depends on the origin.
+        as_given = Centred(rows, np.zeros(rows.shape[1], np.float32), 1.0)
+        return Centred.of(rows) if self.relative else as_given
 
     def _solve(
         self,
@@ -107,6 +123,7 @@ class LinearSVM(LinearClassifier):
             np.hstack([part.weights for part in parts]),
             np.concatenate([part.intercepts for part in parts]),
             max(part.passes for part in parts),
+            all(part.converged for part in parts),
         )
 
 
@@ -130,4 +147,4 @@ class Logistic(LinearClassifier):
             return descent.solve(rows, Loss(SOFTMAX, classes, labels, costs, costs))
         # Two opposite outputs bear half the penalty of the one that is their difference.
         both = descent.solve(rows, Loss(SOFTMAX, 2, labels, costs / 2, costs / 2))
-        return Solution(np.diff(both.weights), np.diff(both.intercepts), both.passes)
+        return replace(both, weights=np.diff(both.weights), intercepts=np.diff(both.intercepts))

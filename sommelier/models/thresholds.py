@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 _PLACES = 400
-_BLUR = 0.15
+_BLUR = 0.3
 
 
 def best_thresholds(predicted: np.ndarray, ranks: np.ndarray) -> np.ndarray:
