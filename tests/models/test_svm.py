@@ -48,6 +48,10 @@ def mixed(labels, rng):
     return sparse.hstack([counts(labels, rng), vectors(labels, rng)], format="csr")
 
 
+def weights_and_vectors(labels, rng):
+    return sparse.hstack([weights(labels, rng), vectors(labels, rng)], format="csr")
+
+
 def words_and_topics(labels, rng):
     return sparse.hstack([topics(labels, rng), counts(labels, rng)], format="csr")
 
@@ -90,6 +94,7 @@ def large_problem_paths(request, monkeypatch):
         (topics, {"C": 100, "gamma": 0.02}),
         (topics, {"kernel": "linear"}),
         (mixed, {}),
+        (weights_and_vectors, {}),
         (words_and_topics, {"C": 2}),
         (far_apart, {"gamma": 0.1}),
     ],

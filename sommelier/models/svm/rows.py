@@ -17,6 +17,7 @@ _DENSE_SHARE = 0.5
 _COMMON_SHARE_OF_COUNTS = 0.01
 _COMMON_SHARE_OF_REALS = 0.05
 _SHARE_OFF_LEVEL = 0.3
+_FEWEST_FILLED = 16
 # float32 misses a squared distance by about 1e-7 of the squared norms, and gamma scales that up.
 _FLOAT32_REACH = 16.0
 _FLOAT32_WHOLE = 2**22
@@ -78,15 +79,21 @@ class Layout:
             shares = np.count_nonzero(X, axis=0) / X.shape[0]
         else:
             shares = np.bincount(X.indices, minlength=X.shape[1]) / X.shape[0]
+        limit = _FLOAT32_REACH / max(gamma, 1e-300)
         only_counts = not isinstance(X, np.ndarray) and _are_counts(X)
         order = np.argsort(-shares, kind="stable").astype(np.int32)
-        filled, others = np.split(order, [0 if only_counts else np.sum(shares > _DENSE_SHARE)])
+        count = 0 if only_counts else int(np.sum(shares > _DENSE_SHARE))
+        # A few filled columns, such as the commonest words' TF-IDF, do not repay a call to BLAS.
+        few = 0 < count < _FEWEST_FILLED and not isinstance(X, np.ndarray)
+        if few and _squared_norms(X).max() <= limit and not _are_counts(X[:, order[count:]]):
+            count = 0
+        filled, others = order[:count], order[count:]
         block, rest = _split(X, filled, others)
-        rest_norms, limit = _squared_norms(rest), _FLOAT32_REACH / max(gamma, 1e-300)
+        rest_norms = _squared_norms(rest)
 
         sample = block[:: len(block) // 1000 + 1]
         levelled = bool(
-            len(filled) >= 16
+            count >= _FEWEST_FILLED
             and np.mean(sample != _levels(sample)) < _SHARE_OFF_LEVEL
             and (rest_norms + _squared_norms(block)).max() <= limit
         )
@@ -120,7 +127,9 @@ class Layout:
             table[0] = values.sum(axis=0, dtype=np.float64)
 
 
-def _split(X: Matrix, filled: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, Matrix]:
+def _split(
+    X: Matrix, filled: np.ndarray, others: np.ndarray
+) -> tuple[np.ndarray, sparse.csr_array]:
     rest = sparse.csr_array(X[:, others])
     rest.sort_indices()
     return X[:, filled] if isinstance(X, np.ndarray) else X[:, filled].toarray(), rest
