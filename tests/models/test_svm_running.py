@@ -50,7 +50,7 @@ def noise(rows):
 
 
 def test_progress_moves_within_a_single_pair_and_adds_up():
-    X, y = noise(1500)
+    X, y = noise(3000)
     with progress.listening(recorder := Recorder()):
         KernelSVC().fit(X, y).predict(X)
     assert len(recorder.shares["Training the SVM"]) > 1

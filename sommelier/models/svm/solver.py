@@ -10,14 +10,14 @@ from sommelier.models.svm.crew import Crew
 from sommelier.models.svm.gram import Gram, Product
 from sommelier.models.svm.kernel import panels
 
-_FEWEST_CHOSEN = 384
-_SOLVED_WHOLE = 1024
+_FEWEST_CHOSEN = 1024
+_SOLVED_WHOLE = 1536
 _PIECE_ROWS = 4096
 _FIRST_GAP = 2.0
 _FINEST_TOLERANCE = 1e-12
 # The share of the present gap at which each kind of subproblem hands back. Going further is
 # wasted while the other rows stand still, and SMO's float32 carries only so far.
-_CHOSEN_GAP = 0.4
+_CHOSEN_GAP = 0.35
 _SHRUNK_GAP = 0.05
 _WHOLE_GAP = 1e-4
 _WORTH_SHRINKING = 0.85
