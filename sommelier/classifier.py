@@ -58,7 +58,6 @@ class TextClassifier:
         return join(blocks, self.scales)
 
     def feature_names(self) -> list[str]:
-        """Raises AttributeError if an extractor does not name its columns."""
         several = len(self.extractors) > 1
         return [
             f"{block}: {name}" if several else str(name)

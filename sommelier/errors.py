@@ -1,4 +1,6 @@
+import difflib
 import traceback
+from collections.abc import Collection
 
 
 class SommelierError(ValueError):
@@ -11,3 +13,9 @@ def describe(error: Exception) -> str:
         return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+
+
+def suggestion(typed: str, known: Collection[str]) -> str:
+    by_lower_case = {name.lower(): name for name in known}
+    close = difflib.get_close_matches(typed.lower(), by_lower_case, n=1, cutoff=0.75)
+    return f" Did you mean {by_lower_case[close[0]]}?" if close else ""

@@ -34,6 +34,7 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
     """Run the config, unless the store already has its result."""
     with exclusive(config.fingerprint):
         if not config.general.rerun and (done := store.finished([config.fingerprint])):
+            store.mark_used(done[config.fingerprint].experiment)
             return RunResult.from_store(done[config.fingerprint])
         stopwatch = Stopwatch()
         with stopwatch.stage("data"), _failure_recorded(config, store, in_sweep):

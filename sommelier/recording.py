@@ -2,16 +2,15 @@
 
 import json
 import tempfile
-from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
-from sommelier import __version__, records
+from sommelier import __version__, progress, records
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.data.tables import write_csv
+from sommelier.errors import describe
 from sommelier.evaluation import insight, plots
 from sommelier.fingerprint import digest, library_versions
 from sommelier.scoring import Scores
@@ -99,19 +98,24 @@ def _write_scores(folder: Path, config: RunConfig, dataset: Dataset, scores: Sco
 
 def _write_insight(folder: Path, config: RunConfig, final: Trained) -> None:
     classifier = final.classifier
-    tables: dict[str, pd.DataFrame | None] = {
-        f"{name}_words.csv": extractor.describe()
+    makers = {
+        f"{name}_words.csv": extractor.describe
         for name, extractor in classifier.extractors.items()
         if hasattr(extractor, "describe")
     }
-    with suppress(AttributeError):  # an extractor that does not name its columns
-        tables["telling_words.csv"] = insight.telling_words(
-            classifier.model, classifier.feature_names
+    if all(hasattr(each, "get_feature_names_out") for each in classifier.extractors.values()):
+        makers["telling_words.csv"] = partial(
+            insight.telling_words, classifier.model, classifier.feature_names
         )
+    for name, make in makers.items():
+        try:
+            if (table := make()) is not None and len(table):
+                write_csv(table, folder / name)
+        except OSError:
+            raise
+        except Exception as error:  # a user's faulty hook must not cost a trained model
+            progress.note(f"Left out {name}: {describe(error)}")
     if final.tuned and config.search:
-        tables["trials.csv"] = final.tuned.trials
+        write_csv(final.tuned.trials, folder / "trials.csv")
         picture = plots.trials_picture(final.tuned.trials, config.search.metric)
         (folder / "trials.png").write_bytes(picture)
-    for name, table in tables.items():
-        if table is not None and len(table):
-            write_csv(table, folder / name)

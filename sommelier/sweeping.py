@@ -28,6 +28,8 @@ class Sweep:
         self.configs = list(configs.values())
         self.store = open_store(self.configs[0].general.tracking.uri)
         finished = self.store.finished([k for k, c in configs.items() if not c.general.rerun])
+        for name in {run.experiment for run in finished.values()}:
+            self.store.mark_used(name)
         self.done = [
             Outcome(config.job, RunResult.from_store(finished[key]))
             for key, config in configs.items()

@@ -16,10 +16,11 @@ from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.data.splits import Fold, Positions
 from sommelier.errors import SommelierError
+from sommelier.examples import Examples
 from sommelier.features.blocks import Matrix, as_matrix, equalising_scales, join
 from sommelier.stopwatch import Stopwatch
 from sommelier.text.corpus import Corpus
-from sommelier.tuning import Examples, Tuned
+from sommelier.tuning import Tuned
 
 
 @dataclass(frozen=True)
@@ -145,8 +146,7 @@ class Trainer:
                     f"features.{name} gave {matrix.shape[0]:,} rows for {len(rows):,} texts. "
                     "Its transform() must return one row per text."
                 )
-            if matrix.min() < 0:
-                model.refuse_negative(self.config.job.choice("model"), name)
+            model.check_features(self.config.job.choice("model"), name, matrix.min())
         values = self.dataset.rows["value"].to_numpy()[rows] if model.needs_values else None
         return Examples(join(matrices, scales), self.dataset.labels(rows), values)
 

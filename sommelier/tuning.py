@@ -15,30 +15,11 @@ from sklearn.model_selection import ParameterGrid
 from sommelier import progress
 from sommelier.data.options import Options
 from sommelier.data.splits import Fold, Strata
-from sommelier.errors import SommelierError
-from sommelier.features.blocks import Matrix
+from sommelier.errors import SommelierError, describe
+from sommelier.examples import Examples
 from sommelier.parallel import cores
 
 Candidate = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Examples:
-    """What a model learns from."""
-
-    matrix: Matrix
-    labels: np.ndarray
-    values: np.ndarray | None
-
-    def take(self, rows: np.ndarray) -> "Examples":
-        values = None if self.values is None else self.values[rows]
-        return Examples(self.matrix[rows], self.labels[rows], values)
-
-    def fit(self, model: Any, settings: Candidate) -> Any:
-        extra = {} if self.values is None else {"values": self.values}
-        fitted = clone(model).set_params(**settings)
-        fitted.fit(self.matrix, self.labels, **extra)
-        return fitted
 
 
 @dataclass(frozen=True)
@@ -116,7 +97,13 @@ def _draw(values: list[Any], random: np.random.RandomState) -> Any:
 
 def _score(model: Any, settings: Candidate, fold: Fold, examples: Examples, metric: str) -> float:
     held = examples.take(fold.test)
-    predicted = examples.take(fold.train).fit(model, settings).predict(held.matrix)
+    try:
+        predicted = examples.take(fold.train).fit(model, settings).predict(held.matrix)
+    except ValueError as error:
+        raise SommelierError(
+            f"The search failed at {settings}. Take these values out of model.search. "
+            + describe(error)
+        ) from error
     if metric == "accuracy":
         return float(accuracy_score(held.labels, predicted))
     present = np.unique(held.labels)

@@ -58,8 +58,12 @@ def test_parallel_jobs_compute_an_entry_once(tmp_path):
 
 def test_the_command_shows_and_clears():
     cache.cached("tokens", "key", lambda: "x" * 5000)
-    assert command("cache").stdout.splitlines()[
-        1
-    ].split() == ["tokens", "1", "entries", "5.0", "kB"]
+    assert command("cache").stdout.splitlines()[1].split() == [
+        "tokens",
+        "1",
+        "entries",
+        "5.0",
+        "kB",
+    ]
     assert "Cleared 5.0 kB" in command("cache", "--clear").stdout
     assert not cache.entries()

@@ -60,7 +60,6 @@ def test_predictions_equal_a_hand_built_pipeline():
             [
                 "data=file",
                 "data.path=own.csv",
-                "+model.force_alpha=true",
                 "model=nb",
                 "model.alpha=1",
                 "model.fit_prior=true",
@@ -111,6 +110,13 @@ def test_one_experiment_holds_one_task():
     ]
     assert len({result.experiment for result in same}) == 1
     assert len({result.experiment for result in same + other}) == 4
+
+
+def test_a_reused_run_makes_its_experiment_the_latest():
+    for target in ("color", "price", "color"):
+        result = sommelier.run([*SMALL, "model=majority", f"target={target}"])
+    assert result.reused
+    assert sommelier.compare()["run_id"].tolist() == [result.run_id]
 
 
 def test_sealed_test_rows_are_not_scored():

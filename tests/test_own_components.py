@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import sommelier
-from tests.programs import SMALL, predictions, write
+from tests.programs import SMALL, predictions, saved, write
 
 EXTRACTOR = """
 from sklearn.base import BaseEstimator, TransformerMixin
@@ -50,6 +50,56 @@ def test_an_edit_to_an_imported_module_is_never_stale():
     assert predictions(sommelier.run(settings))["predicted"].nunique() == 1
 
 
+def test_a_function_named_in_a_setting_counts_as_code():
+    write(
+        "conf/features/counter.yaml",
+        "counter:\n  _target_: sklearn.feature_extraction.text.CountVectorizer\n"
+        "  analyzer: {_target_: hydra.utils.get_method, path: own_measure.measure}\n",
+    )
+    for word in ("one", "other"):
+        write("own_measure.py", f"def measure(text):\n    return [{word!r}]\n")
+        result = sommelier.run([*SMALL, "features=counter", "model=nb"])
+        assert saved(result).feature_names() == [word]
+
+
+def test_a_notebooks_class_is_identified_with_its_helpers():
+    write("conf/features/counter.yaml", "counter:\n  _target_: __main__.Counter\n")
+    script = f"""import importlib, own_measure, sommelier
+{EXTRACTOR}
+def run():
+    print(len(sommelier.run({SMALL} + ["features=counter", "model=logreg"]).never_predicted))
+run(), run()
+open("own_measure.py", "w").write("def measure(text): return 1")
+importlib.reload(own_measure)
+run()
+"""
+    done = subprocess.run([sys.executable, "-Bc", script], capture_output=True, text=True)
+    before, again, constant = map(int, done.stdout.split())
+    assert before == again < constant == 5
+
+
+def test_a_model_that_needs_dense_input_gets_it():
+    write("conf/model/own.yaml", "_target_: sklearn.naive_bayes.GaussianNB\n")
+    result = sommelier.run([*SMALL, "model=own"])
+    made = predictions(result)
+    assert saved(result).predict(made["text"]).tolist() == made["predicted"].tolist()
+
+
+def test_a_regressor_and_missing_values_are_refused():
+    write("conf/model/own.yaml", "_target_: sklearn.linear_model.Ridge\n")
+    with pytest.raises(sommelier.SommelierError, match="is a regressor"):
+        sommelier.run([*SMALL, "model=own"])
+    write("own_measure.py", "def measure(text):\n    return float('nan')\n")
+    with pytest.raises(sommelier.SommelierError, match="features=counter gave NaN"):
+        sommelier.run([*SMALL, "features=counter", "model=logreg"])
+
+
+def test_a_faulty_word_table_does_not_cost_the_run():
+    hook = "\n    def describe(self):\n        return 1 / 0\n"
+    write("own_counter.py", f"import own_measure\n{EXTRACTOR}{hook}")
+    assert len(predictions(sommelier.run([*SMALL, "features=counter", "model=logreg"])))
+
+
 def test_the_saved_model_needs_none_of_the_users_files():
     result = sommelier.run([*SMALL, "features=[counter,bow]", "model=logreg"])
     made = predictions(result).head(20)
@@ -83,6 +133,7 @@ def test_library_classes_get_their_tuples_and_the_seed():
         ("counter:\n  _target_: absent_module.Counter\n", "absent_module"),
         ("counter:\n  _target_: fractions.Fraction\n", "has no fit()"),
         ("counter:\n  size: 1\n", "names no class"),
+        ("other:\n  _target_: own_counter.Counter\n", "holds one key, its own name"),
         ("counter: [\n", "cannot be read"),
     ],
 )

@@ -6,7 +6,8 @@ from sklearn.naive_bayes import MultinomialNB
 
 import sommelier
 from sommelier.data.splits import Strata
-from sommelier.tuning import Examples, GridSearch, RandomSearch
+from sommelier.examples import Examples
+from sommelier.tuning import GridSearch, RandomSearch
 from tests.programs import artifact, distinct_reviews, predictions, saved
 
 

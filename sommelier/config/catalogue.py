@@ -1,8 +1,7 @@
 """The config groups and presets on offer: the user's own first, then the packaged ones."""
 
 import copy
-import difflib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from sommelier.errors import SommelierError
+from sommelier.errors import SommelierError, suggestion
 
 GROUPS = ("data", "filter", "target", "split", "text", "features", "model", "tune")
 PRESETS = "experiments"
@@ -90,15 +89,9 @@ class Catalogue:
         chosen = {group: choices.get(group) or [defaults[group]] for group in GROUPS}
         settings: Any = OmegaConf.to_container(config)
         del settings["hydra"]
-        if "_target_" in settings["features"]:
+        if sorted(settings.get("features") or ()) != sorted(chosen["features"]):
             raise SommelierError(
                 "A features file holds one key, its own name, with _target_ and the settings "
                 f"indented beneath it. Correct the file of: {', '.join(chosen['features'])}."
             )
         return chosen, settings
-
-
-def suggestion(typed: str, known: Collection[str]) -> str:
-    by_lower_case = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(typed.lower(), by_lower_case, n=1, cutoff=0.75)
-    return f" Did you mean {by_lower_case[close[0]]}?" if close else ""

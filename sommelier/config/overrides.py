@@ -11,7 +11,10 @@ from hydra.errors import HydraException
 from sommelier.errors import SommelierError
 
 FREE_TEXT = {"name", "note", "tracking.uri", "tracking.experiment"}
+CELL_VALUES = ("filter.keep.", "filter.drop.", "target.order", "target.names", "target.mask_terms")
+"""Settings whose values are a table's text, where 1.10 is not 1.1."""
 
+_QUOTED = r"""(?<!\w)(?:"[^"]*"|'[^']*')"""
 _OVERRIDE = re.compile(r"(?P<prefix>~|\+{0,2})(?P<key>[^=]+)(=(?P<text>.*))?", re.DOTALL)
 
 
@@ -44,10 +47,9 @@ def literal(text: str) -> str:
 
 def _values(key: str, text: str) -> list[Any]:
     if key in FREE_TEXT:
-        if text in {"", "null"}:
-            return [None]
-        quoted = re.fullmatch(r"""(['"])((?:(?!\1).)*)\1""", text, re.DOTALL)
-        return [literal(quoted[2] if quoted else text)]
+        return [None if text in {"", "null"} else _unquoted(text)]
+    if key.startswith(CELL_VALUES) and text != "null":
+        return [_cells(part) for part in _split(text)]
     if key.endswith("path") and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         return [literal(text)]
     try:
@@ -66,13 +68,23 @@ def _values(key: str, text: str) -> list[Any]:
     return [literal(text)]
 
 
+def _cells(text: str) -> str | list[str]:
+    if text.startswith("[") and text.endswith("]"):
+        return [_unquoted(part) for part in _split(text[1:-1]) if part]
+    return _unquoted(text)
+
+
+def _unquoted(text: str) -> str:
+    return literal(text[1:-1] if re.fullmatch(_QUOTED, text) else text)
+
+
 def _split(text: str) -> list[str]:
-    """The parts between commas that no bracket encloses."""
+    """The parts between commas that no bracket or quote encloses."""
     parts, depth = [""], 0
-    for character in text:
-        depth += (character in "([{") - (character in ")]}")
-        if character == "," and depth == 0:
+    for piece in re.findall(f"{_QUOTED}|.", text, re.DOTALL):
+        depth += (piece in "([{") - (piece in ")]}")
+        if piece == "," and depth == 0:
             parts.append("")
         else:
-            parts[-1] += character
+            parts[-1] += piece
     return [part.strip() for part in parts]

@@ -14,11 +14,11 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, Choices, Settings, suggestion
+from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, Choices, Settings
 from sommelier.config.overrides import Override, parse
 from sommelier.config.presets import Preset, as_options, load_preset
 from sommelier.config.settings import apply, leaves
-from sommelier.errors import SommelierError
+from sommelier.errors import SommelierError, suggestion
 
 MAX_JOBS = 10_000
 
@@ -115,9 +115,11 @@ def _resolved(settings: Settings) -> Settings:
 def _owners(key: str, catalogue: Catalogue) -> list[str]:
     """The options that have this setting."""
     group = key.partition(".")[0]
+    if group not in GROUPS:
+        return []
     return [
         f"{group}={option}"
-        for option in (catalogue.options(group) if group in GROUPS else ())
+        for option in dict.fromkeys([*catalogue.compose({})[0][group], *catalogue.options(group)])
         if apply(Override(key, None), catalogue.compose({group: [option]})[1])
     ]
 
@@ -135,6 +137,8 @@ def _unknown(key: str, jobs: Sequence[Job], catalogue: Catalogue) -> str:
     beside = {name.removeprefix(f"{parent}.") for name in known if name.startswith(f"{parent}.")}
     if parent and beside:
         cure = f"{parent} has: {', '.join(sorted(beside))}. For another, write +{key}=..."
+    elif parent.startswith("model.search"):
+        cure = f"To search a setting that the model's file lacks, write +{key}=..."
     else:
         cure = f"The top level has: {', '.join(sorted({*jobs[0].settings, PRESETS}))}."
     return f'There is no setting "{key}".{suggestion(key, {*known, *GROUPS, PRESETS})} {cure}'

@@ -11,7 +11,7 @@ from sommelier.text.mask import mentions
 
 
 def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list[Check]:
-    """`rows` has the columns of `Dataset.rows`, and `twin`: an id shared by equal texts."""
+    """Texts that are equal share a `twin` id; those equal but for their digits, a `template`."""
     first = folds[0]
     used = rows.iloc[np.concatenate([first.train, first.validation, first.test])]
     tested = sum(len(fold.test) for fold in folds)
@@ -31,6 +31,12 @@ def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list
             "test_rows_with_twin",
             "Test rows with a twin in training",
             shared_with_training("twin"),
+            tested,
+        ),
+        Check(
+            "test_rows_with_number_twin",
+            "Other test rows that differ from a training row only in their digits",
+            shared_with_training("template") - shared_with_training("twin"),
             tested,
         ),
         Check(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sommelier.data.splits import NO_ROWS, Fold, Positions, Strata
+from sommelier.data.splits import Fold, Positions, Strata
 from sommelier.text.mask import Mask
 
 
@@ -16,12 +16,18 @@ class Check:
     count: int
     of: int
 
+    @property
+    def share(self) -> str:
+        return f"{self.count:,} ({self.count / self.of:.0%})"
+
 
 @dataclass(frozen=True)
 class Dataset:
     rows: pd.DataFrame
     """Every row read: `row`, `text`, `masked`, `true` and, where they apply, `value`, `group`."""
     folds: list[Fold]
+    whole: Fold
+    """What the saved model trains on: under cross-validation, all rows."""
     strata: Strata
     classes: list[str]
     ordered: bool
@@ -30,20 +36,12 @@ class Dataset:
     dropped: pd.DataFrame
     notes: list[str]
     audit: list[Check]
-    """First, the test rows with a twin in training."""
     texts_digest: str
     test_digest: str
     validation_digest: str | None
 
     def labels(self, rows: Positions) -> np.ndarray:
         return self.rows["true"].iloc[rows].to_numpy(dtype=object).astype(str)  # quicker to sort
-
-    @property
-    def whole(self) -> Fold:
-        """What the saved model trains on: under cross-validation, all rows."""
-        if len(self.folds) == 1:
-            return self.folds[0]
-        return Fold(np.sort(np.concatenate([fold.test for fold in self.folds])), NO_ROWS, NO_ROWS)
 
     def summary(self) -> str:
         """The rows kept at each step, for people."""
@@ -56,7 +54,13 @@ class Dataset:
         sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items() if len(rows))
         split = f"{count} folds" if count > 1 else f"{sizes} rows"
         lines.append(f"{len(self.classes):>11,} classes; {split}")
-        if (twins := self.audit[0]).count:
-            share = f"{twins.count:,} ({twins.count / twins.of:.0%})"
-            lines.append(f"Leak audit: {share} of the test rows have a twin in training.")
+        leaks = {check.name: check for check in self.audit}
+        twins, numbered = leaks["test_rows_with_twin"], leaks["test_rows_with_number_twin"]
+        if twins.count:
+            lines.append(f"Leak audit: {twins.share} of the test rows have a twin in training.")
+        if numbered.count > numbered.of / 100:
+            lines.append(
+                f"Leak audit: {numbered.share} of the test rows differ from a training row only in "
+                "their digits. If those are ids, mask them with 'target.mask_patterns=[\"\\d+\"]'."
+            )
         return "\n".join(lines)

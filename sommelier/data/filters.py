@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt
 
-from sommelier.data.folding import tidy, unify_spellings
+from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.ledger import Ledger
 from sommelier.data.options import Options
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
+from sommelier.errors import SommelierError, suggestion
 
 Values = str | list[str]
 
@@ -32,9 +33,9 @@ class RowFilter(Options):
         if self.drop_identical_rows:
             drop(ledger.repeats(rows.content_ids(), rows.splittable), "identical row")
         for column, values in self.keep.items():
-            drop(~_among(rows.column(column, "filter.keep"), values), f"filter.keep.{column}")
+            drop(~_among(rows, column, values, "filter.keep"), f"filter.keep.{column}")
         for column, values in self.drop.items():
-            drop(_among(rows.column(column, "filter.drop"), values), f"filter.drop.{column}")
+            drop(_among(rows, column, values, "filter.drop"), f"filter.drop.{column}")
         for column, low in self.at_least.items():
             drop(~rows.numbers(column, "filter.at_least").ge(low), f"filter.at_least.{column}")
         for column, high in self.at_most.items():
@@ -49,6 +50,14 @@ class RowFilter(Options):
             drop(rare, f"{per} with under {self.min_rows:,} rows (filter.min_rows)")
 
 
-def _among(cells: pd.Series, values: Values) -> pd.Series:
-    wanted = {tidy(value).casefold() for value in ([values] if isinstance(values, str) else values)}
-    return cells.isin([cell for cell in cells.unique() if tidy(cell).casefold() in wanted])
+def _among(rows: Rows, column: str, values: Values, setting: str) -> pd.Series:
+    cells = rows.column(column, setting)
+    keys = {cell: spelling_key(cell) for cell in cells.unique()}
+    wanted = [values] if isinstance(values, str) else values
+    for value in wanted:
+        if spelling_key(value) not in keys.values():
+            raise SommelierError(
+                f'No row has "{value}" in column "{column}".{suggestion(value, keys)} '
+                f"Correct it in {setting}.{column}, or leave it out."
+            )
+    return cells.map(keys).isin([spelling_key(value) for value in wanted])

@@ -10,7 +10,7 @@ from sommelier.data import refusals
 from sommelier.data.audit import audit
 from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
-from sommelier.data.folding import twin_ids, unify_spellings
+from sommelier.data.folding import equality_ids, fold_text, unify_spellings
 from sommelier.data.ledger import Ledger
 from sommelier.data.options import Options
 from sommelier.data.rows import Rows
@@ -42,7 +42,9 @@ class Recipe:
 def prepare(recipe: Recipe, rows: Rows) -> Dataset:
     labels = recipe.target.labels(rows)
     frame = pd.DataFrame({"row": rows.origins["row"], "text": rows.texts, "true": labels.names})
-    frame["twin"] = twin_ids(rows.texts.tolist())
+    folded = [fold_text(text) for text in rows.texts.tolist()]
+    frame["twin"] = equality_ids(folded)
+    frame["template"] = equality_ids(text.translate(None, b"0123456789") for text in folded)
     if labels.values is not None:
         frame["value"] = labels.values
     if recipe.source.group is not None:
@@ -52,7 +54,10 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
     ledger = Ledger(len(frame))
     ledger.drop((rows.texts == "") & rows.splittable, "no text")
     if recipe.rules.drop_duplicates:
-        ledger.drop(ledger.repeats(frame["twin"], rows.splittable), "duplicate text")
+        # An unlabelled copy never displaces a labelled one.
+        spare = (labels.names == "") & frame["twin"].isin(frame["twin"][labels.names != ""])
+        copies = ledger.repeats(frame["twin"], rows.splittable & ~spare.to_numpy()) | spare
+        ledger.drop(copies & rows.splittable, "duplicate text")
     recipe.filter.apply(rows, ledger)
     ledger.drop(labels.names == "", labels.unlabelled)
     refusals.check_labels(labels, rows, ledger)
@@ -73,8 +78,9 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
 
     present = set(labels.names[ledger.kept].unique())
     return Dataset(
-        rows=frame.drop(columns="twin"),
+        rows=frame.drop(columns=["twin", "template"]),
         folds=folds,
+        whole=_whole(folds, recipe.split, strata),
         strata=strata,
         classes=[name for name in labels.order or names if name in present],
         ordered=labels.order is not None,
@@ -93,7 +99,7 @@ def _separate(recipe: Recipe, rows: Rows, frame: pd.DataFrame, ledger: Ledger) -
     """Drop the rows that would still put a text, or a group, on both sides."""
     shared = {"group": frame["group"]} if "group" in frame else {}
     if recipe.rules.drop_duplicates:
-        seen = twin_ids(frame["masked"].tolist())
+        seen = equality_ids(map(fold_text, frame["masked"].tolist()))
         ledger.drop(ledger.repeats(seen, rows.splittable), "duplicate text once masked")
         shared |= {"twin": frame["twin"], "twin once masked": pd.Series(seen)}
     for kind, keys in shared.items():
@@ -120,6 +126,13 @@ def _divide(
     used = np.concatenate([part for f in folds for part in (f.train, f.validation, f.test)])
     ledger.drop(~frame.index.isin(used), "beyond split.train_rows")
     return folds
+
+
+def _whole(folds: list[Fold], split: Split, strata: Strata) -> Fold:
+    if len(folds) == 1:
+        return folds[0]
+    rows = np.sort(np.concatenate([each.test for each in folds]))
+    return Fold(strata.sample(rows, split.train_rows, split.seed), NO_ROWS, NO_ROWS)
 
 
 def _without_twins(fold: Fold, twin: np.ndarray, ledger: Ledger) -> Fold:

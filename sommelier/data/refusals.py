@@ -61,6 +61,13 @@ def check_folds(folds: Sequence[Fold], labels: Labels, split: Split) -> None:
                 "It needs a test row and two classes in training. Add rows, raise "
                 "split.train_rows or, with data.group, use a column with more groups."
             )
+        trained, tested = (labels.names.iloc[rows].unique() for rows in (fold.train, fold.test))
+        if set(trained).isdisjoint(tested):
+            raise SommelierError(
+                f'No class of the test rows, such as "{tested[0]}", occurs in the training rows, '
+                f'which have "{trained[0]}". Name the labels alike in both files, and do not '
+                "make the label the data.group."
+            )
         if not split.scores_test and not len(fold.validation):
             raise SommelierError(
                 "split.score_test=false leaves nothing to score, as there are no validation rows. "

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from sommelier.data.folding import tidy, unify_spellings
+from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.options import Options
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
@@ -148,13 +148,13 @@ class LabelColumn(Target):
         names = unify_spellings(rows.column(column, "data.label"))
         if self.order is None:
             return Labels(names, column)
-        places = {tidy(name).casefold(): place for place, name in enumerate(self.order)}
-        ranks = {name: places.get(name.casefold()) for name in names.unique() if name}
+        places = {spelling_key(name): place for place, name in enumerate(self.order)}
+        ranks = {name: places.get(spelling_key(name)) for name in names.unique() if name}
         if missing := [name for name, rank in ranks.items() if rank is None]:
             raise SommelierError(
                 f"target.order lacks these labels: {', '.join(missing[:10])}. List every label."
             )
-        order = sorted(ranks, key=lambda name: places[name.casefold()])
+        order = sorted(ranks, key=lambda name: places[spelling_key(name)])
         return Labels(names, column, order, names.map(ranks).astype(float))
 
     def giveaways(self, classes: Sequence[str]) -> Mask:

@@ -46,7 +46,7 @@ def warnings(ranking: Ranking, rows: Sequence[Row], labels: pd.Series) -> list[s
     if ranking.part == TEST and len(ranking.ranked) >= MANY_RUNS:
         found.append(
             f"The winner's test score is optimistic: it is the highest of {len(ranking.ranked)} "
-            "on the same rows. To choose on other rows, set split.validation=0.1."
+            "on the same rows. To choose on other rows, use split=holdout split.validation=0.1."
         )
     return found
 

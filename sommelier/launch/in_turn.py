@@ -10,6 +10,8 @@ from sommelier.config.planning import Job
 from sommelier.launch.processes import DIED, Setup, work
 from sommelier.result import Outcome, Report
 
+GRACE_SECONDS = 3
+
 
 class InTurn:
     """Starts its process at once, to import the libraries while the sweep checks its jobs."""
@@ -19,12 +21,21 @@ class InTurn:
         self._start()
 
     def run(self, jobs: Sequence[Job], uri: str, report: Report) -> None:
-        for job in jobs:
-            try:
-                report(self._pool.submit(work, self._setup, job, uri).result())
-            except BrokenExecutor:
-                report(Outcome(job, error=DIED))
-                self._start()
+        try:
+            for job in jobs:
+                try:
+                    report(self._pool.submit(work, self._setup, job, uri).result())
+                except BrokenExecutor:
+                    report(Outcome(job, error=DIED))
+                    self._start()
+        except KeyboardInterrupt:
+            for worker in multiprocessing.active_children():
+                worker.terminate()  # it takes this as Ctrl-C, and tidies the screen
+            raise
+        finally:
+            self._pool.shutdown(wait=False)
+            for worker in multiprocessing.active_children() if jobs else ():
+                worker.join(GRACE_SECONDS)
 
     def _start(self) -> None:
         # The sweep answers Ctrl-C for both, and a child inherits that it is ignored.

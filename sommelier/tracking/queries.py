@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 OURS = f"tags.`{FORMAT_TAG}` != ''"
 FINISHED = "attributes.status = 'FINISHED'"
 RUNNING = "attributes.status = 'RUNNING'"
+USED_TAG = "sommelier.last_reused"
 PAGE = 1000
 _FEW_FINGERPRINTS = 50
 
@@ -37,6 +38,16 @@ def our_experiments(client: "MlflowClient") -> dict[str, str]:
     """The names of the undeleted experiments that Sommelier has used, by id."""
     found = _pages(client.search_experiments, filter_string=OURS)
     return {experiment.experiment_id: experiment.name for experiment in found}
+
+
+def by_last_use(client: "MlflowClient", *conditions: str) -> list[str]:
+    """The names of the experiments with a run that meets the conditions, latest first."""
+    used = {
+        experiment.name: max(run.info.start_time, int(experiment.tags.get(USED_TAG, 0)))
+        for experiment in _pages(client.search_experiments, filter_string=OURS)
+        if (run := next(search_runs(client, [experiment.experiment_id], *conditions, page=1), None))
+    }
+    return sorted(used, key=used.__getitem__, reverse=True)
 
 
 def search_runs(

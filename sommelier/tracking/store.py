@@ -3,6 +3,7 @@
 import functools
 import getpass
 import re
+import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
@@ -101,22 +102,22 @@ class Store:
                     found.setdefault(fingerprint, self._stored(run, scope[run.info.experiment_id]))
         return found
 
+    def mark_used(self, experiment: str) -> None:
+        """Make it the latest experiment, as a new run would, when an old run is reused."""
+        with guarded(self.address):
+            number = self._experiment(experiment).experiment_id
+            self._client.set_experiment_tag(number, queries.USED_TAG, str(int(time.time() * 1000)))
+
     def experiments(self) -> list[str]:
         """The experiments with Sommelier runs, most recently used first."""
         with guarded(self.address):
-            started = {
-                name: run.info.start_time
-                for number, name in queries.our_experiments(self._client).items()
-                if (run := next(queries.search_runs(self._client, [number], page=1), None))
-            }
-        return sorted(started, key=started.__getitem__, reverse=True)
+            return queries.by_last_use(self._client)
 
     def latest_experiment(self) -> str:
-        """The experiment of the newest FINISHED run."""
+        """The most recently used experiment, counting FINISHED runs only."""
         with guarded(self.address):
-            scope = queries.our_experiments(self._client)
-            for run in queries.search_runs(self._client, list(scope), FINISHED, page=1):
-                return scope[run.info.experiment_id]
+            for name in queries.by_last_use(self._client, FINISHED):
+                return name
         raise SommelierError(
             f"There is no finished run in {self.location}. "
             "Make one first, for example with `sommelier features=bow model=nb`."

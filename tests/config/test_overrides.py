@@ -13,6 +13,7 @@ from sommelier.config.planning import plan
         ("data.path=~/données/l'été=2020.csv", ["~/données/l'été=2020.csv"]),
         ("filter.keep.variety=[Rosé, Nero d'Avola]", [["Rosé", "Nero d'Avola"]]),
         ("filter.keep.variety=Rosé,Merlot", ["Rosé", "Merlot"]),
+        ("target.order=[1.10,False,'a, b']", [["1.10", "False", "a, b"]]),
         ("features=bow,[bow,lda]", ["bow", ["bow", "lda"]]),
         ("model.C=1,2.5", [1, 2.5]),
         ("seed=range(3)", [0, 1, 2]),

@@ -5,7 +5,7 @@ from sommelier import SommelierError
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
-from sommelier.data.folding import fold
+from sommelier.data.folding import fold_text
 from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
 
@@ -35,8 +35,8 @@ def used(prepared):
 
 
 def test_texts_fold_by_case_spacing_and_punctuation_only():
-    assert fold("It's  RIPE—très ripe!") == fold("it’s ripe, tre\u0300s ripe")
-    assert len({fold(text) for text in (":-)", ":-(", "good 👍", "good 👎", "की", "कि")}) == 6
+    assert fold_text("It's  RIPE—très ripe!") == fold_text("it’s ripe, tre\u0300s ripe")
+    assert len({fold_text(text) for text in (":-)", ":-(", "good 👍", "good 👎", "की", "कि")}) == 6
 
 
 def test_every_dropped_row_has_its_reason():
@@ -56,6 +56,36 @@ def test_labels_keep_their_form_and_lose_stray_case_and_spaces():
     labels = ["NA", "NA", "None", "None", "007", "007", "7", "7", "Spam", "Spam", " spam "]
     table([(f"other {n}", label) for n, label in enumerate(labels)], count=0)
     assert dataset(*OWN).classes == ["007", "7", "NA", "None", "Spam"]
+
+
+def test_whole_numbers_are_one_label_with_or_without_a_point():
+    table([(f"t{n}", label) for n, label in enumerate(["1", "1", "1.10", "1.1"] * 2)], count=0)
+    table([("x", "1.0"), ("y", "1.10")], "test.csv", count=0)
+    assert dataset(*OWN, "data.test_path=test.csv").classes == ["1", "1.1", "1.10"]
+    assert dataset(*OWN, "filter.drop.label=1.10").classes == ["1", "1.1"]
+    table([("x", "one")], "test.csv", count=0)
+    with pytest.raises(SommelierError, match="No class of the test rows"):
+        dataset(*OWN, "data.test_path=test.csv")
+
+
+def test_an_unlabelled_copy_never_displaces_a_labelled_row():
+    table([("late", ""), ("late", "a")])
+    assert reasons(dataset(*OWN)) == {20: "duplicate text"}
+
+
+def test_texts_that_differ_only_in_a_number_are_shown_with_a_cure_that_works():
+    table(
+        [(f"{word} ticket {n}", word[0]) for n in range(4) for word in ("aa", "ab", "ba", "bb")],
+        count=0,
+    )
+    cure = dataset(*OWN).summary().split("mask them with ")[1].strip("'.")
+    masked = dataset(*OWN, cure)
+    assert len(used(masked)) == 4 and "Leak audit" not in masked.summary()
+
+
+def test_under_cross_validation_the_saved_model_has_as_few_rows_as_the_scored_ones():
+    prepared = dataset("data=demo", "split=cv", "split.train_rows=200")
+    assert {len(part.train) for part in [*prepared.folds, prepared.whole]} == {200}
 
 
 def test_duplicates_go_before_a_filter_counts():
@@ -138,6 +168,8 @@ def test_wine_targets():
         (["data.text=body"], "Its columns are: text, label, id"),
         (["filter.min_rows=50"], "no rows remained"),
         (["filter.keep.label=a"], 'only the class "a"'),
+        (["filter.drop.label=[a,bb]"], 'No row has "bb" in column "label"'),
+        (["data.group=label"], "two classes in training"),
         (["split.score_test=false"], "Add split.validation"),
         (["target.order=[a]"], "target.order lacks these labels: b"),
     ],

@@ -65,6 +65,13 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         """Whether `predict` always names the class that `decision_function` ranks first."""
         return self.break_ties and self.decision_function_shape == "ovr"
 
+    def check_rows(self, count: int) -> None:
+        if count > self.max_rows:
+            raise SommelierError(
+                f"The kernel SVM takes at most {self.max_rows:,} training rows, and got "
+                f"{count:,}. Use model=linear_svm, or train on fewer with split.train_rows."
+            )
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> "KernelSVC":
         self._validate_params()
         if self.break_ties and self.decision_function_shape == "ovo":
@@ -72,11 +79,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
                 'break_ties needs decision_function_shape="ovr". Set that, or break_ties=false.'
             )
         features, targets = validate_data(self, X, y, accept_sparse="csr", dtype=_FLOATS)
-        if len(targets) > self.max_rows:
-            raise SommelierError(
-                f"The kernel SVM takes at most {self.max_rows:,} training rows, and got "
-                f"{len(targets):,}. Use model=linear_svm, or train on fewer with split.train_rows."
-            )
+        self.check_rows(len(targets))
         check_classification_targets(targets)
         self.classes_, labels = np.unique(targets, return_inverse=True)
         if len(self.classes_) < 2:

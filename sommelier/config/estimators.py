@@ -1,0 +1,90 @@
+"""Making a tokeniser, extractor or model from its settings, and identifying it."""
+
+from collections.abc import Iterator
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from hydra.utils import instantiate
+
+from sommelier.component import Component
+from sommelier.config import user_code
+from sommelier.config.catalogue import Settings
+from sommelier.errors import SommelierError
+from sommelier.fingerprint import digest, file_digest
+
+
+def component(key: str, settings: Any, seed: int, method: str) -> Component:
+    if not isinstance(settings, dict) or "_target_" not in settings:
+        raise SommelierError(f"{key} names no class. Give its YAML file a _target_.")
+    try:
+        code = [user_code.load(target) for target in _targets(settings)]
+        estimator = instantiate(settings, _convert_="all")
+    except Exception as error:
+        while error.__cause__ is not None:
+            error = error.__cause__  # type: ignore[assignment]
+        raise SommelierError(
+            f"{key} cannot be made from {settings['_target_']}: {type(error).__name__}: {error}. "
+            "Check its _target_ and its settings."
+        ) from None
+    if lacking := [name for name in ("fit", method, "get_params") if not hasattr(estimator, name)]:
+        raise SommelierError(
+            f"{key} is not a scikit-learn estimator: {settings['_target_']} has no {lacking[0]}(). "
+            "Derive it from sklearn.base.BaseEstimator and give it fit() and " + f"{method}()."
+        )
+    for part in [estimator, *estimator.get_params().values()]:
+        if hasattr(part, "get_params") and not isinstance(part, type):
+            _adapt(key, part, seed)
+    inputs = [*_files(settings), *getattr(estimator, "inputs", list)()]
+    named = {k: v for k, v in settings.items() if not (k == "path" and Path(str(v)) in inputs)}
+    seeds = [v for k, v in estimator.get_params().items() if k.endswith("random_state")]
+    return Component(estimator, digest([named, repr(seeds), code, list(map(file_digest, inputs))]))
+
+
+def _adapt(key: str, estimator: Any, seed: int) -> None:
+    """Give an estimator the run's seed and the tuples that YAML cannot write, and check it."""
+    defaults = signature(type(estimator)).parameters
+    for name, value in estimator.get_params(deep=False).items():
+        if name == "random_state" and value is None:
+            estimator.set_params(random_state=seed)
+        elif isinstance(value, list) and name in defaults and type(defaults[name].default) is tuple:
+            estimator.set_params(**{name: tuple(value)})
+    if hasattr(estimator, "_parameter_constraints"):
+        try:
+            estimator._validate_params()
+        except (ValueError, TypeError) as error:
+            raise SommelierError(f"A setting of {key} is not valid. {error}") from None
+    if type(estimator).__module__.startswith("sommelier.") and hasattr(estimator, "check"):
+        estimator.check()
+
+
+def _targets(value: Any) -> Iterator[str]:
+    """The classes and functions that settings name, at any depth."""
+    if isinstance(value, dict) and "_target_" in value:
+        yield value["_target_"]
+        if value["_target_"].startswith("hydra.utils.get_"):
+            yield value["path"]
+    for inner in (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    ):
+        yield from _targets(inner)
+
+
+def _values(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _values(inner, str(key))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _values(inner, name)
+    else:
+        yield name, value
+
+
+def _files(settings: Settings) -> Iterator[Path]:
+    """The files and folders that settings name, whose content the result depends on."""
+    for name, value in _values(settings):
+        if isinstance(value, str) and 0 < len(value) < 255:
+            path = Path(value).expanduser() if value.startswith("~/") else Path(value)
+            if path.is_file() or (path.is_dir() and name.endswith(("path", "dir", "folder"))):
+                yield path
