@@ -60,7 +60,7 @@ class Search(Options):
             parallel_config("loky", inner_max_num_threads=1),
         ):
             work = (delayed(_score)(model, *fit, examples, self.metric) for fit in fits)
-            for score in Parallel(cores(), return_as="generator", mmap_mode="c")(work):
+            for score in Parallel(cores(), return_as="generator", max_nbytes=None)(work):
                 scores.append(score)
                 advance(1)
         by_fold = np.reshape(scores, (len(candidates), len(folds)))
