@@ -19,6 +19,7 @@ from sommelier.features.glove_download import NAME
 def point_at(tmp_path, monkeypatch):
     monkeypatch.setenv("GENSIM_DATA_DIR", str(tmp_path / "gensim-data"))
     monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr("urllib.request._opener", None)  # or it would keep that setting for good
 
     def point(port):
         url = f"http://127.0.0.1:{port}"
