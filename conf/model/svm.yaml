@@ -8,5 +8,5 @@ class_weight: balanced # or null
 tol: 0.001
 break_ties: true
 search:
-  C: [0.5, 2.0, 8.0]
-  gamma_factor: [0.5, 1.0, 2.0]
+  C: [1.0, 3.0, 9.0]
+  gamma_factor: [0.25, 0.5, 1.0]

@@ -8,15 +8,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from sommelier.models.products import FAST, Rows, add_outer, add_product
+from sommelier.models.products import Rows, add_outer, add_product, compiled
 
 SQUARED_HINGE, SOFTMAX = range(2)
 _LANES = 8
-_FREE_SHARE = 0.1
+_FREE_SHARE = 0.1  # a free intercept ends the same with a smaller constant, and sooner
 
 
 class Loss(NamedTuple):
@@ -74,7 +73,7 @@ class Descent:
         return Solution(table[:, : loss.outputs], intercepts, self.max_passes, False)
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, _nrt=False)
+@compiled
 def _visit(
     rows: Rows,
     order: np.ndarray,
@@ -103,7 +102,7 @@ def _visit(
     return squares
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy", _nrt=False)
+@compiled
 def _hinge_steps(
     loss: Loss, row: int, norm: float, duals: np.ndarray, scores: np.ndarray, steps: np.ndarray
 ) -> float:
@@ -118,7 +117,7 @@ def _hinge_steps(
     return squares
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy", _nrt=False)
+@compiled
 def _softmax_steps(
     loss: Loss, row: int, norm: float, duals: np.ndarray, scores: np.ndarray, steps: np.ndarray
 ) -> float:

@@ -30,6 +30,7 @@ CLASSES_AT_ONCE = 32
 class LinearClassifier(Classifier):
     """With `relative`, the features are in effect centred and divided by their spread."""
 
+    _loss: int
     _parameter_constraints: Constraints = {
         "C": POSITIVE,
         "relative": ["boolean"],
@@ -62,7 +63,9 @@ class LinearClassifier(Classifier):
         unit = features.unit if self.relative else 1.0
         descent = Descent(unit, self.tol, self.max_iter, *draw_seeds(self.random_state, 1))
         weights = class_weights(self.class_weight, self.classes_, labels)[labels]
-        solution = self._solve(descent, features.rows, labels, self.C / unit**2, weights)
+        plain = np.full(len(labels), self.C / unit**2)
+        loss = Loss(self._loss, len(self.classes_), labels, plain * weights, plain)
+        solution = self._solve(descent, features.rows, loss)
         self.coef_ = np.ascontiguousarray(solution.weights).T
         self.intercept_ = solution.intercepts - self.coef_ @ features.origin
         self.n_iter_ = solution.passes
@@ -84,41 +87,30 @@ class LinearClassifier(Classifier):
         return Centred.of(rows)
 
     @abstractmethod
-    def _solve(
-        self,
-        descent: Descent,
-        rows: sparse.csr_matrix,
-        labels: np.ndarray,
-        cost: float,
-        weights: np.ndarray,
-    ) -> Solution: ...
+    def _solve(self, descent: Descent, rows: sparse.csr_matrix, loss: Loss) -> Solution: ...
 
 
 class LinearSVM(LinearClassifier):
     """The problem of scikit-learn's `LinearSVC`: squared hinge loss, one class against all."""
+
+    _loss = SQUARED_HINGE
 
     def _features(self, rows: sparse.csr_matrix) -> Centred:
         # LinearSVC penalises the intercept, so its answer depends on the origin.
         as_given = Centred(rows, np.zeros(rows.shape[1], np.float32), 1.0)
         return Centred.of(rows) if self.relative else as_given
 
-    def _solve(
-        self,
-        descent: Descent,
-        rows: sparse.csr_matrix,
-        labels: np.ndarray,
-        cost: float,
-        weights: np.ndarray,
-    ) -> Solution:
-        classes, costs = len(self.classes_), cost * weights
-        if classes == 2:
-            return descent.solve(rows, Loss(SQUARED_HINGE, 1, labels - 1, costs, costs))
-        plain = np.full(len(labels), cost)
-        losses = [
-            Loss(SQUARED_HINGE, min(CLASSES_AT_ONCE, classes - first), labels - first, costs, plain)
-            for first in range(0, classes, CLASSES_AT_ONCE)
+    def _solve(self, descent: Descent, rows: sparse.csr_matrix, loss: Loss) -> Solution:
+        if loss.outputs == 2:
+            second = loss._replace(outputs=1, truth=loss.truth - 1, other_costs=loss.costs)
+            return descent.solve(rows, second)
+        groups = [
+            loss._replace(
+                outputs=min(CLASSES_AT_ONCE, loss.outputs - first), truth=loss.truth - first
+            )
+            for first in range(0, loss.outputs, CLASSES_AT_ONCE)
         ]
-        parts = thread_map(lambda loss: descent.solve(rows, loss), losses)
+        parts = thread_map(lambda group: descent.solve(rows, group), groups)
         return Solution(
             np.hstack([part.weights for part in parts]),
             np.concatenate([part.intercepts for part in parts]),
@@ -130,21 +122,15 @@ class LinearSVM(LinearClassifier):
 class Logistic(LinearClassifier):
     """The problem of scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty."""
 
+    _loss = SOFTMAX
+
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         scores = self._scores(self._rows(X))
         return special.softmax(scores / 2 if len(self.classes_) == 2 else scores, axis=1)
 
-    def _solve(
-        self,
-        descent: Descent,
-        rows: sparse.csr_matrix,
-        labels: np.ndarray,
-        cost: float,
-        weights: np.ndarray,
-    ) -> Solution:
-        classes, costs = len(self.classes_), cost * weights
-        if classes > 2:
-            return descent.solve(rows, Loss(SOFTMAX, classes, labels, costs, costs))
+    def _solve(self, descent: Descent, rows: sparse.csr_matrix, loss: Loss) -> Solution:
+        if loss.outputs > 2:
+            return descent.solve(rows, loss)
         # Two opposite outputs bear half the penalty of the one that is their difference.
-        both = descent.solve(rows, Loss(SOFTMAX, 2, labels, costs / 2, costs / 2))
+        both = descent.solve(rows, loss._replace(costs=loss.costs / 2))
         return replace(both, weights=np.diff(both.weights), intercepts=np.diff(both.intercepts))

@@ -29,8 +29,9 @@ class NaiveBayes(MultinomialNB):
     def _count(self, X: Matrix, Y: np.ndarray) -> None:
         if not self.class_count_.any():
             values = X.data if sparse.issparse(X) else X
-            as_given = self.words is None or np.array_equal(values, np.rint(values))
-            self.scale_ = 1.0 if as_given else self.words * len(Y) / values.sum(dtype=np.float64)
+            self.scale_ = 1.0
+            if self.words is not None and not np.array_equal(values, np.rint(values)):
+                self.scale_ = float(self.words * len(Y) / values.sum(dtype=np.float64))
         super()._count(self._scaled(X), Y)
 
     def _joint_log_likelihood(self, X: Matrix) -> np.ndarray:

@@ -5,14 +5,16 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.extmath import row_norms
 
+from sommelier.errors import SommelierError
 from sommelier.models.base import COUNT, POSITIVE, Constraints
-from sommelier.models.products import FAST, Rows, add_outer, add_product
+from sommelier.models.products import Rows, add_outer, add_product, compiled
 from sommelier.models.scaling import Centred
+
+Layers = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 TRAINING_CONSTRAINTS: Constraints = {
     "hidden": COUNT,
@@ -20,10 +22,10 @@ TRAINING_CONSTRAINTS: Constraints = {
     "dropout": [Interval(Real, 0, 1, closed="left")],
     "learning_rate": POSITIVE,
 }
-_START = 0.035
-_OUTPUT_RATE = 0.0003
-_LONGEST = 4.0
-_LEAST_VISITS = 50_000
+_FIRST_WEIGHTS = 0.035
+_OUTPUT_RATE = 0.0003  # as a share of the rate: every row moves the second layer
+_USUAL_SQUARED_LENGTH = 4.0
+_LEAST_VISITS = 50_000  # small data sets get more epochs
 
 
 @dataclass(frozen=True)
@@ -66,17 +68,10 @@ class Training:
     ) -> Network:
         """One output learns a number of unit variance; several learn a class's position."""
         random = np.random.default_rng(seed)
-        first = random.random((features.rows.shape[1], self.hidden), np.float32)
-        first -= 0.5
-        first *= 2 * _START
-        second = random.standard_normal((outputs, self.hidden), np.float32) / self.hidden**0.5
-        first_biases, second_biases = (
-            np.zeros(self.hidden, np.float32),
-            np.zeros(outputs, np.float32),
-        )
+        layers = self._untrained(features.rows.shape[1], outputs, random)
+        first, first_biases, second, second_biases = layers
         if outputs > 1:
             second_biases += np.log(np.bincount(truth[among]) / len(among))
-        layers = first, first_biases, second, second_biases
         rows, truth = Rows.of(features.rows), truth.astype(np.float64)
         longest = int(np.diff(rows.starts).max())
         kept = Rows(
@@ -86,27 +81,34 @@ class Training:
         scratch = np.zeros((2, self.hidden), np.float32), np.zeros(outputs, np.float32)
         # A step's effect grows with the row's squared length, so unusually long rows go slower.
         lengths = row_norms(features.rows, squared=True) / features.unit**2
-        rates = self.learning_rate / np.maximum(lengths / _LONGEST, 1)
+        rates = self.learning_rate / np.maximum(lengths / _USUAL_SQUARED_LENGTH, 1)
         epochs = max(self.epochs, min(_LEAST_VISITS // len(among), 5 * self.epochs))
         for done in range(epochs):
             order = random.permutation(among)
             left = 1 - (done + np.arange(len(among)) / len(among)) / epochs
-            epoch = _Epoch(
-                order,
-                rates[order] * left,
-                chances,
-                features.unit,
-                int(random.integers(2**32)),
-            )
+            state = int(random.integers(2**32))
+            epoch = _Epoch(order, rates[order] * left, chances, features.unit, state)
             _learn(layers, rows, truth, epoch, kept, *scratch)
+        if not np.abs(first).max() < np.finfo(np.float16).max:
+            raise SommelierError(
+                f"The network's weights ran away at a learning rate of {self.learning_rate:g}. "
+                "Lower model.learning_rate."
+            )
         stored, filled = first.astype(np.float16), np.flatnonzero(features.origin)
         shift = features.origin[filled].astype(np.float64) @ stored[filled] / features.unit
         return Network(stored, features.unit, first_biases - shift, second, second_biases)
 
+    def _untrained(self, inputs: int, outputs: int, random: np.random.Generator) -> Layers:
+        first = random.random((inputs, self.hidden), np.float32)
+        first -= 0.5
+        first *= 2 * _FIRST_WEIGHTS
+        second = random.standard_normal((outputs, self.hidden), np.float32) / self.hidden**0.5
+        return first, np.zeros(self.hidden, np.float32), second, np.zeros(outputs, np.float32)
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy", _nrt=False)
+
+@compiled
 def _learn(
-    layers: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    layers: Layers,
     rows: Rows,
     truth: np.ndarray,
     epoch: _Epoch,
@@ -145,7 +147,7 @@ def _learn(
         add_outer(kept, 0, blame, first)
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy", _nrt=False)
+@compiled
 def _drop_out(rows: Rows, row: int, epoch: _Epoch, state: np.uint32, kept: Rows) -> np.uint32:
     """Copy some of a row's entries into `kept`, enlarged to make up for the others."""
     count, unit = 0, np.float32(epoch.unit)
@@ -159,7 +161,7 @@ def _drop_out(rows: Rows, row: int, epoch: _Epoch, state: np.uint32, kept: Rows)
     return state
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, error_model="numpy", _nrt=False)
+@compiled
 def _turn_into_errors(outputs: np.ndarray, truth: float) -> None:
     """The downhill slopes of Huber's loss for a number, or of cross-entropy for a class."""
     if len(outputs) == 1:

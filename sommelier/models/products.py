@@ -6,7 +6,10 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-FAST = {"contract", "reassoc", "nsz"}
+# _nrt=False drops reference counting, whose atomic updates would be fought over by the threads.
+compiled = njit(  # type: ignore[call-overload]
+    cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy", _nrt=False
+)
 
 
 class Rows(NamedTuple):
@@ -23,8 +26,7 @@ class Rows(NamedTuple):
         return cls(matrix.indptr.astype(np.uint64), columns, values)
 
 
-# _nrt=False drops reference counting, whose atomic updates would be fought over by the threads.
-@njit(cache=True, nogil=True, fastmath=FAST, _nrt=False)
+@compiled
 def add_product(rows: Rows, row: int, table: np.ndarray, out: np.ndarray) -> None:
     """out += row @ table"""
     span = slice(rows.starts[row], rows.starts[row + 1])
@@ -47,7 +49,7 @@ def add_product(rows: Rows, row: int, table: np.ndarray, out: np.ndarray) -> Non
             out[j] += a * table[p, j]
 
 
-@njit(cache=True, nogil=True, fastmath=FAST, _nrt=False)
+@compiled
 def add_outer(rows: Rows, row: int, steps: np.ndarray, table: np.ndarray) -> None:
     """table += outer(row, steps)"""
     span = slice(rows.starts[row], rows.starts[row + 1])

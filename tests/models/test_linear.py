@@ -4,6 +4,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
+import sommelier
 from sommelier import progress
 from sommelier.errors import SommelierError
 from sommelier.models.base import class_weights
@@ -87,3 +88,9 @@ def test_weights_find_their_class_by_name():
     assert list(class_weights({5: 2}, classes, labels)) == [1, 2]
     with pytest.raises(SommelierError, match=r'"6".*4, 5'):
         class_weights({6: 2}, classes, labels)
+
+
+def test_the_default_svm_tells_banking_intents_apart(real_data, workdir):
+    data = ["data=file", f"data.path={real_data / 'banking77_train.csv'}", "data.label=category"]
+    result = sommelier.run([*data, "features=[tfidf,chars]", "model=linear_svm"])
+    assert result.metrics["accuracy"] > 0.88

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from sommelier.errors import SommelierError
 from sommelier.models.mlp import MLP
 
 
@@ -25,3 +26,9 @@ def test_one_very_long_text_does_not_derail_training():
     counts[0] = 40
     X = sparse.csr_matrix(counts)
     assert MLP(random_state=0).fit(X[:2500], y[:2500]).score(X[2500:], y[2500:]) > 0.95
+
+
+def test_a_runaway_learning_rate_is_refused():
+    X = np.random.default_rng(0).normal(size=(300, 5))
+    with pytest.raises(SommelierError, match="learning_rate"):
+        MLP(learning_rate=1e6, random_state=0).fit(X, np.arange(300) % 3)
