@@ -98,7 +98,7 @@ TASKS = {
     "variety": Task(
         "Balanced TF-IDF + linear SVM",
         "features=tfidf model=linear_svm model.C=0.3 model.class_weight=balanced",
-        FastText(lr=1.0, balance=0.5),
+        FastText(epoch=20, lr=1.0, word_ngrams=3, dim=100, longest_subword=5, balance=0.5),
         FastText(lr=1.0),
     ),
 }

@@ -1,4 +1,7 @@
-"""Compiled products between one sparse row and a table with a line for each feature."""
+"""Compiled products between one sparse row and a table with a line for each feature.
+
+numba's cache of their callers does not notice a change here: delete __pycache__ after one.
+"""
 
 from typing import NamedTuple
 
