@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from sommelier.models.products import Rows, add_outer, add_product, compiled
+from sommelier.models.products import Rows, add_outer, add_product, vector_loop
 
 SQUARED_HINGE, SOFTMAX = range(2)
 _LANES = 8
@@ -73,7 +73,7 @@ class Descent:
         return Solution(table[:, : loss.outputs], intercepts, self.max_passes, False)
 
 
-@compiled
+@vector_loop
 def _visit(
     rows: Rows,
     order: np.ndarray,
@@ -102,7 +102,7 @@ def _visit(
     return squares
 
 
-@compiled
+@vector_loop
 def _hinge_steps(
     loss: Loss, row: int, norm: float, duals: np.ndarray, scores: np.ndarray, steps: np.ndarray
 ) -> float:
@@ -117,7 +117,7 @@ def _hinge_steps(
     return squares
 
 
-@compiled
+@vector_loop
 def _softmax_steps(
     loss: Loss, row: int, norm: float, duals: np.ndarray, scores: np.ndarray, steps: np.ndarray
 ) -> float:

@@ -11,7 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from sommelier.errors import SommelierError
 from sommelier.models.base import COUNT, POSITIVE, Constraints
-from sommelier.models.products import Rows, add_outer, add_product, compiled
+from sommelier.models.products import Rows, add_outer, add_product, vector_loop
 from sommelier.models.scaling import Centred
 
 Layers = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -106,7 +106,7 @@ class Training:
         return first, np.zeros(self.hidden, np.float32), second, np.zeros(outputs, np.float32)
 
 
-@compiled
+@vector_loop
 def _learn(
     layers: Layers,
     rows: Rows,
@@ -147,7 +147,7 @@ def _learn(
         add_outer(kept, 0, blame, first)
 
 
-@compiled
+@vector_loop
 def _drop_out(rows: Rows, row: int, epoch: _Epoch, state: np.uint32, kept: Rows) -> np.uint32:
     """Copy some of a row's entries into `kept`, enlarged to make up for the others."""
     count, unit = 0, np.float32(epoch.unit)
@@ -161,7 +161,7 @@ def _drop_out(rows: Rows, row: int, epoch: _Epoch, state: np.uint32, kept: Rows)
     return state
 
 
-@compiled
+@vector_loop
 def _turn_into_errors(outputs: np.ndarray, truth: float) -> None:
     """The downhill slopes of Huber's loss for a number, or of cross-entropy for a class."""
     if len(outputs) == 1:

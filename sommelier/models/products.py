@@ -6,13 +6,11 @@ numba's cache of their callers does not notice a change here: delete __pycache__
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
-# _nrt=False drops reference counting, whose atomic updates would be fought over by the threads.
-compiled = njit(  # type: ignore[call-overload]
-    cache=True, nogil=True, fastmath={"contract", "reassoc", "nsz"}, error_model="numpy", _nrt=False
-)
+from sommelier.models.compiled import compiled
+
+vector_loop = compiled(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
 
 
 class Rows(NamedTuple):
@@ -29,7 +27,7 @@ class Rows(NamedTuple):
         return cls(matrix.indptr.astype(np.uint64), columns, values)
 
 
-@compiled
+@vector_loop
 def add_product(rows: Rows, row: int, table: np.ndarray, out: np.ndarray) -> None:
     """out += row @ table"""
     span = slice(rows.starts[row], rows.starts[row + 1])
@@ -52,7 +50,7 @@ def add_product(rows: Rows, row: int, table: np.ndarray, out: np.ndarray) -> Non
             out[j] += a * table[p, j]
 
 
-@compiled
+@vector_loop
 def add_outer(rows: Rows, row: int, steps: np.ndarray, table: np.ndarray) -> None:
     """table += outer(row, steps)"""
     span = slice(rows.starts[row], rows.starts[row + 1])

@@ -22,8 +22,8 @@ _FLOATS = (np.float64, np.float32)
 class KernelSVC(ClassifierMixin, BaseEstimator):
     """The problem that scikit-learn's `SVC` solves, to the same tolerance, on every core.
 
-    Settings mean what they do there. `gamma_factor` multiplies gamma, so that a search can be
-    relative to "scale". Training takes at most `max_rows` rows.
+    Settings mean what they do there. `gamma_factor` multiplies "scale" and "auto", never a number,
+    so that a search can follow the features' scale. Training takes at most `max_rows` rows.
     """
 
     max_rows = MAX_ROWS
@@ -96,7 +96,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             )
 
         features = _usable(features)
-        self.gamma_ = self.gamma_factor * self._base_gamma(features)
+        factor = self.gamma_factor if isinstance(self.gamma, str) else 1
+        self.gamma_ = factor * self._base_gamma(features)
         kernel = Kernel(Layout.plan(features, self.gamma_), self.kernel == "linear", self.gamma_)
         costs = self.C * self.class_weight_
         self.machines_ = OneVsOne.train(kernel, features, labels, costs, float(self.tol))

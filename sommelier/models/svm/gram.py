@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sommelier.models.svm.compiled import compiled
+from sommelier.models.compiled import compiled
 from sommelier.models.svm.kernel import Kernel, KernelColumns, padded_width, panels
 from sommelier.models.svm.rows import Rows
 from sommelier.parallel import thread_map

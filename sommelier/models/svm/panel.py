@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sommelier.models.svm.compiled import compiled
+from sommelier.models.compiled import compiled
 from sommelier.models.svm.rows import SparseRows
 
 # (2**r - 1) / r on [-1/2, 1/2], to better than float32's precision.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sommelier.models.svm.compiled import compiled
+from sommelier.models.compiled import compiled
 
 MOST_CHOSEN = 2048
 _BINS = 1024
