@@ -90,7 +90,7 @@ class Task:
 TASKS = {
     "score": Task(
         "BoW + SVM (C=5, gamma=0.02)",
-        "features=bow model=svm model.C=5 model.gamma=0.02 model.gamma_factor=1 "
+        "features=bow model=svm model.C=5 model.gamma=0.02 "
         "model.class_weight=null model.break_ties=false",
         FastText(epoch=5, min_count=5, dim=20, balance=0.4),
         FastText(),

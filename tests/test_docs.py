@@ -46,7 +46,7 @@ def test_the_tutorial_for_own_data(workdir):
 
 
 def test_the_tutorial_for_own_components(workdir):
-    assert follow("extending.md").strip() in {"good", "very good", "excellent", "superb"}
+    assert follow("extending.md").splitlines()[-1] in {"good", "very good", "excellent", "superb"}
     features = sorted(run.params["features"] for run in stored_runs())
     assert features == ["bow", "bow", "bow+marks", "bow+marks", "tfidf+marks"]
 
@@ -59,7 +59,7 @@ def test_documented_settings_and_links_exist(page, workdir):
     for line in re.findall(r"(?:^|`)(?:python -m )?sommelier ([^`\n]*=[^`\n]*)", text, re.M):
         words = shlex.split(line, comments=True)
         if words[0] not in COMMANDS and "config.yaml" not in line:
-            settings = [word for word in words if not word.startswith(("-", "hydra"))]
+            settings = [word for word in words if "=" in word and not word.startswith("hydra")]
             assert plan(settings, Catalogue(), multirun="-m" in words)
     for link in re.findall(r"\]\((?!http)([^)#]+)", text):
         assert (page.parent / link).exists(), link

@@ -149,6 +149,7 @@ def test_gamma_factor_multiplies_scale():
     X, y = problem(counts)
     expected = 3 / (X.shape[1] * X.toarray().var(dtype=float))
     assert KernelSVC(gamma_factor=3).fit(X, y).gamma_ == pytest.approx(expected)
+    assert KernelSVC(gamma=0.02, gamma_factor=3).fit(X, y).gamma_ == 0.02
 
 
 @pytest.mark.usefixtures("large_problem_paths")
