@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
-from sklearn.model_selection import ParameterGrid, StratifiedKFold, train_test_split
+from sklearn.model_selection import train_test_split
 
 from sommelier import KernelSVC
 from sommelier.features.lda import Topics
-from sommelier.parallel import cores, thread_map
+from sommelier.parallel import cores
 
 STUDY = {"C": 5, "gamma": 0.02}
+STUDY_LDA = {"passes": 1, "iterations": 50, "alpha": 0.01, "eta": 0.01, "min_share": 0.01}
 SCALED = {"C": 2, "gamma": "scale"}
-GRID = {"C": range(1, 40, 2), "gamma": np.linspace(0, 0.2, 11)}
 BAND_STARTS = [83, 87, 90, 94, 98]
 LEAST_AGREEMENT = 0.998
 PEERS = {"SVC": "sklearn.svm", "intelex": "sklearnex.svm"}
@@ -45,9 +45,9 @@ CASES = {
     "bow-20k": Case("bow", 20_000, least_ratio=30),
     "bow-all": Case("bow", peer="intelex", least_ratio=6),
     "lda-all": Case("lda", peer="intelex", least_ratio=5),
+    "study-lda-all": Case("study_lda", peer="intelex", least_ratio=5),
     "varieties-all": Case("bow", label="variety", peer="intelex", least_ratio=3),
     "study": Case("bow", table="with_twins", peer=None, most_seconds=30),
-    "grid": Case("bow", 5_000, peer=None, most_seconds=300),
     "lda": Case("lda", 12_000),
     "mixed": Case("mixed", 8_000),
     "varieties": Case("bow", 8_000, label="variety"),
@@ -105,6 +105,7 @@ def extract(features, train, test):
         "bow": CountVectorizer(min_df=2, dtype=np.float32),
         "tfidf": TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, dtype=np.float32),
         "lda": Topics(random_state=0),
+        "study_lda": Topics(**STUDY_LDA, random_state=0),
     }[features]
     matrices = extractor.fit_transform(train), extractor.transform(test)
     return [part.sorted_indices() if sparse.issparse(part) else part for part in matrices]
@@ -116,23 +117,13 @@ def timed(model, X, y, X_test):
     return time.perf_counter() - start, predicted
 
 
-def time_grid(X, y):
-    folds = list(StratifiedKFold(3).split(X, y))
-    start = time.perf_counter()
-    thread_map(
-        lambda settings: [timed(KernelSVC(**settings), X[a], y[a], X[b]) for a, b in folds],
-        ParameterGrid(GRID),
-    )
-    return time.perf_counter() - start
-
-
 def measure(name, case, inputs):
     X, y, X_test = inputs.matrices(case)
     ours = KernelSVC(**case.settings)
     # Two classes and many rows reach every compiled loop that the timed fit will use.
     timed(KernelSVC(tol=1.5), X[:11_000], np.arange(len(y[:11_000])) % 2, X_test[:10])
     timed(ours, X[:2_000], y[:2_000], X_test[:10])
-    seconds, predicted = (time_grid(X, y), None) if name == "grid" else timed(ours, X, y, X_test)
+    seconds, predicted = timed(ours, X, y, X_test)
 
     peer_cells, targets = ["", "", ""], {}
     if case.most_seconds:
