@@ -71,7 +71,7 @@ class Trainer:
                 tuned = config.search.run(
                     config.model.estimator, examples, strata, config.general.seed
                 )
-        with self.stopwatch.stage("fit"), progress.task(f"Training {config.job.choice('model')}"):
+        with self.stopwatch.stage("fit"), progress.task("Fitting the model"):
             model = examples.fit(config.model.estimator, tuned.chosen if tuned else {})
         classifier = TextClassifier(
             mask=self.dataset.mask,

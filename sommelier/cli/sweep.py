@@ -43,7 +43,8 @@ class SweepScreen:
         self.outcomes: list[Outcome] = []
         for config in {(c.recipe.source.origin, c.recipe.rules): c for c in sweep.configs}.values():
             show_source(terminal, config)
-        self.say(f"{self.total} jobs: {len(sweep.done)} already done, {len(sweep.pending)} to run.")
+        jobs = "1 job" if self.total == 1 else f"{self.total} jobs"
+        self.say(f"{jobs}: {len(sweep.done)} already done, {len(sweep.pending)} to run.")
         for outcome in sweep.done:
             self.report(outcome)
 

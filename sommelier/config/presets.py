@@ -20,6 +20,12 @@ class Preset:
     settings: list[Override] = field(default_factory=list)
     sweep: dict[str, str] = field(default_factory=dict)
 
+    def choose(self, group: str, options: list[str]) -> None:
+        """Settings inherited for another option of the group go with that option."""
+        if group != "features" and self.choices.get(group, options) != options:
+            self.settings = [s for s in self.settings if s.key.partition(".")[0] != group]
+        self.choices[group] = options
+
 
 def as_options(value: Any) -> list[str]:
     names = value if isinstance(value, list) else str(value).split("+")
@@ -43,16 +49,17 @@ def load_preset(name: str | None, catalogue: Catalogue, within: tuple[Path, ...]
                     raise SommelierError(
                         f'{path} chooses from "{group}". The groups are: {", ".join(GROUPS)}.'
                     )
-                preset.choices[group] = as_options(value)
+                preset.choose(group, as_options(value))
         elif entry != "_self_":
             base = load_preset(entry, catalogue, (*within, path))
-            preset.choices |= base.choices
+            for group, options in base.choices.items():
+                preset.choose(group, options)
             preset.settings += base.settings
             preset.sweep |= base.sweep
     preset.sweep |= content.pop("hydra", {}).get("sweeper", {}).get("params", {})
     for group in GROUPS:
         if isinstance(content.get(group), str | list):
-            preset.choices[group] = as_options(content.pop(group))
+            preset.choose(group, as_options(content.pop(group)))
     preset.settings += _flatten(content)
     return preset
 

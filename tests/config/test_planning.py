@@ -37,6 +37,13 @@ def test_a_presets_settings_stay_with_their_options():
     assert both.settings["model"]["C"] == 1
 
 
+def test_a_preset_that_builds_on_another_leaves_the_replaced_options_settings_behind():
+    write("experiments/mine.yaml", "defaults: [artificial_sommelier, override /model: logreg]\n")
+    (job,) = jobs("experiments=mine")
+    assert job.settings["model"] == jobs("model=logreg")[0].settings["model"]
+    assert not job.settings["rules"]["drop_duplicates"]
+
+
 def test_the_grid_preset_has_660_fits():
     (job,) = jobs("experiments=artificial_sommelier_grid", "data=demo", "text=words")
     search = build(job).search
