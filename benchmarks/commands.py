@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import chdir
 from dataclasses import dataclass
 from itertools import pairwise
@@ -149,7 +150,7 @@ def memory(wine):
     row("Peak memory, `features=bow model=svm`, cold", measured, "2 GB", used.gigabytes <= 2)
 
 
-def tenfold(wine):
+def write_made_up(wine, count):
     """Each made-up text is half of one review and half of another with the same points."""
     reviews = pd.read_csv(wine, usecols=["description", "points", "variety"])
     words = reviews["description"].str.split()
@@ -160,11 +161,17 @@ def tenfold(wine):
         reviews.assign(
             description=heads + " " + tails.groupby(reviews["points"]).transform(random.permutation)
         )
-        for _ in range(10)
+        for _ in range(count)
     ]
+    pd.concat(copies).to_csv("made.csv", index=False)
+
+
+def tenfold(wine):
     costs = {"`features=tfidf model=linear_svm`": [], "`predict`": []}
     for count in (1, 10):
-        pd.concat(copies[:count]).to_csv("made.csv", index=False)
+        # In another process, because a command's peak memory starts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(write_made_up, wine, count).result()
         trained = sommelier(
             "data.path=made.csv", "filter=none", "features=tfidf", "model=linear_svm"
         )
