@@ -31,6 +31,11 @@ def cores() -> int:
     return int(share) if share.isdigit() and int(share) else joblib.cpu_count()
 
 
+def pieces(count: int, size: int) -> list[slice]:
+    """At least one slice of `count` rows."""
+    return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map on threads, in order. Nested calls run inline; an interrupt drops the queued items."""
     if _in_worker():

@@ -11,7 +11,9 @@ from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.data.tables import write_csv
 from sommelier.errors import describe
-from sommelier.evaluation import insight, plots
+from sommelier.evaluation import insight
+from sommelier.evaluation.confusion_plot import confusion_picture
+from sommelier.evaluation.trials_plot import trials_picture
 from sommelier.fingerprint import digest, library_versions
 from sommelier.scoring import Scores
 from sommelier.tracking.recorder import Recorder
@@ -92,7 +94,7 @@ def _write_scores(folder: Path, config: RunConfig, dataset: Dataset, scores: Sco
         part.predictions.to_parquet(folder / (prefix + records.PREDICTIONS), index=False)
         write_csv(part.evaluation.per_class, folder / (prefix + records.PER_CLASS))
         write_csv(insight.confident_mistakes(part.predictions), folder / f"{prefix}mistakes.csv")
-        picture = plots.confusion_picture(part.evaluation.confusion, dataset.classes, title)
+        picture = confusion_picture(part.evaluation.confusion, dataset.classes, title)
         (folder / (prefix + records.CONFUSION)).write_bytes(picture)
 
 
@@ -117,5 +119,5 @@ def _write_insight(folder: Path, config: RunConfig, final: Trained) -> None:
             progress.note(f"Left out {name}: {describe(error)}")
     if final.tuned and config.search:
         write_csv(final.tuned.trials, folder / "trials.csv")
-        picture = plots.trials_picture(final.tuned.trials, config.search.metric)
+        picture = trials_picture(final.tuned.trials, config.search.metric)
         (folder / "trials.png").write_bytes(picture)

@@ -4,7 +4,7 @@ kernel: rbf # or linear
 C: 5.0
 gamma: scale # follows the features' scale; or a number
 gamma_factor: 0.5 # multiplies scale, never a number
-class_weight: balanced # or null
+class_weight: balanced # or sqrt, or null
 tol: 0.001
 break_ties: true
 search:

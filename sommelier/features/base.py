@@ -2,23 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
+from sommelier.constraints import Constraints
 from sommelier.errors import SommelierError
 
 Matrix: TypeAlias = csr_matrix | NDArray[np.float32]
-Constraints = dict[str, list[Any]]
-
-POSITIVE_INTEGER = [Interval(Integral, 1, None, closed="left")]
 
 
 class Extractor(TransformerMixin, BaseEstimator, ABC):
@@ -80,8 +76,3 @@ def as_texts(texts: Iterable[str]) -> list[str]:
                 f"The text at position {position} is {text!r}, not a string. Drop or fill it."
             )
     return listed
-
-
-def pieces(count: int, size: int) -> list[slice]:
-    """At least one slice of rows, with bounds that do not depend on the number of cores."""
-    return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]

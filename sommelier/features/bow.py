@@ -2,7 +2,8 @@
 
 from scipy.sparse import csr_matrix
 
-from sommelier.features.base import POSITIVE_INTEGER, Constraints, Extractor
+from sommelier.constraints import COUNT, Constraints
+from sommelier.features.base import Extractor
 from sommelier.features.ngrams import NGrams, check_range
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus, too_rare
 
@@ -13,7 +14,7 @@ class WordCounter(Extractor):
     _option: str
     _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
         "ngrams": [tuple, list],
-        "min_df": POSITIVE_INTEGER,
+        "min_df": COUNT,
         "split_words": ["boolean"],
     }
     ngrams: tuple[int, int]

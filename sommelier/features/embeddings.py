@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sommelier import cache, progress
+from sommelier.constraints import Constraints
 from sommelier.errors import SommelierError
-from sommelier.features.base import Constraints, Extractor, pieces
+from sommelier.features.base import Extractor
 from sommelier.features.embedding_files import find_model, load_encoder
 from sommelier.features.embedding_store import EmbeddingStore
+from sommelier.parallel import pieces
 
 EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
 SHARD = 2048

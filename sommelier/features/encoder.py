@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier.features.base import pieces
 from sommelier.fingerprint import digest, file_digest
-from sommelier.parallel import thread_map
+from sommelier.parallel import pieces, thread_map
 from sommelier.progress import Advance
 
 Floats = NDArray[np.float32]

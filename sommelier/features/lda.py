@@ -10,28 +10,29 @@ from scipy.sparse import csr_matrix
 from sklearn.utils._param_validation import Interval
 
 from sommelier import progress
+from sommelier.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
 from sommelier.errors import SommelierError
-from sommelier.features.base import POSITIVE_INTEGER, Constraints, Extractor, pieces
+from sommelier.features.base import Extractor
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus, text_frequency
+from sommelier.parallel import pieces
 
 TOP_WORDS = 15
 BATCH = 20_000
 UPDATES = 40
-_PRIOR = Interval(Real, 0, None, closed="neither")
 
 
 class Topics(Extractor):
     """The share of each topic in a text, by gensim's online variational Bayes."""
 
     _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
-        "topics": POSITIVE_INTEGER,
-        "passes": [None, *POSITIVE_INTEGER],
-        "chunk": POSITIVE_INTEGER,
-        "iterations": POSITIVE_INTEGER,
-        "alpha": [None, _PRIOR],
-        "eta": [_PRIOR],
-        "min_share": [Interval(Real, 0, 1, closed="left")],
-        "min_df": POSITIVE_INTEGER,
+        "topics": COUNT,
+        "passes": [None, *COUNT],
+        "chunk": COUNT,
+        "iterations": COUNT,
+        "alpha": [None, *POSITIVE],
+        "eta": POSITIVE,
+        "min_share": BELOW_ONE,
+        "min_df": COUNT,
         "max_df": [Interval(Real, 0, 1, closed="right")],
         "random_state": ["random_state"],
     }

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from sommelier import progress
-from sommelier.features.base import pieces
 from sommelier.features.vocabulary import GAP, Sequences
+from sommelier.parallel import pieces
 
 Floats = NDArray[np.float32]
 

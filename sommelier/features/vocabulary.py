@@ -8,16 +8,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.utils._param_validation import StrOptions
 
+from sommelier.constraints import COUNT, Constraints, one_of
 from sommelier.errors import SommelierError
-from sommelier.features.base import POSITIVE_INTEGER, Constraints
 from sommelier.text.corpus import Corpus
 
 GAP = -1
 TOKEN_CONSTRAINTS: Constraints = {
-    "tokens": [StrOptions({"all", "content"})],
-    "min_tagged": POSITIVE_INTEGER,
+    "tokens": one_of("all", "content"),
+    "min_tagged": COUNT,
 }
 _PART = re.compile(r"\w\w+")
 

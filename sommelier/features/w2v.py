@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier.features.base import POSITIVE_INTEGER
+from sommelier.constraints import COUNT
 from sommelier.features.vocabulary import Sequences
 from sommelier.features.word_vectors import WordVectors
 
@@ -13,9 +13,9 @@ class Word2Vec(WordVectors):
 
     _option = "w2v"
     _parameter_constraints = WordVectors._parameter_constraints | {
-        "dimensions": POSITIVE_INTEGER,
-        "window": POSITIVE_INTEGER,
-        "epochs": POSITIVE_INTEGER,
+        "dimensions": COUNT,
+        "window": COUNT,
+        "epochs": COUNT,
     }
 
     def __init__(

@@ -5,12 +5,12 @@ from abc import abstractmethod
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.utils._param_validation import StrOptions
 from threadpoolctl import threadpool_limits
 
 from sommelier import progress
+from sommelier.constraints import COUNT, Constraints, one_of
 from sommelier.errors import SommelierError
-from sommelier.features.base import POSITIVE_INTEGER, Constraints, Extractor
+from sommelier.features.base import Extractor
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Sequences, Vocabulary, as_corpus
 
 TOP_WORDS = 30
@@ -21,9 +21,9 @@ class WordVectors(Extractor):
 
     _option: str
     _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
-        "output": [StrOptions({"clusters", "mean"})],
-        "clusters": POSITIVE_INTEGER,
-        "min_count": POSITIVE_INTEGER,
+        "output": one_of("clusters", "mean"),
+        "clusters": COUNT,
+        "min_count": COUNT,
         "random_state": ["random_state"],
     }
     output: str

@@ -1,7 +1,6 @@
 """What the classifiers share: scikit-learn's protocol, and checks on what they are given."""
 
 from abc import ABC, abstractmethod
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,19 +8,16 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sommelier.constraints import Constraints, one_of
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix
 
-Constraints = dict[str, list[Any]]
 ClassWeight = dict[Any, float] | str | None
 
-POSITIVE = [Interval(Real, 0, None, closed="neither")]
-COUNT = [Interval(Integral, 1, None, closed="left")]
-CLASS_WEIGHT = [StrOptions({"balanced", "sqrt"}), dict, None]
+CLASS_WEIGHT = [*one_of("balanced", "sqrt"), dict, None]
 
 
 class Classifier(ClassifierMixin, BaseEstimator, ABC):
@@ -47,13 +43,11 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._validate_params()
         features, targets = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32)
         self.classes_, labels = encode_labels(targets)
-        return _canonical(features), labels
+        return canonical(features), labels
 
     def _rows(self, X: ArrayLike) -> sparse.csr_matrix:
         check_is_fitted(self)
-        return _canonical(
-            validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
-        )
+        return canonical(validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False))
 
 
 def encode_labels(targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,7 +91,7 @@ def as_decision(scores: np.ndarray) -> np.ndarray:
     return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
 
 
-def _canonical(features: Matrix) -> sparse.csr_matrix:
+def canonical(features: Matrix) -> sparse.csr_matrix:
     """One entry for each cell, leaving the caller's matrix as it is."""
     rows = sparse.csr_matrix(features)
     if not rows.has_canonical_format:

@@ -9,13 +9,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special
 
 from sommelier import progress
+from sommelier.constraints import COUNT, POSITIVE, Constraints
 from sommelier.models.base import (
     CLASS_WEIGHT,
-    COUNT,
-    POSITIVE,
     Classifier,
     ClassWeight,
-    Constraints,
     as_decision,
     class_weights,
     draw_seeds,

@@ -1,16 +1,14 @@
 """A neural network with one hidden layer, trained a row at a time on sparse features."""
 
 from dataclasses import dataclass
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils._param_validation import Interval
 from sklearn.utils.extmath import row_norms
 
+from sommelier.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
 from sommelier.errors import SommelierError
-from sommelier.models.base import COUNT, POSITIVE, Constraints
 from sommelier.models.products import Rows, add_outer, add_product, vector_loop
 from sommelier.models.scaling import Centred
 
@@ -19,7 +17,7 @@ Layers = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 TRAINING_CONSTRAINTS: Constraints = {
     "hidden": COUNT,
     "epochs": COUNT,
-    "dropout": [Interval(Real, 0, 1, closed="left")],
+    "dropout": BELOW_ONE,
     "learning_rate": POSITIVE,
 }
 _FIRST_WEIGHTS = 0.035

@@ -10,7 +10,8 @@ from scipy import sparse, stats
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_array, check_consistent_length
 
-from sommelier.models.base import Classifier, Constraints, as_decision, draw_seeds
+from sommelier.constraints import Constraints
+from sommelier.models.base import Classifier, as_decision, draw_seeds
 from sommelier.models.network import TRAINING_CONSTRAINTS, Network, Training
 from sommelier.models.scaling import Centred
 from sommelier.models.thresholds import best_thresholds

@@ -3,12 +3,11 @@
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from numbers import Integral
 from typing import Self
 
 import regex
-from sklearn.utils._param_validation import Interval
 
+from sommelier.constraints import COUNT
 from sommelier.errors import SommelierError
 from sommelier.text.corpus import Corpus
 from sommelier.text.scripts import APOSTROPHES, EMOJI, UNSPACED
@@ -39,7 +38,7 @@ class Tokenizer(TextTransformer):
         "stop_words": [str, None],
         "extra_stop_words": ["array-like"],
         "stem": [str, None],
-        "min_length": [Interval(Integral, 1, None, closed="left")],
+        "min_length": COUNT,
         "digits": ["boolean"],
     }
 

@@ -85,18 +85,12 @@ class Store:
             raise
         claim.release(settled=True)
 
-    def finished(
-        self, fingerprints: Collection[str], experiment: str | None = None
-    ) -> dict[str, StoredRun]:
+    def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """The newest FINISHED run with each of these fingerprints, where there is one."""
         wanted = set(fingerprints)
         found: dict[str, StoredRun] = {}
         with guarded(self.address):
-            if experiment is None:
-                scope = queries.our_experiments(self._client)
-            else:
-                match = queries.find_experiment(self._client, experiment)[1]
-                scope = {match.experiment_id: match.name} if match else {}
+            scope = queries.our_experiments(self._client)
             for run in queries.finished_runs(self._client, list(scope), wanted):
                 if (fingerprint := run.data.tags.get(FINGERPRINT_TAG)) in wanted:
                     found.setdefault(fingerprint, self._stored(run, scope[run.info.experiment_id]))

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from sommelier.evaluation.plots import confusion_picture, trials_picture
+from sommelier.evaluation.confusion_plot import confusion_picture
+from sommelier.evaluation.trials_plot import trials_picture
 
 pytestmark = pytest.mark.filterwarnings("error")
 AWKWARD = [r"$\broken{$", "日本語", "हिन्दी", "two\nlines", "x" * 500, ""]

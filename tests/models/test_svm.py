@@ -238,3 +238,12 @@ def test_rows_without_any_feature_give_the_largest_class():
 
 def test_scikit_learns_estimator_checks():
     check_estimator(KernelSVC(), on_skip=None)
+
+
+def test_square_root_weights_go_half_way_to_balanced():
+    X, y = problem(counts)
+    weights = np.sqrt(len(y) / np.bincount(y))
+    weights /= weights[y].mean()
+    ours = KernelSVC(class_weight="sqrt", tol=1e-6).fit(X, y)
+    theirs = SVC(class_weight=dict(enumerate(weights)), tol=1e-6).fit(X, y)
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=3e-4)

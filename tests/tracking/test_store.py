@@ -61,7 +61,7 @@ def test_any_experiment_name_works(store, workdir, record, classifier, name):
     (stored,) = store.runs(name)
     assert stored.run_id == run_id
     assert store.runs(stored.experiment) == [stored]
-    assert store.finished([name], name) == {name: stored}
+    assert store.finished([name]) == {name: stored}
     assert stored.artifact("model").resolve().is_relative_to(workdir / "mlruns")
 
 
@@ -78,8 +78,7 @@ def test_finished_skips_failed_and_deleted_runs(store, record):
 
     found = store.finished(["kept", "deleted", "dropped", "failed", "new"])
     assert {key: run.run_id for key, run in found.items()} == {"kept": newest}
-    assert store.finished(["kept"], "task") == found
-    assert store.finished(["kept"], "another") == store.finished(["failed"]) == {}
+    assert store.finished(["failed"]) == {}
 
 
 def test_experiments_are_listed_by_last_use(store, record):

@@ -1,51 +1,48 @@
 """From a file's bytes to its text."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
+import chardet
 
 from sommelier.data.tables.options import MAX_LINE_CHARS, Request
 from sommelier.errors import SommelierError
 
-# Left to choose among all code pages, the detector reads Western files as Central European.
-_NARROW = ["utf_8", "utf_16", "cp1252"]
-_WIDE = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_MAX_CHAOS = 0.5  # Cyrillic or Chinese read as Windows-1252 scores above 1, French about 0.1
-_SAMPLE_BYTES = 2**16
+_READ = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# Other scripts' code pages, which would otherwise pass for Windows-1252.
+_REFUSED = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030"]
+_BLOCK_BYTES = 2**15
 
 
 def find_encoding(path: Path, request: Request) -> str:
     if request.options.encoding:
         return request.options.encoding
-    sample = _sample(path)
-    candidates = _WIDE if sample.count(0) > len(sample) / 5 else _NARROW
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=math.inf)
-    # Valid UTF-8 is UTF-8, however odd its text looks to the detector.
-    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos > _MAX_CHAOS):
+    encoding = chardet.detect(
+        _sample(path),
+        max_bytes=3 * _BLOCK_BYTES,
+        include_encodings=_READ + _REFUSED,
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None or encoding not in _READ:
         raise _undecodable(request, "UTF-8, UTF-16 or Windows-1252")
-    if match.encoding == "cp1252":
+    if encoding == "cp1252":
         request.notes.append(
             f"{request.name}: read as Windows-1252. "
             f"If it is in another encoding, set {request.options.prefix}encoding."
         )
-    return match.encoding
+    return encoding
 
 
 def _sample(path: Path) -> bytes:
-    """The first block that is more than ASCII, ending on a whole character."""
+    """The blocks around the first byte that is not ASCII, however far into the file it is."""
     with path.open("rb") as file:
-        first = block = file.read(_SAMPLE_BYTES)
-        while block and block.isascii():
-            block = file.read(_SAMPLE_BYTES)
-        sample = bytearray(block or first)
-        while sample[-1:] >= b"\x80" and (more := file.read(2)):
-            sample += more
-    return bytes(sample)
+        before, block = b"", file.read(_BLOCK_BYTES)
+        while block.isascii() and (following := file.read(_BLOCK_BYTES)):
+            before, block = block, following
+        return before + block + file.read(3 * _BLOCK_BYTES)
 
 
 @contextmanager

@@ -1,15 +1,12 @@
-from numbers import Real
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils._param_validation import Interval, StrOptions
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sommelier.constraints import NOT_NEGATIVE, POSITIVE, one_of
 from sommelier.errors import SommelierError
+from sommelier.models.base import CLASS_WEIGHT, ClassWeight, canonical, class_weights, encode_labels
 from sommelier.models.svm.kernel import Kernel
 from sommelier.models.svm.one_vs_one import OneVsOne, tally
 from sommelier.models.svm.rows import Layout, Matrix
@@ -29,13 +26,13 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     max_rows = MAX_ROWS
 
     _parameter_constraints = {
-        "C": [Interval(Real, 0, None, closed="neither")],
-        "kernel": [StrOptions({"rbf", "linear"})],
-        "gamma": [StrOptions({"scale", "auto"}), Interval(Real, 0, None, closed="left")],
-        "gamma_factor": [Interval(Real, 0, None, closed="left")],
-        "class_weight": [StrOptions({"balanced"}), dict, None],
-        "tol": [Interval(Real, 0, None, closed="neither")],
-        "decision_function_shape": [StrOptions({"ovr", "ovo"})],
+        "C": POSITIVE,
+        "kernel": one_of("rbf", "linear"),
+        "gamma": one_of("scale", "auto") + NOT_NEGATIVE,
+        "gamma_factor": NOT_NEGATIVE,
+        "class_weight": CLASS_WEIGHT,
+        "tol": POSITIVE,
+        "decision_function_shape": one_of("ovr", "ovo"),
         "break_ties": ["boolean"],
     }
 
@@ -46,7 +43,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
         kernel: str = "rbf",
         gamma: float | str = "scale",
         gamma_factor: float = 1.0,
-        class_weight: dict[object, float] | str | None = None,
+        class_weight: ClassWeight = None,
         tol: float = 1e-3,
         decision_function_shape: str = "ovr",
         break_ties: bool = False,
@@ -80,20 +77,8 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
             )
         features, targets = validate_data(self, X, y, accept_sparse="csr", dtype=_FLOATS)
         self.check_rows(len(targets))
-        check_classification_targets(targets)
-        self.classes_, labels = np.unique(targets, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise SommelierError(
-                f'The training rows hold only one class, "{self.classes_[0]}". '
-                "Train on rows of at least two."
-            )
-        self.class_weight_ = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=targets
-        )
-        if not np.all(np.isfinite(self.class_weight_) & (self.class_weight_ > 0)):
-            raise SommelierError(
-                f"class_weight is {self.class_weight}. Give every class a weight above 0."
-            )
+        self.classes_, labels = encode_labels(targets)
+        self.class_weight_ = class_weights(self.class_weight, self.classes_, labels)
 
         features = _usable(features)
         factor = self.gamma_factor if isinstance(self.gamma, str) else 1
@@ -152,7 +137,7 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
 
 
 def _usable(X: Matrix) -> Matrix:
-    """The matrix with one entry a cell and no risk of overflow. The caller's stays as it is."""
+    """The matrix with one entry a cell and no risk of overflow."""
     values = X if isinstance(X, np.ndarray) else X.data
     largest = max(values.max(initial=0), -values.min(initial=0))
     if largest > _LARGEST_VALUE:
@@ -160,8 +145,4 @@ def _usable(X: Matrix) -> Matrix:
             f"A feature reaches {largest:.3g}, and the kernel SVM takes values up to "
             f"{_LARGEST_VALUE:.0e}. Scale the features down."
         )
-    if isinstance(X, np.ndarray) or X.has_canonical_format:
-        return X
-    X = X.copy()
-    X.sum_duplicates()
-    return X
+    return X if isinstance(X, np.ndarray) else canonical(X)
