@@ -1,7 +1,8 @@
 """Every option and command, timed: python -m benchmarks.survey DATA_FOLDER [pattern]
 
 Each run is cold, and is made once from the command line and once through the Python API, whose
-time leaves out the imports. The pattern picks the cases whose settings contain it.
+time leaves out starting Python and importing the function.
+The pattern picks the cases whose settings contain it; `commands` picks the other commands.
 """
 
 import os

@@ -48,6 +48,7 @@ CASES = {
     "study-lda-all": Case("study_lda", peer="intelex", least_ratio=5),
     "varieties-all": Case("bow", label="variety", peer="intelex", least_ratio=3),
     "study": Case("bow", table="with_twins", peer=None, most_seconds=30),
+    "lda-all-svc": Case("lda"),
     "lda": Case("lda", 12_000),
     "mixed": Case("mixed", 8_000),
     "varieties": Case("bow", 8_000, label="variety"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from string import punctuation
 
 import regex
 
@@ -52,8 +53,9 @@ class Words(Tokenizer):
 
 
 def _split(chunk: str) -> list[str]:
-    if chunk.isascii() and chunk.isalnum():
-        return [chunk.lower()]
+    bare = chunk.strip(punctuation)
+    if bare.isascii() and bare.isalnum():
+        return [bare.lower()]
     tokens = []
     for word, unspaced in _TOKEN.findall(lower_case(_INVISIBLE.sub("", chunk))):
         if word:
