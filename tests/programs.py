@@ -48,6 +48,28 @@ def saved(result):
     return open_store(None, create=False).load_classifier(result.run_id)
 
 
+def assert_models_repeat_themselves(results, folder):
+    """Loaded by a new process in another folder, each model makes its run's predictions."""
+    made = {
+        result.model_uri: predictions(result)[["text", "predicted"]].to_dict("list")
+        for result in results
+    }
+    write(folder / "made.json", json.dumps(made))
+    script = """
+import json, sys, mlflow
+mlflow.set_tracking_uri(sys.argv[1])
+for uri, made in json.load(open("made.json")).items():
+    print(list(mlflow.pyfunc.load_model(uri).predict(made["text"])) == made["predicted"])
+"""
+    loaded = subprocess.run(
+        [sys.executable, "-c", script, f"sqlite:///{Path.cwd()}/mlflow.db"],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+    assert loaded.stdout.split() == ["True"] * len(results), loaded.stderr
+
+
 def distinct_reviews(count):
     """Reviews that stay distinct whatever is folded, masked or appended."""
     reviews = demo_reviews().head(count)

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -12,7 +11,15 @@ from sklearn.naive_bayes import MultinomialNB
 import sommelier
 from sommelier.config.catalogue import Catalogue
 from sommelier.data.wine.demo import demo_reviews
-from tests.programs import SMALL, artifact, predictions, saved, stored_runs, write
+from tests.programs import (
+    SMALL,
+    artifact,
+    assert_models_repeat_themselves,
+    predictions,
+    saved,
+    stored_runs,
+    write,
+)
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -186,26 +193,8 @@ def test_every_pair_of_features_and_model_is_saved_and_repeats_itself(tmp_path):
         ]
     )
     assert len({result.metrics["f1_macro"] for result in results}) > len(results) / 2
-    made = {
-        result.model_uri: predictions(result)[["text", "predicted"]].to_dict("list")
-        for result in results
-    }
-    write(tmp_path / "elsewhere/made.json", json.dumps(made))
     write("vectors.txt", "")
-    script = """
-import json, sys, mlflow
-mlflow.set_tracking_uri(sys.argv[1])
-for uri, made in json.load(open("made.json")).items():
-    print(list(mlflow.pyfunc.load_model(uri).predict(made["text"])) == made["predicted"])
-"""
-    uri = f"sqlite:///{tmp_path}/work/mlflow.db"
-    loaded = subprocess.run(
-        [sys.executable, "-c", script, uri],
-        cwd=tmp_path / "elsewhere",
-        capture_output=True,
-        text=True,
-    )
-    assert loaded.stdout.split() == ["True"] * len(results), loaded.stderr
+    assert_models_repeat_themselves(results, tmp_path / "elsewhere")
 
 
 def test_the_api_leaves_the_callers_state_alone(tmp_path):

@@ -8,11 +8,13 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+import sommelier
 from sommelier import cache
 from sommelier.errors import SommelierError
 from sommelier.features import embeddings
 from sommelier.features.embeddings import EXTRA, Embeddings
 from sommelier.features.encoder import Encoder
+from tests.programs import SMALL, assert_models_repeat_themselves, predictions
 
 pytestmark = pytest.mark.skipif(not all(map(find_spec, EXTRA)), reason="needs the embeddings extra")
 
@@ -194,3 +196,19 @@ def test_the_default_model_knows_meaning_and_ignores_its_batch(real_data):
     vectors = extractor.fit_transform(texts)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
     np.testing.assert_allclose(extractor.transform(texts[1:2]), vectors[1:2], atol=1e-6)
+
+
+def test_saved_models_need_neither_the_models_folder_nor_the_cache(model, workdir, tmp_path):
+    folder = model().model
+    results = sommelier.sweep(
+        [
+            *SMALL,
+            "features=embeddings",
+            f"features.embeddings.model={folder}",
+            "model=svm,linear_svm,logreg,mlp,ordinal",
+        ]
+    )
+    assert all(predictions(result)["predicted"].nunique() > 1 for result in results)
+    shutil.rmtree(folder)
+    shutil.rmtree(tmp_path / "cache")
+    assert_models_repeat_themselves(results, tmp_path / "elsewhere")
