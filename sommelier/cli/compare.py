@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from sommelier.cli.overwriting import check_replaceable
 from sommelier.errors import SommelierError
 
 FILES = {
@@ -24,13 +25,13 @@ def main(argv: list[str]) -> int:
     from sommelier.evaluation.cells import printable
     from sommelier.tracking.store import open_store
 
+    store = open_store(arguments.tracking_uri, create=False)
+    files = {kind: path.expanduser() for kind in FILES if (path := getattr(arguments, kind))}
+    for kind, path in files.items():
+        check_replaceable(path, f"--{kind}", store)
     board = leaderboard.load(
-        open_store(arguments.tracking_uri, create=False),
-        arguments.experiment,
-        top=arguments.top,
-        across_splits=arguments.across_splits,
+        store, arguments.experiment, top=arguments.top, across_splits=arguments.across_splits
     )
-    files = {kind: path for kind in FILES if (path := getattr(arguments, kind))}
     for kind, path in files.items():
         if not board.rows:
             raise SommelierError(f"Nothing to write to {path}. Finish a run first.")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sommelier.cli.overwriting import check_replaceable
 from sommelier.errors import SommelierError
 
 if TYPE_CHECKING:
@@ -17,7 +19,9 @@ if TYPE_CHECKING:
     from sommelier.classifier import TextClassifier
     from sommelier.data.tables import ReadOptions, Table
     from sommelier.data.tables.unlabelled import Unlabelled
+    from sommelier.tracking.store import Store
 
+_TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|xlsx)(\.\w+)?", re.IGNORECASE)
 _EXAMPLES = """examples:
   sommelier predict "Ripe black cherry, firm tannins."
   sommelier predict --top-k 3 < texts.txt
@@ -30,11 +34,14 @@ def main(argv: list[str]) -> int:
     _check(arguments)
 
     from sommelier.data.tables import ReadOptions, saving
+    from sommelier.tracking.store import open_store
 
     options = ReadOptions(arguments.encoding, arguments.delimiter, arguments.sheet, prefix="--")
+    store = open_store(arguments.tracking_uri, create=False)
     if arguments.output:
         saving.check_output(arguments.output, "--output")
-    classifier = _load_classifier(arguments)
+        check_replaceable(arguments.output, "--output", store)
+    classifier = _load_classifier(arguments, store)
     with ExitStack() as stack:
         source = _open_source(arguments, options, classifier, stack)
         tables = _labelled(source, classifier, arguments.top_k or 0)
@@ -99,7 +106,10 @@ def _check(arguments: argparse.Namespace) -> None:
     if not texts and not source and sys.stdin.isatty():
         raise SommelierError("Nothing to label. Give texts, --input FILE, or pipe in some lines.")
     if len(texts) == 1 and _is_file_name(texts[0]):
-        raise SommelierError(f"{texts[0]} is a file. To label its rows, put --input before it.")
+        raise SommelierError(
+            f"{texts[0]} names a file. To label its rows, put --input before it; "
+            "to label the name itself, pipe it in."
+        )
     if source and str(source) != "-" and not source.exists():
         raise SommelierError(f"{source.absolute()} does not exist. Check the path after --input.")
     if arguments.top_k is not None and arguments.top_k < 1:
@@ -109,6 +119,8 @@ def _check(arguments: argparse.Namespace) -> None:
 
 
 def _is_file_name(text: str) -> bool:
+    if _TABLE_NAME.fullmatch(text):
+        return True
     try:
         return bool(Path(text).suffix) and Path(text).is_file()
     except OSError:  # too long to be one
@@ -119,17 +131,17 @@ def _say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _load_classifier(arguments: argparse.Namespace) -> TextClassifier:
-    from sommelier.evaluation.leaderboard import best_run
-    from sommelier.tracking.store import open_store
+def _load_classifier(arguments: argparse.Namespace, store: Store) -> TextClassifier:
+    from sommelier.evaluation.winner import find_winner
 
-    store = open_store(arguments.tracking_uri, create=False)
     if arguments.run == "best":
-        run = best_run(store.runs(arguments.experiment or store.latest_experiment()))
+        winner = find_winner(store, arguments.experiment or store.latest_experiment())
+        run, which, doubts = winner.run, "the best run", winner.doubts
     else:
-        run = store.run(arguments.run)
-    which = "the best run" if arguments.run == "best" else "a run"
+        run, which, doubts = store.run(arguments.run), "a run", []
     _say(f'Using {run.name} ({run.run_id}), {which} of the experiment "{run.experiment}".')
+    for doubt in doubts:
+        _say(doubt)
     return store.load_classifier(run.run_id)
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 from sommelier.data.splits import Fold, Positions, Strata
 from sommelier.text.mask import Mask
 
+MOST_NAMED = 5
+
 
 @dataclass(frozen=True)
 class Check:
@@ -54,7 +56,23 @@ class Dataset:
         sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items() if len(rows))
         split = f"{count} folds" if count > 1 else f"{sizes} rows"
         lines.append(f"{len(self.classes):>11,} classes; {split}")
-        leaks = {check.name: check for check in self.audit}
+        return "\n".join([*lines, *self._missing_classes(), *self._findings()])
+
+    def _missing_classes(self) -> list[str]:
+        labels, lines = self.rows["true"], []
+        trained = set(labels.iloc[np.concatenate([f.train for f in self.folds])].unique())
+        tested = set(labels.iloc[np.concatenate([f.test for f in self.folds])].unique())
+        for present, problem in (
+            (trained, "No training rows, so never predicted"),
+            (tested, "No test rows, so not in the test scores"),
+        ):
+            if missing := [name for name in self.classes if name not in present]:
+                more = f" and {len(missing) - MOST_NAMED} more" if len(missing) > MOST_NAMED else ""
+                lines.append(f"{problem}: {', '.join(missing[:MOST_NAMED])}{more}.")
+        return lines
+
+    def _findings(self) -> list[str]:
+        leaks, lines = {check.name: check for check in self.audit}, []
         twins, numbered = leaks["test_rows_with_twin"], leaks["test_rows_with_number_twin"]
         if twins.count:
             lines.append(f"Leak audit: {twins.share} of the test rows have a twin in training.")
@@ -63,4 +81,12 @@ class Dataset:
                 f"Leak audit: {numbered.share} of the test rows differ from a training row only in "
                 "their digits. If those are ids, mask them with 'target.mask_patterns=[\"\\d+\"]'."
             )
-        return "\n".join(lines)
+        stating, disputed = leaks["texts_stating_label"], leaks["twins_with_different_labels"]
+        if stating.count > stating.of / 5:
+            lines.append(
+                f"Leak audit: {stating.share} of the texts contain their own label. If that gives "
+                "it away, mask it with target.mask_terms or, for a column, target.mask_labels=true."
+            )
+        if disputed.count > disputed.of / 100:
+            lines.append(f"{disputed.share} of the distinct texts occur with different labels.")
+        return lines

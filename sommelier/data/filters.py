@@ -1,5 +1,7 @@
 """Which rows take part: the options of the `filter` group."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from pydantic import NonNegativeInt
@@ -24,14 +26,9 @@ class RowFilter(Options):
     min_rows: NonNegativeInt = 0
     per: Column | None = None
 
-    def apply(self, rows: Rows, ledger: Ledger) -> None:
-        """Drop rows of the data file. Fixed test and validation files are left whole."""
-
-        def drop(marked: pd.Series | np.ndarray, reason: str) -> None:
-            ledger.drop(np.asarray(marked) & rows.splittable, reason)
-
-        if self.drop_identical_rows:
-            drop(ledger.repeats(rows.content_ids(), rows.splittable), "identical row")
+    def select(self, rows: Rows, ledger: Ledger) -> None:
+        """The conditions on columns. A row that fails them must not displace its twins."""
+        drop = partial(_drop, rows, ledger)
         for column, values in self.keep.items():
             drop(~_among(rows, column, values, "filter.keep"), f"filter.keep.{column}")
         for column, values in self.drop.items():
@@ -40,6 +37,12 @@ class RowFilter(Options):
             drop(~rows.numbers(column, "filter.at_least").ge(low), f"filter.at_least.{column}")
         for column, high in self.at_most.items():
             drop(~rows.numbers(column, "filter.at_most").le(high), f"filter.at_most.{column}")
+
+    def thin(self, rows: Rows, ledger: Ledger) -> None:
+        """The rest, which counts rows and so waits until duplicates are gone."""
+        drop = partial(_drop, rows, ledger)
+        if self.drop_identical_rows:
+            drop(ledger.repeats(rows.content_ids(), rows.splittable), "identical row")
         if self.longer_than:
             short = rows.texts.str.len() <= self.longer_than
             drop(short, f"text of at most {self.longer_than} characters (filter.longer_than)")
@@ -48,6 +51,11 @@ class RowFilter(Options):
             values = unify_spellings(rows.column(per, "filter.per"))
             rare = ledger.class_sizes(values, rows.splittable) < self.min_rows
             drop(rare, f"{per} with under {self.min_rows:,} rows (filter.min_rows)")
+
+
+def _drop(rows: Rows, ledger: Ledger, marked: pd.Series | np.ndarray, reason: str) -> None:
+    """Fixed test and validation files are left whole."""
+    ledger.drop(np.asarray(marked) & rows.splittable, reason)
 
 
 def _among(rows: Rows, column: str, values: Values, setting: str) -> pd.Series:

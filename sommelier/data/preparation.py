@@ -15,7 +15,15 @@ from sommelier.data.ledger import Ledger
 from sommelier.data.options import Options
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Source
-from sommelier.data.splits import NO_ROWS, FileOrder, Fold, Positions, Split, Strata
+from sommelier.data.splits import (
+    NO_ROWS,
+    CrossValidation,
+    FileOrder,
+    Fold,
+    Positions,
+    Split,
+    Strata,
+)
 from sommelier.data.targets import Target
 from sommelier.text.mask import Mask
 
@@ -53,12 +61,13 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
 
     ledger = Ledger(len(frame))
     ledger.drop((rows.texts == "") & rows.splittable, "no text")
+    recipe.filter.select(rows, ledger)
     if recipe.rules.drop_duplicates:
         # An unlabelled copy never displaces a labelled one.
         spare = (labels.names == "") & frame["twin"].isin(frame["twin"][labels.names != ""])
         copies = ledger.repeats(frame["twin"], rows.splittable & ~spare.to_numpy()) | spare
         ledger.drop(copies & rows.splittable, "duplicate text")
-    recipe.filter.apply(rows, ledger)
+    recipe.filter.thin(rows, ledger)
     ledger.drop(labels.names == "", labels.unlabelled)
     refusals.check_labels(labels, rows, ledger)
 
@@ -76,6 +85,12 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
     folds = _divide(recipe.split, rows, frame, strata, ledger)
     refusals.check_folds(folds, labels, recipe.split)
 
+    notes = [note for table in rows.tables.values() for note in table.notes]
+    if isinstance(recipe.split, CrossValidation) and len(folds) < recipe.split.folds:
+        notes.append(
+            f"Only {len(folds)} of {recipe.split.folds} folds could be made: "
+            "the rows or groups are too few, or the groups too uneven."
+        )
     present = set(labels.names[ledger.kept].unique())
     return Dataset(
         rows=frame.drop(columns=["twin", "template"]),
@@ -87,7 +102,7 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
         mask=mask,
         counts=ledger.counts(),
         dropped=ledger.dropped(rows.origins),
-        notes=[note for table in rows.tables.values() for note in table.notes],
+        notes=notes,
         audit=audit(frame, folds, recipe.rules.fit_on_train),
         texts_digest=_digest(frame["masked"]),
         test_digest=_scored_digest(frame, np.concatenate([fold.test for fold in folds])),

@@ -1,10 +1,11 @@
 """Where rows come from: the options of the `data` group."""
 
 from abc import abstractmethod
+from itertools import combinations
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from sommelier.data.options import Options
 from sommelier.data.tables import ReadOptions, Table, read_table
@@ -111,6 +112,16 @@ class LabelledFile(FileSource):
     header: bool = True
     validation_path: Path | None = None
     test_path: Path | None = None
+
+    @model_validator(mode="after")
+    def _distinct_files(self) -> Self:
+        for (_, earlier), (part, path) in combinations(self.files.items(), 2):
+            if path.samefile(earlier):
+                raise SommelierError(
+                    f"{path.name} is given twice. Set data.{part}_path to a file of other rows, "
+                    "or leave it out to have the rows split."
+                )
+        return self
 
     @property
     def text_columns(self) -> list[Column]:

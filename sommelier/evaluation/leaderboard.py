@@ -13,14 +13,12 @@ from sommelier.evaluation import notes
 from sommelier.evaluation.board import Leaderboard, Row, Verdict
 from sommelier.evaluation.entries import TEST, Entry, differing_settings, is_scored
 from sommelier.evaluation.pairing import Pairing, UnreadablePredictions, read_predictions
-from sommelier.evaluation.ranking import Ranking, best_run, rank, ranked_tasks
+from sommelier.evaluation.ranking import Ranking, rank, ranked_tasks
 from sommelier.evaluation.significance import judge
 from sommelier.records import StoredRun
 
 if TYPE_CHECKING:
     from sommelier.tracking.store import Store
-
-__all__ = ["Leaderboard", "best_run", "build", "load"]
 
 
 def load(
@@ -28,18 +26,23 @@ def load(
 ) -> Leaderboard:
     """The leaderboard of one experiment in a store, by default the latest."""
     experiment = experiment or store.latest_experiment()
-    runs = store.runs(experiment)
-    names = store.experiments()
-    scored = list(filter(is_scored, runs))
-    if across_splits and scored:
-        elsewhere = [run for name in names if name != experiment for run in store.runs(name)]
-        tasks = ranked_tasks(scored, list(filter(is_scored, elsewhere)))
-        runs += [run for run in elsewhere if run.tags.get(records.TASK_TAG) in tasks]
+    runs = runs_of(store, experiment, across_splits)
     board = build(runs, top=top, across_splits=across_splits)
     included = {experiment} | {run.experiment for run in runs}
-    return replace(
-        board, experiment=experiment, other_experiments=[n for n in names if n not in included]
-    )
+    others = [name for name in store.experiments() if name not in included]
+    return replace(board, experiment=experiment, other_experiments=others)
+
+
+def runs_of(store: "Store", experiment: str, across_splits: bool) -> list[StoredRun]:
+    """An experiment's runs and, if asked, those on other splits of its task."""
+    runs = store.runs(experiment)
+    scored = list(filter(is_scored, runs))
+    if across_splits and scored:
+        others = [name for name in store.experiments() if name != experiment]
+        elsewhere = [run for name in others for run in store.runs(name)]
+        tasks = ranked_tasks(scored, list(filter(is_scored, elsewhere)))
+        runs += [run for run in elsewhere if run.tags.get(records.TASK_TAG) in tasks]
+    return runs
 
 
 def build(runs: Sequence[StoredRun], *, top: int = 20, across_splits: bool = False) -> Leaderboard:

@@ -75,7 +75,8 @@ def best_run(runs: Sequence[StoredRun]) -> StoredRun:
 def _ranking_part(entries: Sequence[Entry]) -> str:
     # One stray run with validation rows must not win by being the only one ranked.
     validated = sum(entry.has(VALIDATION) for entry in entries)
-    return VALIDATION if 2 * validated >= len(entries) else TEST
+    enough = validated == len(entries) or validated >= max(2, len(entries) / 2)
+    return VALIDATION if enough else TEST
 
 
 def _best_first(entries: Sequence[Entry], part: str) -> list[Entry]:

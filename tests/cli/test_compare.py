@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ import sommelier
 from sommelier import records
 from sommelier.cli.compare import main
 from sommelier.tracking.store import open_store
+from tests.programs import artifact, distinct_reviews
 
 
 @pytest.fixture(scope="module")
@@ -83,3 +85,14 @@ def test_comparing_does_not_import_the_training_stack(uri):
     )
     done = subprocess.run([sys.executable, "-c", script, uri], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_no_file_of_the_store_or_its_runs_is_overwritten(workdir):
+    distinct_reviews(300).to_csv("wine.csv")
+    result = sommelier.run(["data.path=wine.csv", "filter=none", "model=nb"])
+    Path("link.csv").symlink_to("wine.csv")
+    for name in ("wine.csv", "link.csv", "mlflow.db", artifact(result, records.PER_CLASS)):
+        before = Path(name).read_bytes()
+        with pytest.raises(sommelier.SommelierError, match="Give --csv another name"):
+            main(["--csv", str(name)])
+        assert Path(name).read_bytes() == before

@@ -45,7 +45,7 @@ def trained(tmp_path_factory):
         f"tracking.uri={uri}",
     ]
     good, poor = (sommelier.run([*settings, f"model={model}"]) for model in ("nb", "majority"))
-    return SimpleNamespace(uri=uri, good=good, poor=poor)
+    return SimpleNamespace(uri=uri, good=good, poor=poor, folder=folder)
 
 
 @pytest.fixture
@@ -143,6 +143,7 @@ def test_a_file_of_several_chunks_stays_in_order(predict):
         ("--input new.csv", 'No column "subject" in new.csv. Its columns are: a, b. Set --text'),
         ("--input new.csv --text 1", "add --no-header"),
         ("--input new.csv --text a --output ./new.csv", "is the input file"),
+        ("absent.csv", "put --input before it"),
         ("--input new.csv --text a --output out.doc", "ends in .csv"),
         ("--input new.csv --text a --output absent/out.csv", "a folder that exists"),
         ("--input new.csv --encoding klingon", "Set --encoding"),
@@ -160,6 +161,17 @@ def test_a_mistake_is_explained_and_changes_nothing(predict, workdir, arguments,
     assert message in str(refusal.value)
     assert list(workdir.iterdir()) == [path]
     assert path.read_text() == "a,b\n1,2\n"
+
+
+def test_the_output_replaces_an_earlier_one_but_never_the_training_data(predict, trained):
+    for text in ("refund", "parcel"):
+        predict(text, "--output", "out.csv")
+    assert pd.read_csv("out.csv", dtype=str)["predicted"].tolist() == ["007"]
+    data = trained.folder / "tickets.csv"
+    before = data.read_bytes()
+    with pytest.raises(SommelierError, match=r"is the data\.path of a run"):
+        predict("refund", "--output", str(data))
+    assert data.read_bytes() == before
 
 
 def test_the_command_prints_only_labels(trained, workdir):

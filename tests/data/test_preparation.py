@@ -88,6 +88,37 @@ def test_under_cross_validation_the_saved_model_has_as_few_rows_as_the_scored_on
     assert {len(part.train) for part in [*prepared.folds, prepared.whole]} == {200}
 
 
+@pytest.mark.parametrize("condition", ["keep.year=2", "drop.year=1", "at_least.year=2"])
+def test_a_row_that_the_filter_excludes_does_not_displace_its_twin(condition):
+    table([(f"text number {n}", "ab"[n % 2]) for n in range(20)], year=[1] * 20 + [2] * 20)
+    assert used(dataset(*OWN, f"filter.{condition}"))["row"].tolist() == list(range(20, 40))
+
+
+def test_texts_that_state_their_label_are_shown_with_a_cure_that_works():
+    table([(f"{'x' * n} to {q}", q) for n, q in enumerate(["sales", "legal"] * 10, 1)], count=0)
+    assert "20 (100%) of the texts contain their own label" in dataset(*OWN).summary()
+    assert "own label" not in dataset(*OWN, "target.mask_labels=true").summary()
+
+
+def test_disputed_labels_are_shown():
+    table([("text number 0", "b")])
+    assert "1 (5%) of the distinct texts occur with different labels" in dataset(*OWN).summary()
+
+
+def test_classes_on_one_side_only_are_named():
+    table()
+    table([("one", "a"), ("two", "bee")], name="test.csv", count=0)
+    summary = dataset(*OWN, "data.test_path=test.csv").summary()
+    assert "No training rows, so never predicted: bee." in summary
+    assert "No test rows, so not in the test scores: b." in summary
+    assert "rows, so" not in dataset(*OWN).summary()
+
+
+def test_too_few_groups_for_the_folds_are_shown():
+    table(shop=[n // 8 for n in range(20)])
+    assert "Only 3 of 5 folds" in dataset(*OWN, "data.group=shop", "split=cv").summary()
+
+
 def test_duplicates_go_before_a_filter_counts():
     table([("same", "c")] * 9 + [("different", "c")])
     assert dataset(*OWN, "filter.min_rows=5").classes == ["a", "b"]
@@ -167,6 +198,7 @@ def test_wine_targets():
         (["data.label=text"], "both text and label"),
         (["data.text=body"], "Its columns are: text, label, id"),
         (["filter.min_rows=50"], "no rows remained"),
+        (["data.test_path=./own.csv"], "own.csv is given twice"),
         (["filter.keep.label=a"], 'only the class "a"'),
         (["filter.drop.label=[a,bb]"], 'No row has "bb" in column "label"'),
         (["data.group=label"], "two classes in training"),

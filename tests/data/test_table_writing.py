@@ -25,6 +25,11 @@ def test_a_formula_stays_text(text, dtype):
     assert frame.iloc[0, 0] == text
 
 
+def test_labels_that_are_only_signs_are_left_alone():
+    frame = pd.DataFrame({"a": ["+", "-", "--", "--A1"]})
+    assert written(frame)[1:] == [["+"], ["-"], ["--"], ["'--A1"]]
+
+
 def test_numbers_and_other_texts_are_left_alone():
     frame = pd.DataFrame({"a": ["-5", "+1.5e3", None, "x\r=1"], "b": [-1, 2, -3, 4]})
     assert written(frame)[1:] == [["-5", "-1"], ["+1.5e3", "2"], ["", "-3"], ["x\r=1", "4"]]

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from sommelier import SommelierError, records
-from sommelier.evaluation.leaderboard import best_run, build
+from sommelier.evaluation.leaderboard import build
+from sommelier.evaluation.ranking import best_run
 
 
 def column(board, name):

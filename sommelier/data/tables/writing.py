@@ -7,7 +7,7 @@ from typing import TextIO
 import pandas as pd
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_SIGNED_NUMBER = r"[+-](?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_SIGNS_OR_NUMBER = r"(?:[+-]+|[+-](?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
 
 
 def write_csv(
@@ -31,5 +31,5 @@ def write_csv(
 
 def _defused(cells: pd.Series) -> pd.Series:
     text = cells.astype("str")
-    formula = text.str.startswith(_FORMULA_STARTS) & ~text.str.fullmatch(_SIGNED_NUMBER)
+    formula = text.str.startswith(_FORMULA_STARTS) & ~text.str.fullmatch(_SIGNS_OR_NUMBER)
     return text.mask(formula, "'" + text)
