@@ -73,6 +73,6 @@ def test_no_width_cuts_a_number(run, width):
 
 def test_a_test_score_never_stands_under_a_validation_heading(run):
     unvalidated = run("lda", 0.9)
-    board = build([run("bow", 0.7, val=0.6), unvalidated])
-    cells = {column.heading: column.cells[1] for column in columns(board)}
+    board = build([run("bow", 0.7, val=0.6), run("w2v", 0.6, val=0.5), unvalidated])
+    cells = {column.heading: column.cells[2] for column in columns(board)}
     assert (cells["val F1"], cells["test F1"]) == ("", f"{unvalidated.metrics['f1_macro']:.3f}")
