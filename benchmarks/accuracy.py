@@ -5,11 +5,9 @@ fastText's settings, which sees only the default split's training rows.
 """
 
 import argparse
-import os
 import re
 import tempfile
 import time
-from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,6 +18,7 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 
 import sommelier
+from benchmarks.commands import cold
 from sommelier import records
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
@@ -203,14 +202,12 @@ def main():
             training = dataset.rows.iloc[dataset.folds[0].train]
             print(f"Chosen for {name}: {search(training, TASKS[name].search_from)}")
         return
-    os.environ.pop("MLFLOW_TRACKING_URI", None)
     print(
         "| Task | Rows | Method | Macro F1 | Accuracy | MAE | The preset's lead (95%) | Seconds |"
     )
     print("|---" * 8 + "|")
     for name in names:
-        with tempfile.TemporaryDirectory() as empty, chdir(empty):
-            os.environ["SOMMELIER_CACHE"] = str(Path(empty, "cache"))
+        with cold():
             for split in ("holdout", "cv"):
                 report(name, split, data)
 

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -35,6 +35,16 @@ class Measured:
     seconds: float
     gigabytes: float
     output: str
+
+
+@contextmanager
+def cold():
+    """An empty folder, with no store and an empty cache."""
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    with tempfile.TemporaryDirectory() as empty, chdir(empty):
+        os.environ["SOMMELIER_CACHE"] = str(Path(empty, "cache"))
+        yield
 
 
 def python(*arguments):
@@ -193,12 +203,9 @@ CASES = {
 def main():
     folder, *chosen = sys.argv[1:]
     wine = Path(folder).absolute() / "winemag-150k-part.csv.gz"
-    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-    os.environ.pop("MLFLOW_TRACKING_URI", None)
     print("| What | Measured | Target | |\n|---|---|---|---|")
     for name in ["compile", *(chosen or CASES)]:
-        with tempfile.TemporaryDirectory() as empty, chdir(empty):
-            os.environ["SOMMELIER_CACHE"] = str(Path(empty, "cache"))
+        with cold():
             if name == "compile":  # numba compiles once per installation, which is not timed
                 sommelier(
                     "-m", "data=demo", "features=bow,tfidf,lda", "model=svm,linear_svm,logreg"

@@ -5,13 +5,10 @@ time leaves out starting Python and importing the function.
 The pattern picks the cases whose settings contain it; `commands` picks the other commands.
 """
 
-import os
 import sys
-import tempfile
-from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from benchmarks.commands import python, sommelier
+from benchmarks.commands import cold, python, sommelier
 
 API_CALL = """
 import sys, time, sommelier
@@ -29,13 +26,6 @@ CASES = [
     *(["features=bow", f"model={name}"] for name in MODELS),
     *(["features=bow", "model=linear_svm", f"target={name}"] for name in TARGETS),
 ]
-
-
-@contextmanager
-def cold():
-    with tempfile.TemporaryDirectory() as empty, chdir(empty):
-        os.environ["SOMMELIER_CACHE"] = str(Path(empty, "cache"))
-        yield
 
 
 def api(function, *settings):
@@ -67,8 +57,6 @@ def time_commands(path, data):
 
 def main():
     folder, pattern = Path(sys.argv[1]).absolute(), "".join(sys.argv[2:])
-    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
-    os.environ.pop("MLFLOW_TRACKING_URI", None)
     banking, wine = folder / "banking77_train.csv", folder / "winemag-150k-part.csv.gz"
     small = ["data=file", f"data.path={banking}", "data.label=category"]
     large = [f"data.path={wine}"]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from sommelier.features.blocks import Matrix, as_matrix, join
+from sommelier.parallel import pieces
 from sommelier.text.mask import Mask
 
 BATCH_ROWS = 20_000
@@ -42,8 +43,8 @@ class TextClassifier:
             return Predictions(np.empty(0, object), np.empty((0, len(self.classes_))), np.empty(0))
         with threadpool_limits(1):
             batches = [
-                self.classify_matrix(self.features(texts[start : start + BATCH_ROWS]))
-                for start in range(0, len(texts), BATCH_ROWS)
+                self.classify_matrix(self.features(texts[rows]))
+                for rows in pieces(len(texts), BATCH_ROWS)
             ]
         scores = [batch.scores for batch in batches if batch.scores is not None]
         return Predictions(

@@ -1,6 +1,6 @@
 import difflib
 import traceback
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 
 class SommelierError(ValueError):
@@ -19,3 +19,9 @@ def suggestion(typed: str, known: Collection[str]) -> str:
     by_lower_case = {name.lower(): name for name in known}
     close = difflib.get_close_matches(typed.lower(), by_lower_case, n=1, cutoff=0.75)
     return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
+
+
+def first_few(names: Sequence[str], most: int = 5) -> str:
+    """Such as "a, b and 3 more"."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

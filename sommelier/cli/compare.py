@@ -27,8 +27,7 @@ def main(argv: list[str]) -> int:
 
     store = open_store(arguments.tracking_uri, create=False)
     files = {kind: path.expanduser() for kind in FILES if (path := getattr(arguments, kind))}
-    for kind, path in files.items():
-        check_replaceable(path, f"--{kind}", store)
+    check_replaceable({f"--{kind}": path for kind, path in files.items()}, store)
     board = leaderboard.load(
         store, arguments.experiment, top=arguments.top, across_splits=arguments.across_splits
     )

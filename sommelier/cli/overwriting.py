@@ -1,6 +1,6 @@
 """The files that no output option may replace."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,21 +10,22 @@ if TYPE_CHECKING:
     from sommelier.tracking.store import Store
 
 
-def check_replaceable(path: Path, flag: str, store: "Store") -> None:
+def check_replaceable(outputs: Mapping[str, Path], store: "Store") -> None:
     """Refuse the store's own files, and any file that one of its runs has read."""
-    if not path.is_file():
+    existing = {flag: path for flag, path in outputs.items() if path.is_file()}
+    if not existing:
         return
-    artifacts = store.address.artifact_root
-    if _is_same(path, store.address.file) or (
-        artifacts and path.resolve().is_relative_to(artifacts.resolve())
-    ):
-        raise SommelierError(f"{path} is part of the run store. Give {flag} another name.")
-    for setting, source in _sources(store):
-        if _is_same(path, source):
-            raise SommelierError(
-                f"{path} is the {setting} of a run, and {flag} would overwrite it. "
-                f"Give {flag} another name."
-            )
+    artifacts, sources = store.address.artifact_root, list(_sources(store))
+    for flag, path in existing.items():
+        is_artifact = artifacts and path.resolve().is_relative_to(artifacts.resolve())
+        if is_artifact or _is_same(path, store.address.file):
+            raise SommelierError(f"{path} is part of the run store. Give {flag} another name.")
+        for setting, source in sources:
+            if _is_same(path, source):
+                raise SommelierError(
+                    f"{path} is the {setting} of a run, and {flag} would overwrite it. "
+                    f"Give {flag} another name."
+                )
 
 
 def _is_same(path: Path, other: Path | None) -> bool:

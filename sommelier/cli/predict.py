@@ -37,10 +37,11 @@ def main(argv: list[str]) -> int:
     from sommelier.tracking.store import open_store
 
     options = ReadOptions(arguments.encoding, arguments.delimiter, arguments.sheet, prefix="--")
-    store = open_store(arguments.tracking_uri, create=False)
     if arguments.output:
         saving.check_output(arguments.output, "--output")
-        check_replaceable(arguments.output, "--output", store)
+    store = open_store(arguments.tracking_uri, create=False)
+    if arguments.output:
+        check_replaceable({"--output": arguments.output}, store)
     classifier = _load_classifier(arguments, store)
     with ExitStack() as stack:
         source = _open_source(arguments, options, classifier, stack)

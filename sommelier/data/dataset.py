@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from sommelier.data.splits import Fold, Positions, Strata
+from sommelier.errors import first_few
 from sommelier.text.mask import Mask
-
-MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -67,8 +66,7 @@ class Dataset:
             (tested, "No test rows, so not in the test scores"),
         ):
             if missing := [name for name in self.classes if name not in present]:
-                more = f" and {len(missing) - MOST_NAMED} more" if len(missing) > MOST_NAMED else ""
-                lines.append(f"{problem}: {', '.join(missing[:MOST_NAMED])}{more}.")
+                lines.append(f"{problem}: {first_few(missing)}.")
         return lines
 
     def _findings(self) -> list[str]:

@@ -53,7 +53,7 @@ def build(runs: Sequence[StoredRun], *, top: int = 20, across_splits: bool = Fal
     if not ranking.ranked:
         experiment = runs[0].experiment if runs else ""
         return Leaderboard(experiment, "", TEST, None, top, [], [], notes.left_out(runs, ranking))
-    best = ranking.ranked[0].run
+    best = ranking.best_run()
     rows = _rows(ranking, top)
     labels = pd.Series(dtype=str)
     with suppress(UnreadablePredictions):

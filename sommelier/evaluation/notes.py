@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from sommelier import records
+from sommelier.errors import first_few
 from sommelier.evaluation.board import Row, Verdict
 from sommelier.evaluation.entries import TEST, VALIDATION, is_scored
 from sommelier.evaluation.outcomes import RARE_BELOW
@@ -13,7 +14,6 @@ from sommelier.evaluation.ranking import Ranking
 from sommelier.records import StoredRun
 
 MANY_RUNS = 4
-MOST_NAMED = 5
 
 WHY_UNPAIRED = {
     Verdict.OTHER_TASK: "scored on different test rows, labels or rules than the latest run. "
@@ -36,11 +36,10 @@ def warnings(ranking: Ranking, rows: Sequence[Row], labels: pd.Series) -> list[s
         found.append(f"Rules off: {rules.replace(',', ', ')}. Leaks may inflate these scores.")
     sizes = labels.value_counts().sort_index().sort_values(kind="stable")
     if len(rare := sizes[sizes < RARE_BELOW]):
-        named = ", ".join(f"{label} ({size})" for label, size in rare[:MOST_NAMED].items())
-        more = f" and {len(rare) - MOST_NAMED} more" if len(rare) > MOST_NAMED else ""
+        named = first_few([f"{label} ({size})" for label, size in rare.items()])
         part = "test" if ranking.part == TEST else "validation"
         found.append(
-            f"Too few {part} rows to trust: {named}{more}. "
+            f"Too few {part} rows to trust: {named}. "
             "Macro scores give a rare class as much weight as any other."
         )
     if ranking.part == TEST and len(ranking.ranked) >= MANY_RUNS:

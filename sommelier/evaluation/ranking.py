@@ -31,6 +31,13 @@ class Ranking:
     def entries(self) -> list[Entry]:
         return self.ranked + self.same_task + self.other_tasks
 
+    def best_run(self) -> StoredRun:
+        if not self.ranked:
+            raise SommelierError(
+                "No run has finished yet. Start one with: sommelier model=linear_svm"
+            )
+        return self.ranked[0].run
+
 
 def rank(runs: Sequence[StoredRun], across_splits: bool = False) -> Ranking:
     """The latest run's task is the one ranked."""
@@ -62,14 +69,6 @@ def ranked_tasks(scored: Sequence[StoredRun], candidates: Sequence[StoredRun]) -
     task = max(scored, key=lambda run: (run.started, run.run_id)).tags[records.TASK_TAG]
     families = {family(run) for run in scored if run.tags[records.TASK_TAG] == task}
     return {task} | {run.tags[records.TASK_TAG] for run in candidates if family(run) in families}
-
-
-def best_run(runs: Sequence[StoredRun]) -> StoredRun:
-    """The run at the top of the leaderboard."""
-    ranked = rank(runs).ranked
-    if not ranked:
-        raise SommelierError("No run has finished yet. Start one with: sommelier model=linear_svm")
-    return ranked[0].run
 
 
 def _ranking_part(entries: Sequence[Entry]) -> str:

@@ -7,7 +7,7 @@ from sommelier import records
 from sommelier.evaluation.entries import TEST
 from sommelier.evaluation.leaderboard import runs_of
 from sommelier.evaluation.notes import counted
-from sommelier.evaluation.ranking import best_run, rank
+from sommelier.evaluation.ranking import rank
 from sommelier.records import StoredRun
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ class Winner:
 
 def find_winner(store: "Store", experiment: str) -> Winner:
     everywhere = runs_of(store, experiment, across_splits=True)
-    runs = [run for run in everywhere if run.experiment == experiment]
-    best, ranking = best_run(runs), rank(runs)
+    ranking = rank([run for run in everywhere if run.experiment == experiment])
+    best = ranking.best_run()
     doubts = []
     if unranked := len(ranking.entries) - len(ranking.ranked):
         doubts.append(

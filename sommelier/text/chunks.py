@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sommelier.parallel import thread_map
+from sommelier.parallel import pieces, thread_map
 
 _BATCH = 10_000
 
@@ -32,14 +32,13 @@ class Pieces:
 
 
 def split_at_spaces(texts: Sequence[str]) -> Pieces:
-    def split(start: int) -> tuple[pa.Array, pa.Array]:
+    def split(batch: slice) -> tuple[pa.Array, pa.Array]:
         # Encoding here turns half a surrogate pair, which Arrow refuses, into "?".
-        encoded = [text.encode(errors="replace") for text in texts[start : start + _BATCH]]
+        encoded = [text.encode(errors="replace") for text in texts[batch]]
         rows = pc.utf8_split_whitespace(pa.array(encoded, pa.large_string()))
         return rows.flatten().dictionary_encode(), rows.value_lengths()
 
-    starts = range(0, max(len(texts), 1), _BATCH)
-    batches, lengths = zip(*thread_map(split, starts), strict=True)
+    batches, lengths = zip(*thread_map(split, pieces(len(texts), _BATCH)), strict=True)
     chunks = pa.chunked_array(batches).combine_chunks()
     offsets = np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int64)
     return Pieces(chunks.dictionary.to_pylist(), chunks.indices.to_numpy(), offsets)

@@ -6,7 +6,7 @@ import pytest
 
 from sommelier import SommelierError, records
 from sommelier.evaluation.leaderboard import build
-from sommelier.evaluation.ranking import best_run
+from sommelier.evaluation.ranking import rank
 
 
 def column(board, name):
@@ -61,7 +61,7 @@ def test_seeds_become_one_row_that_does_not_rest_on_the_luckiest(run):
     assert row["f1_macro_std"] == pytest.approx(np.std(scores, ddof=1))
     assert row["difference"] == pytest.approx(np.mean(scores) - steady.metrics["f1_macro"])
     assert row["verdict"] == "cannot tell apart"
-    assert best_run([*seeds, steady]) is steady
+    assert rank([*seeds, steady]).best_run() is steady
 
 
 def test_a_repeated_config_counts_once_with_its_latest_run(run):
@@ -98,7 +98,7 @@ def test_other_test_rows_are_never_paired(run):
     assert column(board, "p_value") == [None, None]
     assert column(board, "rules_off") == ["", "mask_label"]
     assert "different test rows" in said(board)
-    assert best_run(runs) is runs[1]
+    assert rank(runs).best_run() is runs[1]
     assert "Rules off: mask_label" in said(build([leaky]))
 
 
@@ -109,7 +109,7 @@ def test_unfinished_runs_are_counted_not_ranked(run):
     assert "2 unfinished runs (1 failed, 1 running)" in said(board)
     assert build(broken).frame().empty
     with pytest.raises(SommelierError, match="No run has finished"):
-        best_run(broken)
+        rank(broken).best_run()
 
 
 def test_validation_scores_do_the_ranking(run):
@@ -131,7 +131,7 @@ def test_validation_scores_do_the_ranking(run):
     assert column(board, "rank") == [1, 2, 3, None, None]
     assert column(board, "f1_macro")[:2] == [runs[1].metrics["f1_macro"], None]
     assert "optimistic" not in said(board)
-    assert best_run([replace(each, artifact=None) for each in runs]).name == "chosen"
+    assert rank([replace(each, artifact=None) for each in runs]).best_run().name == "chosen"
 
 
 def test_one_stray_validated_run_does_not_win_by_default(run):
