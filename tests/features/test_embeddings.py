@@ -1,4 +1,3 @@
-import json
 import pickle
 import shutil
 import sys
@@ -15,46 +14,11 @@ from sommelier.features import embeddings
 from sommelier.features.embeddings import EXTRA, Embeddings
 from sommelier.features.encoder import Encoder
 from tests.programs import SMALL, assert_models_repeat_themselves, predictions
+from tests.tiny_encoder import TABLE, WORDS, write_encoder
 
 pytestmark = pytest.mark.skipif(not all(map(find_spec, EXTRA)), reason="needs the embeddings extra")
 
-WORDS = ["[UNK]", "plum", "lime", "fig", "oak"]
-TABLE = (np.random.default_rng(0).normal(size=(5, 4)) * [[1], [1], [1], [1], [50]]).astype("<f4")
 MANY = [" ".join(WORDS[1 + int(digit)] for digit in np.base_repr(i, 4)) for i in range(100)]
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    """A protocol buffer from (field number, value) pairs."""
-    return b"".join(
-        varint(number << 3) + varint(value)
-        if isinstance(value, int)
-        else varint(number << 3 | 2) + varint(len(value)) + value
-        for number, value in fields
-    )
-
-
-def lookup_graph(table, quantised):
-    """An ONNX model that looks each token up in a table. Field numbers are onnx.proto's."""
-
-    def node(operation, inputs, outputs):
-        names = [(1, name) for name in inputs.split()] + [(2, name) for name in outputs.split()]
-        return 1, message(*names, (4, operation))
-
-    def tensor(name, element_type):
-        return message((1, name), (2, message((1, message((1, element_type))))))
-
-    nodes = [node(b"Gather", b"table input_ids", b"found")]
-    if quantised:
-        nodes.append(node(b"DynamicQuantizeLinear", b"found", b"bytes scale zero"))
-        nodes.append(node(b"DequantizeLinear", b"bytes scale zero", b"rounded"))
-    weights = message((1, 5), (1, 4), (2, 1), (8, b"table"), (9, table.tobytes()))
-    ends = (11, tensor(b"input_ids", 7)), (12, tensor(b"rounded" if quantised else b"found", 1))
-    graph = message(*nodes, (2, b"lookup"), (5, weights), *ends)
-    return message((1, 8), (7, graph), (8, message((2, 13))))
 
 
 @pytest.fixture
@@ -62,18 +26,7 @@ def model(tmp_path, monkeypatch):
     monkeypatch.setenv("SOMMELIER_CACHE", str(tmp_path / "cache"))
 
     def write(configs=None, table=TABLE, quantised=False, folder=tmp_path / "model"):
-        vocabulary = {word: number for number, word in enumerate(WORDS)}
-        tokenizer = {
-            "version": "1.0",
-            "added_tokens": [],
-            "pre_tokenizer": {"type": "Whitespace"},
-            "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
-        }
-        for name, content in ({"tokenizer.json": tokenizer} | (configs or {})).items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_text(json.dumps(content))
-        (folder / "onnx").mkdir(exist_ok=True)
-        (folder / "onnx/model.onnx").write_bytes(lookup_graph(table, quantised))
+        write_encoder(folder, configs, table, quantised)
         return Embeddings(model=str(folder))
 
     return write

@@ -1,0 +1,80 @@
+"""What a released version stored still opens, with the same predictions."""
+
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import sommelier
+from tests.programs import command, predictions, stored_runs
+
+ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
+BARE_MLFLOW = """
+import json, sys, mlflow
+texts, folders = json.load(sys.stdin)
+print(json.dumps([list(mlflow.pyfunc.load_model(each).predict(texts)) for each in folders]))
+"""
+
+
+def can_load(settings):
+    if "content_words" in settings:
+        return "NLTK_DATA" in os.environ
+    return "embeddings" not in settings or find_spec("onnxruntime")
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
+def expected(request, workdir):
+    with tarfile.open(request.param) as archive:
+        archive.extractall(filter="data")
+    content = json.loads(Path("expected.json").read_text())
+    return content | {"runs": [run for run in content["runs"] if can_load(run["settings"])]}
+
+
+def test_mlflow_alone_loads_every_model_of_an_untouched_store(expected, tmp_path):
+    folders = [
+        str(next(Path.cwd().glob(f"mlruns/*/{run['run_id']}/artifacts/model")))
+        for run in expected["runs"]
+    ]
+    loaded = subprocess.run(
+        [sys.executable, "-c", BARE_MLFLOW],
+        input=json.dumps([expected["texts"], folders]),
+        capture_output=True,
+        text=True,
+        cwd=tmp_path,
+    )
+    assert loaded.returncode == 0, loaded.stderr
+    assert json.loads(loaded.stdout) == [run["labels"] for run in expected["runs"]]
+
+
+def test_compare_ranks_and_pairs_the_runs(expected):
+    runs = stored_runs()
+    boards = [sommelier.compare(name) for name in {run.experiment for run in runs}]
+    board = pd.concat(boards)
+    assert sorted(board["run_ids"].sum()) == sorted(run.run_id for run in runs)
+    assert set(board["verdict"]) == {"best", "cannot tell apart"}
+    assert all(each["f1_macro"].is_monotonic_decreasing for each in boards)
+    assert command("compare", "--html", "report.html").returncode == 0
+
+
+def test_predict_uses_a_run(expected):
+    run = expected["runs"][0]
+    done = command("predict", "--run", run["run_id"], *expected["texts"])
+    assert done.stdout.splitlines() == run["labels"], done.stderr
+
+
+def test_each_config_repeats_its_run(expected):
+    stored = {run.run_id: run for run in stored_runs()}
+    for run in expected["runs"]:
+        old = stored[run["run_id"]]
+        config = old.artifact("config.yaml").read_text()
+        Path("again.yaml").write_text(config.replace(expected["folder"], str(Path.cwd())))
+        made = predictions(sommelier.run(["experiments=again.yaml", "rerun=true"]))
+        before = pd.read_parquet(old.artifact("predictions.parquet"))
+        columns = ["row", "true", "predicted"]
+        assert made[columns].equals(before[columns]), run["settings"]
