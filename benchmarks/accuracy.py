@@ -19,14 +19,14 @@ from sklearn.model_selection import train_test_split
 
 import sommelier
 from benchmarks.commands import cold
-from sommelier import records
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
 from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
 from sommelier.evaluation.significance import judge, macro_f1
-from sommelier.parallel import thread_map
+from sommelier.support.parallel import thread_map
+from sommelier.tracking import schema
 from sommelier.tracking.store import open_store
 
 
@@ -155,7 +155,7 @@ def run_fasttext(settings, overrides):
 
 def run_sommelier(overrides):
     stored = open_store(None).run(sommelier.run(overrides).run_id)
-    return pd.read_parquet(stored.artifact(records.PREDICTIONS))
+    return pd.read_parquet(stored.artifact(schema.PREDICTIONS))
 
 
 def report(name, split, data):

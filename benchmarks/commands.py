@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sommelier import cache
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
+from sommelier.support import cache
 from sommelier.tracking.store import open_store
 
 TRIVIAL_RUN = """

@@ -15,17 +15,17 @@ import numpy as np
 import pandas as pd
 
 import sommelier
-from sommelier import records
 from sommelier.evaluation.metrics import evaluate
+from sommelier.tracking import schema
 from sommelier.tracking.store import Store, open_store
 
 DATA_FILE = "winemag-150k-part.csv.gz"
 SHUFFLED = 0.1
 
 
-def add_copies(store: Store, real: records.StoredRun, name: str, runs: int, seeds: int) -> None:
+def add_copies(store: Store, real: schema.StoredRun, name: str, runs: int, seeds: int) -> None:
     random = np.random.default_rng(0)
-    original = pd.read_parquet(real.artifact(records.PREDICTIONS))
+    original = pd.read_parquet(real.artifact(schema.PREDICTIONS))
     classes = sorted({*original["true"], *original["predicted"]})
     tags = {key: value for key, value in real.tags.items() if not key.startswith("mlflow.")}
     for number in range(runs):
@@ -34,12 +34,12 @@ def add_copies(store: Store, real: records.StoredRun, name: str, runs: int, seed
         predictions = original.assign(predicted=shuffled)
         params = real.params | {"model.alpha": str(number // seeds), "seed": str(number % seeds)}
         with (
-            store.start_run(name, f"copy {number}", params, tags) as recorder,
+            store.start_run(name, f"copy {number}", params, tags) as writer,
             tempfile.TemporaryDirectory() as folder,
         ):
-            predictions.to_parquet(Path(folder, records.PREDICTIONS))
-            recorder.log_metrics(real.metrics | evaluate(predictions, classes, False).metrics)
-            recorder.log_artifacts(folder)
+            predictions.to_parquet(Path(folder, schema.PREDICTIONS))
+            writer.log_metrics(real.metrics | evaluate(predictions, classes, False).metrics)
+            writer.log_artifacts(folder)
 
 
 def seconds(uri: str, experiment: str, repeats: int) -> float:

@@ -19,7 +19,7 @@ from sklearn.model_selection import train_test_split
 
 from sommelier import KernelSVC
 from sommelier.features.lda import Topics
-from sommelier.parallel import cores
+from sommelier.support.parallel import cores
 
 STUDY = {"C": 5, "gamma": 0.02}
 STUDY_LDA = {"passes": 1, "iterations": 50, "alpha": 0.01, "eta": 0.01, "min_share": 0.01}

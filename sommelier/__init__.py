@@ -1,11 +1,15 @@
 """Fast, leak-free text classification experiments."""
 
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from sommelier.errors import SommelierError
 
 __version__ = "0.1.0"
+
+# MLflow unpickles a model of format 1 by itself, so its first module must be found by name.
+__path__.append(str(Path(__file__).parent / "saving" / "format1" / "modules"))
 
 # Imported on first use, so that `--help` waits for neither scikit-learn nor MLflow.
 _LAZY = {

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from sommelier import experiment
+from sommelier.comparison import leaderboard
 from sommelier.config import user_code
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import Job, plan
 from sommelier.errors import SommelierError
-from sommelier.evaluation import leaderboard
-from sommelier.result import RunResult
-from sommelier.sweeping import Sweep, attempt
+from sommelier.runs import pipeline
+from sommelier.runs.sweep import Sweep, attempt
 from sommelier.tracking.store import open_store
+from sommelier.tracking.stored_run import StoredRun
 
 
-def run(overrides: Sequence[str] = ()) -> RunResult:
+def run(overrides: Sequence[str] = ()) -> StoredRun:
     """One run, as in `run(["features=lda", "model=svm"])`."""
     job, *others = _jobs(overrides)
     if others:
@@ -24,10 +24,10 @@ def run(overrides: Sequence[str] = ()) -> RunResult:
     with user_code.importable():
         config = build(job)
         store = open_store(config.general.tracking.uri)
-        return experiment.run(config, store, experiment.Observer())
+        return pipeline.run(config, store, pipeline.Observer())
 
 
-def sweep(overrides: Sequence[str]) -> list[RunResult]:
+def sweep(overrides: Sequence[str]) -> list[StoredRun]:
     """Every job of a sweep. Failures are raised together, once the other jobs have ended."""
     jobs = _jobs(overrides)
     checked = Sweep(jobs)

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from sommelier.data.wine.demo import demo_reviews
+from sommelier.saving.mlflow_model import load_classifier
 from sommelier.tracking.store import open_store
+from sommelier.wine.demo import demo_reviews
 
 COMMAND = [sys.executable, "-m", "sommelier"]
 SMALL = ["data=demo", "split.train_rows=500"]
@@ -44,8 +45,12 @@ def audit(result):
     return {check["name"]: check["count"] for check in checks}
 
 
+def model_of(run):
+    return load_classifier(run)
+
+
 def saved(result):
-    return open_store(None, create=False).load_classifier(result.run_id)
+    return model_of(open_store(None, create=False).run(result.run_id))
 
 
 def assert_models_repeat_themselves(results, folder):

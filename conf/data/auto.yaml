@@ -1,5 +1,5 @@
 # data.path if given, else the Kaggle file if already downloaded, else the synthetic demo.
-_target_: sommelier.data.sources.auto
+_target_: sommelier.wine.sources.auto
 path: null
 group: null # a column whose values each stay on one side of the split
 encoding: null

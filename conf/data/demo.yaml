@@ -1,3 +1,3 @@
 # About 6,000 synthetic wine reviews.
-_target_: sommelier.data.sources.Demo
+_target_: sommelier.wine.sources.Demo
 group: null # a column whose values each stay on one side of the split

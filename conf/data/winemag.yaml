@@ -1,5 +1,5 @@
 # Kaggle's wine reviews, from data.path or downloaded once.
-_target_: sommelier.data.sources.winemag
+_target_: sommelier.wine.sources.winemag
 path: null
 group: null # a column whose values each stay on one side of the split
 encoding: null

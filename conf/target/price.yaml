@@ -1,5 +1,5 @@
 # Bands of the price in dollars.
-_target_: sommelier.data.targets.Price
+_target_: sommelier.wine.targets.Price
 column: price
 cuts: [15, 30, 60] # the lowest value of each band but the first
 names: null

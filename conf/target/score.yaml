@@ -1,5 +1,5 @@
 # Bands of the review's points, from acceptable to classic.
-_target_: sommelier.data.targets.Score
+_target_: sommelier.wine.targets.Score
 column: points
 cuts: [80, 83, 87, 90, 94, 98] # the lowest value of each band but the first
 names: [unacceptable, acceptable, good, very good, excellent, superb, classic]

@@ -1,5 +1,5 @@
 # The grape variety.
-_target_: sommelier.data.targets.Variety
+_target_: sommelier.wine.targets.Variety
 column: variety
 merge_synonyms: false # Shiraz with Syrah, Pinot Grigio with Pinot Gris
 mask_terms: [] # more words to mask

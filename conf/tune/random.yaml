@@ -1,5 +1,5 @@
 # Random draws from model.search.
-_target_: sommelier.tuning.RandomSearch
+_target_: sommelier.learners.search.RandomSearch
 trials: 20
 folds: 3
 sample: null # search on this many training rows; the final fit uses them all

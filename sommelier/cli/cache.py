@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from rich.filesize import decimal
 
-from sommelier import cache
+from sommelier.support import cache
 
 
 def main(argv: list[str]) -> int:

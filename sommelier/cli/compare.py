@@ -21,8 +21,8 @@ def main(argv: list[str]) -> int:
     from rich.console import Console
 
     from sommelier.cli.leaderboard import show
-    from sommelier.evaluation import exports, leaderboard
-    from sommelier.evaluation.cells import printable
+    from sommelier.comparison import exports, leaderboard
+    from sommelier.comparison.cells import printable
     from sommelier.tracking.store import open_store
 
     store = open_store(arguments.tracking_uri, create=False)

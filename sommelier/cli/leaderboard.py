@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from sommelier.evaluation.board import Leaderboard, Verdict
-from sommelier.evaluation.cells import Column, columns, printable, summary
+from sommelier.comparison.board import Leaderboard, Verdict
+from sommelier.comparison.cells import Column, columns, printable, summary
 
 GAP = "  "
 MOST_EXPERIMENTS = 10

@@ -10,16 +10,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sommelier.cli import model_choice
 from sommelier.cli.overwriting import check_replaceable
 from sommelier.errors import SommelierError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
-    from sommelier.classifier import TextClassifier
     from sommelier.data.tables import ReadOptions, Table
     from sommelier.data.tables.unlabelled import Unlabelled
-    from sommelier.tracking.store import Store
+    from sommelier.saving.model import TextClassifier
 
 _TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|xlsx)(\.\w+)?", re.IGNORECASE)
 _EXAMPLES = """examples:
@@ -42,7 +40,7 @@ def main(argv: list[str]) -> int:
     store = open_store(arguments.tracking_uri, create=False)
     if arguments.output:
         check_replaceable({"--output": arguments.output}, store)
-    classifier = _load_classifier(arguments, store)
+    classifier = model_choice.load(arguments, store)
     with ExitStack() as stack:
         source = _open_source(arguments, options, classifier, stack)
         tables = _labelled(source, classifier, arguments.top_k or 0)
@@ -67,10 +65,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts to label")
     parser.add_argument("--top-k", type=int, metavar="N", help="add the N best labels and scores")
 
-    model = parser.add_argument_group("which model").add_argument
-    model("--run", default="best", metavar="ID", help="a run's id, or best (the default)")
-    model("--experiment", metavar="NAME", help="where to find the best run (default: the latest)")
-    model("--tracking-uri", metavar="URI", help="default: MLFLOW_TRACKING_URI, else ./mlflow.db")
+    model_choice.add_arguments(parser)
 
     files = parser.add_argument_group("files").add_argument
     files("--input", type=_path, metavar="FILE", help="a table, - for one piped in, or a .txt file")
@@ -132,20 +127,6 @@ def _say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _load_classifier(arguments: argparse.Namespace, store: Store) -> TextClassifier:
-    from sommelier.evaluation.winner import find_winner
-
-    if arguments.run == "best":
-        winner = find_winner(store, arguments.experiment or store.latest_experiment())
-        run, which, doubts = winner.run, "the best run", winner.doubts
-    else:
-        run, which, doubts = store.run(arguments.run), "a run", []
-    _say(f'Using {run.name} ({run.run_id}), {which} of the experiment "{run.experiment}".')
-    for doubt in doubts:
-        _say(doubt)
-    return store.load_classifier(run.run_id)
-
-
 def _open_source(
     arguments: argparse.Namespace,
     options: ReadOptions,
@@ -185,33 +166,11 @@ def _labelled(source: Unlabelled, classifier: TextClassifier, top_k: int) -> Ite
         texts = join_texts([table.column(name, "--text") for name in source.text_columns])
         rows += len(texts)
         empty += (texts == "").sum()
-        yield table.with_columns(_predictions(texts, classifier, top_k))
+        yield table.with_columns(classifier.answers(texts, top_k))
     for note in table.notes:
         _say(note)
     if empty:
         _say(f"Left without a label for lack of text: {empty:,} of {rows:,} rows.")
-
-
-def _predictions(texts: pd.Series, classifier: TextClassifier, top_k: int) -> pd.DataFrame:
-    """The column `predicted`, then top1_label, top1_score and so on. Empty texts get none."""
-    import numpy as np
-    import pandas as pd
-
-    classes = classifier.classes_
-    present = texts[texts != ""]
-    predictions = classifier.classify(present.tolist())
-    labels, scores = predictions.labels, predictions.scores
-    columns = {"predicted": pd.Series(labels, present.index, dtype="str")}
-    if top_k:
-        if scores is None:
-            raise SommelierError("This model gives no scores. Leave out --top-k, or set --run.")
-        # The prediction leads even where a model's vote and its scores disagree.
-        ranking = np.lexsort((-scores, classes != labels[:, None]))
-        for rank, picks in enumerate(ranking.T[:top_k], 1):
-            picked = scores[np.arange(len(picks)), picks].round(6)
-            columns[f"top{rank}_label"] = pd.Series(classes[picks], present.index, dtype="str")
-            columns[f"top{rank}_score"] = pd.Series(picked, present.index)
-    return pd.DataFrame(columns).reindex(texts.index)
 
 
 def _print_labels(tables: Iterator[Table], with_scores: bool) -> None:

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-from sommelier import progress
+from sommelier.support import progress
 
 
 @contextmanager

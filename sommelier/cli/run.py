@@ -14,9 +14,9 @@ from sommelier.cli.process import worker_process
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
 from sommelier.errors import SommelierError
-from sommelier.launch.hydra_launcher import HydraLauncher, launcher_name
-from sommelier.launch.in_turn import InTurn
-from sommelier.launch.processes import stop_children
+from sommelier.runs.launchers.hydra_launcher import HydraLauncher, launcher_name
+from sommelier.runs.launchers.in_turn import InTurn
+from sommelier.runs.launchers.processes import stop_children
 from sommelier.tracking.credentials import redact
 
 

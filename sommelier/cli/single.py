@@ -1,14 +1,16 @@
 """One run on the screen: which data, the rows at each step, then the scores."""
 
-from sommelier import experiment, progress, records
 from sommelier.cli.terminal import Terminal
 from sommelier.config import user_code
 from sommelier.config.building import build
 from sommelier.config.planning import Job
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
-from sommelier.result import RunResult
+from sommelier.runs import pipeline
+from sommelier.support import progress
+from sommelier.tracking import schema
 from sommelier.tracking.store import open_store
+from sommelier.tracking.stored_run import StoredRun
 
 SCORES = ("precision_macro", "recall_macro", "f1_macro", "accuracy")
 EXTRAS = {
@@ -28,7 +30,7 @@ def run_single(job: Job) -> int:
         config = build(job)
         show_source(terminal, config)
         store = open_store(config.general.tracking.uri)
-        result = experiment.run(config, store, screen)
+        result = pipeline.run(config, store, screen)
     if result.reused:
         terminal.say("Already run with this config, data and code. Add rerun=true to run it again.")
         screen.scored(result)
@@ -46,21 +48,21 @@ def show_source(terminal: Terminal, config: RunConfig) -> None:
         terminal.say(f"RULES OFF: {switches}. Leaks may flatter these scores.", "bold red")
 
 
-class RunScreen(experiment.Observer):
+class RunScreen(pipeline.Observer):
     def __init__(self, terminal: Terminal) -> None:
         self.say = terminal.say
 
     def prepared(self, dataset: Dataset) -> None:
         self.say(dataset.summary())
 
-    def scored(self, result: RunResult) -> None:
+    def scored(self, result: StoredRun) -> None:
         metrics = result.metrics
         self.say()
         self.say(f"{result.name} ({metrics['seconds_total']:.1f} s)", "bold")
         if tuned := [f"{k[6:]}={v}" for k, v in result.params.items() if k.startswith("tuned.")]:
             self.say(f"The search chose {', '.join(tuned)}.")
         self.say(f"{'':<21}macro P  macro R  macro F1  accuracy  95% interval of F1", "dim")
-        for prefix, label in ((records.VALIDATION_PREFIX, "validation"), ("", "test")):
+        for prefix, label in ((schema.VALIDATION_PREFIX, "validation"), ("", "test")):
             if f"{prefix}f1_macro" in metrics:
                 low, high = (metrics[f"{prefix}f1_macro_{end}"] for end in ("low", "high"))
                 self.say(f"{_row(label, metrics, prefix)}  {low:.3f} to {high:.3f}", "bold")
@@ -74,7 +76,7 @@ class RunScreen(experiment.Observer):
 
     def _classes(self, heading: str, classes: list[str]) -> None:
         if classes:
-            more = f" and more (see {records.PER_CLASS})" if len(classes) > NAMED_CLASSES else ""
+            more = f" and more (see {schema.PER_CLASS})" if len(classes) > NAMED_CLASSES else ""
             self.say(f"{heading}: {', '.join(classes[:NAMED_CLASSES])}{more}.", "yellow")
 
 

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sommelier import progress, records
 from sommelier.cli import leaderboard
 from sommelier.cli.single import show_source
 from sommelier.cli.terminal import Terminal
+from sommelier.comparison.leaderboard import build
 from sommelier.config.planning import Job
 from sommelier.errors import SommelierError
-from sommelier.evaluation.leaderboard import build
-from sommelier.launch.processes import Launcher, stop_children
-from sommelier.result import Outcome
-from sommelier.sweeping import Sweep
+from sommelier.runs.launchers.processes import Launcher, stop_children
+from sommelier.runs.outcome import Outcome
+from sommelier.runs.sweep import Sweep
+from sommelier.support import progress
+from sommelier.tracking import schema
 from sommelier.tracking.store import Store, open_store
 
 
@@ -69,7 +70,7 @@ class SweepScreen:
 def _summary(outcome: Outcome) -> str:
     parts = []
     if result := outcome.result:
-        for prefix, label in ((records.VALIDATION_PREFIX, "validation macro F1"), ("", "macro F1")):
+        for prefix, label in ((schema.VALIDATION_PREFIX, "validation macro F1"), ("", "macro F1")):
             if f"{prefix}f1_macro" in result.metrics:
                 parts.append(f"{label} {result.metrics[f'{prefix}f1_macro']:.3f}")
         seconds = result.metrics["seconds_total"]

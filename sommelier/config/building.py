@@ -12,7 +12,8 @@ from sommelier.config.run_config import General, RunConfig
 from sommelier.data.preparation import Recipe
 from sommelier.data.splits import CrossValidation, FileOrder, Holdout
 from sommelier.errors import SommelierError
-from sommelier.tuning import check_space
+from sommelier.learners.search import check_space
+from sommelier.saving import format1
 
 Built = TypeVar("Built")
 
@@ -43,7 +44,9 @@ def build(job: Job) -> RunConfig:
 
 def _option(group: str, settings: Settings) -> Any:
     arguments = dict(settings)
-    return _validated(f"{group}.", get_object(arguments.pop("_target_")), arguments)
+    return _validated(
+        f"{group}.", get_object(format1.current_name(arguments.pop("_target_"))), arguments
+    )
 
 
 def _validated(prefix: str, make: type[Built], arguments: Settings) -> Built:

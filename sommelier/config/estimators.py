@@ -7,16 +7,18 @@ from typing import Any
 
 from hydra.utils import instantiate
 
-from sommelier.component import Component
 from sommelier.config import user_code
 from sommelier.config.catalogue import Settings
 from sommelier.errors import SommelierError
-from sommelier.fingerprint import digest, file_digest
+from sommelier.learners.component import Component
+from sommelier.saving import format1
+from sommelier.support.digests import digest, file_digest
 
 
 def component(key: str, settings: Any, seed: int, method: str) -> Component:
     if not isinstance(settings, dict) or "_target_" not in settings:
         raise SommelierError(f"{key} names no class. Give its YAML file a _target_.")
+    settings = settings | {"_target_": format1.current_name(settings["_target_"])}
     try:
         code = [user_code.load(target) for target in _targets(settings)]
         estimator = instantiate(settings, _convert_="all")

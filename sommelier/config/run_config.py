@@ -8,16 +8,16 @@ from typing import Any
 from omegaconf import OmegaConf
 from pydantic import Field, PositiveFloat
 
-from sommelier.component import Component
 from sommelier.config.catalogue import GROUPS, Settings
 from sommelier.config.overrides import literal
 from sommelier.config.planning import Job
 from sommelier.config.settings import leaves
-from sommelier.data.options import Options
 from sommelier.data.preparation import Recipe, Rules
-from sommelier.fingerprint import digest, file_digest, package_digest
-from sommelier.records import param_text
-from sommelier.tuning import Search
+from sommelier.learners.component import Component
+from sommelier.learners.search import Search
+from sommelier.support.digests import digest, file_digest, package_digest
+from sommelier.support.options import Options
+from sommelier.tracking.schema import param_text
 
 
 class Blocks(Options):

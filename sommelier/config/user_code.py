@@ -15,7 +15,7 @@ from types import ModuleType
 
 import cloudpickle
 
-from sommelier.fingerprint import digest, file_digest
+from sommelier.support.digests import digest, file_digest
 
 _KNOWN = {"sommelier", "sklearn", "numpy", "scipy", "pandas", *sys.stdlib_module_names}
 _loaded: dict[str, str] = {}

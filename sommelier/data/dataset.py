@@ -1,6 +1,7 @@
 """The rows of one run: labelled, masked and split."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,7 @@ class Dataset:
     classes: list[str]
     ordered: bool
     mask: Mask
+    layout: dict[str, Any]
     counts: pd.DataFrame
     dropped: pd.DataFrame
     notes: list[str]

@@ -8,10 +8,10 @@ from pydantic import NonNegativeInt
 
 from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.ledger import Ledger
-from sommelier.data.options import Options
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
 from sommelier.errors import SommelierError, suggestion
+from sommelier.support.options import Options
 
 Values = str | list[str]
 

@@ -12,7 +12,6 @@ from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
 from sommelier.data.folding import equality_ids, fold_text, unify_spellings
 from sommelier.data.ledger import Ledger
-from sommelier.data.options import Options
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Source
 from sommelier.data.splits import (
@@ -25,6 +24,7 @@ from sommelier.data.splits import (
     Strata,
 )
 from sommelier.data.targets import Target
+from sommelier.support.options import Options
 from sommelier.text.mask import Mask
 
 
@@ -100,6 +100,7 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
         classes=[name for name in labels.order or names if name in present],
         ordered=labels.order is not None,
         mask=mask,
+        layout=rows.layout,
         counts=ledger.counts(),
         dropped=ledger.dropped(rows.origins),
         notes=notes,

@@ -1,6 +1,7 @@
 """A source's files as one sequence of rows."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,11 @@ class Rows:
         )
         self.splittable = self.of("data")
         self.texts = join_texts([self.column(name, "data.text") for name in source.text_columns])
+
+    @property
+    def layout(self) -> dict[str, Any]:
+        """How the data file was laid out, as JSON can hold it. The saved model remembers it."""
+        return {"text_columns": self.source.text_columns}
 
     def of(self, part: Part) -> NDArray[np.bool_]:
         return (self.origins["file"] == part).to_numpy()

@@ -7,11 +7,9 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from sommelier.data.options import Options
 from sommelier.data.tables import ReadOptions, Table, read_table
-from sommelier.data.wine import kaggle
-from sommelier.data.wine.demo import demo_reviews
 from sommelier.errors import SommelierError
+from sommelier.support.options import Options
 
 Column = int | str
 Part = Literal["data", "validation", "test"]
@@ -29,13 +27,13 @@ class Source(Options):
     def read(self) -> dict[Part, Table]: ...
 
     @property
-    def text_columns(self) -> list[Column]:
-        return ["description"]
+    @abstractmethod
+    def text_columns(self) -> list[Column]: ...
 
     @property
+    @abstractmethod
     def category(self) -> Column:
         """The column that filters count by, and that `target=column` predicts."""
-        return "variety"
 
     @property
     def files(self) -> dict[Part, Path]:
@@ -45,21 +43,6 @@ class Source(Options):
     def origin(self) -> str:
         """Where the rows came from, for the run's first line."""
         return ", ".join(str(path) for path in self.files.values())
-
-
-class Demo(Source):
-    option = "demo"
-
-    @property
-    def name(self) -> str:
-        return "synthetic demo"
-
-    @property
-    def origin(self) -> str:
-        return "synthetic demo reviews (for real ones, set data.path or data=winemag)"
-
-    def read(self) -> dict[Part, Table]:
-        return {"data": Table.from_frame(demo_reviews(), self.name)}
 
 
 class FileSource(Source):
@@ -93,16 +76,6 @@ class FileSource(Source):
         return ReadOptions(
             encoding=self.encoding, delimiter=self.delimiter, decimal=self.decimal, sheet=self.sheet
         )
-
-
-class WineReviews(FileSource):
-    option = "winemag"
-
-    def read(self) -> dict[Part, Table]:
-        # A table without this column is not the wine reviews, and the cure is another option.
-        columns = {"data=file and data.text": self.text_columns}
-        prefer = ["winemag-data-130k-v2.csv", "winemag-data-130k-v2.json"]
-        return {"data": read_table(self.path, columns, options=self.read_options, prefer=prefer)}
 
 
 class LabelledFile(FileSource):
@@ -146,13 +119,3 @@ class LabelledFile(FileSource):
             part: read_table(path, columns, header=self.header, options=self.read_options)
             for part, path in self.files.items()
         }
-
-
-def winemag(path: str | None, **settings: Any) -> Source:
-    return WineReviews.model_validate({"path": str(path or kaggle.download()), **settings})
-
-
-def auto(path: str | None, **settings: Any) -> Source:
-    if found := path or kaggle.downloaded():
-        return winemag(str(found), **settings)
-    return Demo(group=settings["group"])

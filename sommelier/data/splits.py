@@ -14,8 +14,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt
 
-from sommelier.data.options import Options
 from sommelier.data.sources import Column
+from sommelier.support.options import Options
 
 Positions = NDArray[np.intp]
 NO_ROWS: Positions = np.empty(0, dtype=np.intp)

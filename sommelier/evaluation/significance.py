@@ -62,7 +62,7 @@ class Difference:
         return self.p_value < LEVEL
 
 
-def macro_f1(predictions: pd.DataFrame) -> Estimate:
+def class_score(predictions: pd.DataFrame, metric: str = "f1_macro") -> Estimate:
     # The true classes come first, so they are numbered 0, 1, 2...
     labels = pd.concat([predictions["true"], predictions["predicted"]]).unique().tolist()
     outcomes = Outcomes.of(predictions, labels)

@@ -11,8 +11,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from sommelier.constraints import Constraints
 from sommelier.errors import SommelierError
+from sommelier.support.constraints import Constraints
 
 Matrix: TypeAlias = csr_matrix | NDArray[np.float32]
 

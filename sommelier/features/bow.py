@@ -2,10 +2,10 @@
 
 from scipy.sparse import csr_matrix
 
-from sommelier.constraints import COUNT, Constraints
 from sommelier.features.base import Extractor
 from sommelier.features.ngrams import NGrams, check_range
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus, too_rare
+from sommelier.support.constraints import COUNT, Constraints
 
 
 class WordCounter(Extractor):

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.sparse import csr_matrix, vstack
 from sklearn.feature_extraction.text import CountVectorizer
 
-from sommelier.constraints import COUNT, Constraints
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 from sommelier.features.ngrams import check_range
 from sommelier.features.tfidf import inverse_frequency, weigh
 from sommelier.features.vocabulary import Sequences, text_frequency, too_rare
-from sommelier.parallel import pieces, thread_map
+from sommelier.support.constraints import COUNT, Constraints
+from sommelier.support.parallel import pieces, thread_map
 
 PIECE = 1000
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sommelier import progress
 from sommelier.errors import SommelierError
 from sommelier.features.encoder import POOLINGS, Encoder
+from sommelier.support import progress
 
 TOKENIZER = "tokenizer.json"
 MODULES = "modules.json"

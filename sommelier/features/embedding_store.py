@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier import cache
+from sommelier.support import cache
 
 
 class EmbeddingStore:

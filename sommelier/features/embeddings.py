@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier import cache, progress
-from sommelier.constraints import Constraints
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 from sommelier.features.embedding_files import find_model, load_encoder
 from sommelier.features.embedding_store import EmbeddingStore
-from sommelier.parallel import pieces
+from sommelier.support import cache, progress
+from sommelier.support.constraints import Constraints
+from sommelier.support.parallel import pieces
 
 EXTRA = ("huggingface_hub", "onnxruntime", "tokenizers")
 SHARD = 2048

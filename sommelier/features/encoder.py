@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier.fingerprint import digest, file_digest
-from sommelier.parallel import pieces, thread_map
-from sommelier.progress import Advance
+from sommelier.support.digests import digest, file_digest
+from sommelier.support.parallel import pieces, thread_map
+from sommelier.support.progress import Advance
 
 Floats = NDArray[np.float32]
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from sommelier import cache, progress
 from sommelier.errors import SommelierError
+from sommelier.support import cache, progress
 
 NAME = "glove-wiki-gigaword-200"
 PATIENCE_SECONDS = 5

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 from sklearn.utils._param_validation import Interval
 
-from sommelier import progress
-from sommelier.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus, text_frequency
-from sommelier.parallel import pieces
+from sommelier.support import progress
+from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
+from sommelier.support.parallel import pieces
 
 TOP_WORDS = 15
 BATCH = 20_000

@@ -6,7 +6,7 @@ from numpy import float32
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from sommelier.parallel import pieces, thread_map
+from sommelier.support.parallel import pieces, thread_map
 
 Floats = NDArray[np.float32]
 

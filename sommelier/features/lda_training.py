@@ -10,7 +10,7 @@ from numba import njit
 from scipy.sparse import csr_matrix
 
 from sommelier.features.lda_inference import Floats, exp_digamma, infer
-from sommelier.progress import Advance
+from sommelier.support.progress import Advance
 
 
 class CompiledLda(LdaModel):

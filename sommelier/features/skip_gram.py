@@ -10,9 +10,9 @@ from numpy import float32
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from sommelier import progress
 from sommelier.features.vocabulary import GAP, Sequences
-from sommelier.parallel import pieces
+from sommelier.support import progress
+from sommelier.support.parallel import pieces
 
 Floats = NDArray[np.float32]
 

@@ -13,8 +13,8 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier import progress
 from sommelier.errors import SommelierError
+from sommelier.support import progress
 
 Records = Iterator[tuple[str, NDArray[np.float32]]]
 

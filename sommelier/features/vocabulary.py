@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-from sommelier.constraints import COUNT, Constraints, one_of
 from sommelier.errors import SommelierError
+from sommelier.support.constraints import COUNT, Constraints, one_of
 from sommelier.text.corpus import Corpus
 
 GAP = -1

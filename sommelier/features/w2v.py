@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier.constraints import COUNT
 from sommelier.features.vocabulary import Sequences
 from sommelier.features.word_vectors import WordVectors
+from sommelier.support.constraints import COUNT
 
 
 class Word2Vec(WordVectors):

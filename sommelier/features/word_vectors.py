@@ -7,11 +7,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from sommelier import progress
-from sommelier.constraints import COUNT, Constraints, one_of
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Sequences, Vocabulary, as_corpus
+from sommelier.support import progress
+from sommelier.support.constraints import COUNT, Constraints, one_of
 
 TOP_WORDS = 30
 

@@ -11,9 +11,9 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sommelier.constraints import Constraints, one_of
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix
+from sommelier.support.constraints import Constraints, one_of
 
 ClassWeight = dict[Any, float] | str | None
 

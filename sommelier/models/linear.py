@@ -8,8 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from sommelier import progress
-from sommelier.constraints import COUNT, POSITIVE, Constraints
 from sommelier.models.base import (
     CLASS_WEIGHT,
     Classifier,
@@ -20,7 +18,9 @@ from sommelier.models.base import (
 )
 from sommelier.models.descent import SOFTMAX, SQUARED_HINGE, Descent, Loss, Solution
 from sommelier.models.scaling import Centred
-from sommelier.parallel import thread_map
+from sommelier.support import progress
+from sommelier.support.constraints import COUNT, POSITIVE, Constraints
+from sommelier.support.parallel import thread_map
 
 CLASSES_AT_ONCE = 32
 

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse, special
 from sklearn.utils._param_validation import Interval
 
-from sommelier.constraints import COUNT, Constraints
 from sommelier.models.base import Classifier, draw_seeds
 from sommelier.models.network import TRAINING_CONSTRAINTS, Training
 from sommelier.models.scaling import Centred
-from sommelier.parallel import thread_map
+from sommelier.support.constraints import COUNT, Constraints
+from sommelier.support.parallel import thread_map
 
 
 class MLP(Classifier):

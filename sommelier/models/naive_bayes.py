@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from sklearn.naive_bayes import MultinomialNB
 
-from sommelier.constraints import POSITIVE, Constraints
 from sommelier.features.blocks import Matrix
+from sommelier.support.constraints import POSITIVE, Constraints
 
 
 class NaiveBayes(MultinomialNB):

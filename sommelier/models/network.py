@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
-from sommelier.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
 from sommelier.errors import SommelierError
 from sommelier.models.products import Rows, add_outer, add_product, vector_loop
 from sommelier.models.scaling import Centred
+from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
 
 Layers = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 

@@ -10,12 +10,12 @@ from scipy import sparse, stats
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_array, check_consistent_length
 
-from sommelier.constraints import Constraints
 from sommelier.models.base import Classifier, as_decision, draw_seeds
 from sommelier.models.network import TRAINING_CONSTRAINTS, Network, Training
 from sommelier.models.scaling import Centred
 from sommelier.models.thresholds import best_thresholds
-from sommelier.parallel import thread_map
+from sommelier.support.constraints import Constraints
+from sommelier.support.parallel import thread_map
 
 
 @dataclass(frozen=True)

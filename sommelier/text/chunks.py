@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from sommelier.parallel import pieces, thread_map
+from sommelier.support.parallel import pieces, thread_map
 
 _BATCH = 10_000
 

@@ -6,8 +6,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from sommelier import progress
 from sommelier.errors import SommelierError
+from sommelier.support import progress
 from sommelier.text import nltk_data
 from sommelier.text.chunks import Pieces, split_at_spaces
 from sommelier.text.corpus import Corpus

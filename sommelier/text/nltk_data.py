@@ -4,8 +4,8 @@ import threading
 from concurrent.futures import Future
 from typing import Any
 
-from sommelier import cache, progress
 from sommelier.errors import SommelierError
+from sommelier.support import cache, progress
 
 SENTENCES = "tokenizers/punkt_tab"
 TAGGER = "taggers/averaged_perceptron_tagger_eng"

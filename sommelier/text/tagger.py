@@ -11,8 +11,8 @@ from nltk.tag import PerceptronTagger
 from numba import njit
 from numpy.typing import NDArray
 
-from sommelier import progress
-from sommelier.parallel import thread_map
+from sommelier.support import progress
+from sommelier.support.parallel import thread_map
 from sommelier.text.chunks import Pieces
 
 _BATCH = 2_000

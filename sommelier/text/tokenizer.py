@@ -7,8 +7,8 @@ from typing import Self
 
 import regex
 
-from sommelier.constraints import COUNT
 from sommelier.errors import SommelierError
+from sommelier.support.constraints import COUNT
 from sommelier.text.corpus import Corpus
 from sommelier.text.scripts import APOSTROPHES, EMOJI, UNSPACED
 from sommelier.text.stop_words import read_stop_words

@@ -8,9 +8,9 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 from urllib.request import url2pathname
 
-from sommelier import cache
 from sommelier.errors import SommelierError
-from sommelier.fingerprint import digest
+from sommelier.support import cache
+from sommelier.support.digests import digest
 from sommelier.tracking.credentials import redact
 
 DATABASE = "mlflow.db"

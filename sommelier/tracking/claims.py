@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from sommelier.fingerprint import digest
+from sommelier.support.digests import digest
 
 CLAIM_TAG = "sommelier.claim"
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")

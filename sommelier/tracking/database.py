@@ -12,8 +12,8 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from sommelier import cache, progress
 from sommelier.errors import SommelierError
+from sommelier.support import cache, progress
 from sommelier.tracking.address import ARTIFACTS, Address, file_store_error, is_file_store
 from sommelier.tracking.artifacts import scratch_folder
 from sommelier.tracking.failures import DAMAGED, READ_ONLY

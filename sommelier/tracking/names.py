@@ -2,7 +2,7 @@
 
 import re
 
-from sommelier.fingerprint import digest
+from sommelier.support.digests import digest
 from sommelier.tracking.credentials import redact
 
 # The narrowest columns among the databases that MLflow supports.

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from sommelier.records import FINGERPRINT_TAG, FORMAT_TAG
 from sommelier.tracking import names
+from sommelier.tracking.schema import FINGERPRINT_TAG, FORMAT_TAG
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

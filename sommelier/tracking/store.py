@@ -6,23 +6,22 @@ import re
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sommelier import progress
 from sommelier.errors import SommelierError
-from sommelier.records import (
+from sommelier.support import progress
+from sommelier.tracking import artifacts, claims, database, names, queries, views
+from sommelier.tracking.address import Address, resolve
+from sommelier.tracking.guard import guarded
+from sommelier.tracking.queries import FINISHED, RUNNING
+from sommelier.tracking.run_writer import RunWriter
+from sommelier.tracking.schema import (
     FINGERPRINT_TAG,
     FORMAT_TAG,
     FORMAT_VERSION,
     VALIDATION_PREFIX,
-    StoredRun,
 )
-from sommelier.tracking import artifacts, claims, database, leaderboard, names, queries
-from sommelier.tracking.address import Address, resolve
-from sommelier.tracking.guard import guarded
-from sommelier.tracking.queries import FINISHED, RUNNING
-from sommelier.tracking.recorder import Recorder
-from sommelier.tracking.saved_model import load_classifier
+from sommelier.tracking.stored_run import StoredRun
 
 if TYPE_CHECKING:
     from mlflow.entities import Experiment, Run
@@ -63,23 +62,23 @@ class Store:
     @contextmanager
     def start_run(
         self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]
-    ) -> Iterator[Recorder]:
+    ) -> Iterator[RunWriter]:
         """A run that ends FINISHED, FAILED on an exception, or KILLED on an interrupt."""
         claim = claims.Claim.new(self.address.locks)
-        recorder = None
+        writer = None
         try:
             claim.take()
-            recorder = self._create_run(experiment, name, tags, claim)
-            recorder.log_params(params)
-            yield recorder
+            writer = self._create_run(experiment, name, tags, claim)
+            writer.log_params(params)
+            yield writer
             with guarded(self.address):
-                self._client.set_terminated(recorder.run_id, "FINISHED")
+                self._client.set_terminated(writer.run_id, "FINISHED")
         except BaseException as error:
             # The store may be what failed, and must not hide the first error by failing again.
             with suppress(SommelierError), guarded(self.address, retry=False):
                 try:
-                    if recorder and isinstance(error, Exception):
-                        recorder.log_failure(error)
+                    if writer and isinstance(error, Exception):
+                        writer.log_failure(error)
                 finally:
                     self._settle(claim, "FAILED" if isinstance(error, Exception) else "KILLED")
             raise
@@ -143,17 +142,13 @@ class Store:
             )
         return self._stored(matches[0], scope[matches[0].info.experiment_id])
 
-    def load_classifier(self, run_id: str) -> Any:
-        """Unpickle a run's classifier, which runs its code."""
-        return load_classifier(self.run(run_id))
-
     def leaderboard_page(self, experiment: str) -> str:
         """The path, on an MLflow server for this store, of the experiment's sorted runs."""
         with guarded(self.address):
             number = self._experiment(experiment).experiment_id
-            scored = f"metrics.{VALIDATION_PREFIX}{leaderboard.RANKING} >= 0"
+            scored = f"metrics.{VALIDATION_PREFIX}{views.RANKING} >= 0"
             runs = queries.search_runs(self._client, [number], FINISHED, scored, page=1)
-            return leaderboard.page(number, validated=any(runs))
+            return views.page(number, validated=any(runs))
 
     def _experiment(self, name: str) -> "Experiment":
         if found := queries.find_experiment(self._client, name)[1]:
@@ -165,7 +160,7 @@ class Store:
     def _ensure_experiment(self, wanted: str) -> str:
         from mlflow import MlflowException
 
-        tags = leaderboard.view_tags() | {FORMAT_TAG: str(FORMAT_VERSION)}
+        tags = views.view_tags() | {FORMAT_TAG: str(FORMAT_VERSION)}
         name, found = queries.find_experiment(self._client, wanted)
         if found is None:
             if name != names.fit(wanted, names.NAME_LIMIT):
@@ -183,7 +178,7 @@ class Store:
 
     def _create_run(
         self, experiment: str, name: str, tags: Mapping[str, str], claim: claims.Claim
-    ) -> Recorder:
+    ) -> RunWriter:
         stored = {names.key(key): names.fit(value) for key, value in tags.items()}
         stored |= {FORMAT_TAG: str(FORMAT_VERSION), claims.CLAIM_TAG: claim.name}
         with suppress(KeyError, OSError):  # a container's user may have no name
@@ -194,7 +189,7 @@ class Store:
                 tags=stored,
                 run_name=names.fit(name, names.NAME_LIMIT),
             )
-        return Recorder(self._client, self.address, run.info.run_id)
+        return RunWriter(self._client, self.address, run.info.run_id)
 
     def _settle(self, claim: claims.Claim, status: str) -> None:
         """End the claim's run, found by its tag since its id may never have reached us."""

@@ -8,8 +8,8 @@ import pytest
 from sklearn.metrics import f1_score
 
 import sommelier
-from sommelier import records
 from sommelier.cli.compare import main
+from sommelier.tracking import schema
 from sommelier.tracking.store import open_store
 from tests.programs import artifact, distinct_reviews
 
@@ -40,7 +40,7 @@ def test_json_holds_the_latest_experiment_best_first(compare, uri):
     assert rows[0]["p_value"] is None
     assert rows[1]["p_value"] < 0.001
     stored = open_store(uri).run(rows[0]["run_id"])
-    frame = pd.read_parquet(stored.artifact(records.PREDICTIONS))
+    frame = pd.read_parquet(stored.artifact(schema.PREDICTIONS))
     expected = f1_score(frame["true"], frame["predicted"], average="macro")
     assert rows[0]["f1_macro"] == pytest.approx(expected)
     assert sommelier.compare(tracking_uri=uri)["run_id"].tolist() == [r["run_id"] for r in rows]
@@ -91,7 +91,7 @@ def test_no_file_of_the_store_or_its_runs_is_overwritten(workdir):
     distinct_reviews(300).to_csv("wine.csv")
     result = sommelier.run(["data.path=wine.csv", "filter=none", "model=nb"])
     Path("link.csv").symlink_to("wine.csv")
-    for name in ("wine.csv", "link.csv", "mlflow.db", artifact(result, records.PER_CLASS)):
+    for name in ("wine.csv", "link.csv", "mlflow.db", artifact(result, schema.PER_CLASS)):
         before = Path(name).read_bytes()
         with pytest.raises(sommelier.SommelierError, match="Give --csv another name"):
             main(["--csv", str(name)])

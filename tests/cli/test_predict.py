@@ -16,6 +16,7 @@ from sommelier.data.tables import read_table
 from sommelier.data.tables.grid import CHUNK_ROWS
 from sommelier.errors import SommelierError
 from sommelier.tracking.store import open_store
+from tests.programs import model_of
 
 WORDS = {
     "billing": ["invoice", "refund", "charged", "payment", "receipt"],
@@ -83,7 +84,7 @@ def test_each_line_gets_one_line(predict):
 
 def test_top_k_gives_the_model_s_scores_in_order(predict, trained):
     text = "refund the invoice for my parcel"
-    classifier = open_store(trained.uri).load_classifier(trained.good.run_id)
+    classifier = model_of(open_store(trained.uri).run(trained.good.run_id))
     expected = dict(zip(classifier.classes_, classifier.classify([text]).scores[0], strict=True))
     cells = predict("--top-k", "9", text).out.split()
     assert cells[::2] == ["billing", "007", "login"]

@@ -21,7 +21,7 @@ class Scripted(DummyClassifier):
         self.act = act
 
     def fit(self, X, y):
-        from sommelier.parallel import cores
+        from sommelier.support.parallel import cores
         Path(f"cores-{self.act}").write_text(str(cores()))
         if self.act == "raise":
             raise RuntimeError("the model broke")

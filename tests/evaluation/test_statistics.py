@@ -7,7 +7,7 @@ from scipy import stats
 
 from sommelier.evaluation import interval
 from sommelier.evaluation.outcomes import Outcomes
-from sommelier.evaluation.significance import judge, macro_f1, mean_of
+from sommelier.evaluation.significance import class_score, judge, mean_of
 
 BANDS = [40, 330, 490, 480, 70, 10]
 TASKS = {
@@ -21,7 +21,7 @@ TASKS = {
 
 def estimate(true, predicted, **more):
     columns = {"row": np.arange(len(true)), "true": true, "predicted": predicted}
-    return macro_f1(pd.DataFrame(columns | more))
+    return class_score(pd.DataFrame(columns | more))
 
 
 def plain_f1(true, predicted):

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import sommelier
-from sommelier import cache
 from sommelier.errors import SommelierError
 from sommelier.features import embeddings
 from sommelier.features.embeddings import EXTRA, Embeddings
 from sommelier.features.encoder import Encoder
+from sommelier.support import cache
 from tests.programs import SMALL, assert_models_repeat_themselves, predictions
 from tests.tiny_encoder import TABLE, WORDS, write_encoder
 

@@ -5,10 +5,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 import sommelier
-from sommelier import progress
 from sommelier.errors import SommelierError
 from sommelier.models.base import class_weights
 from sommelier.models.linear import LinearSVM, Logistic
+from sommelier.support import progress
 
 
 def word_counts(classes, rows=400):

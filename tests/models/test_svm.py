@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from sommelier.errors import SommelierError
 from sommelier.models.svm import KernelSVC, gram, solver
-from sommelier.parallel import thread_map
+from sommelier.support.parallel import thread_map
 
 ROWS, TRAIN = 700, 600
 

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 import sommelier
-from sommelier import progress
 from sommelier.models.svm import KernelSVC
+from sommelier.support import progress
 
 COMPILE_ONE = """
 import numpy as np
@@ -28,7 +28,7 @@ for module in gram, panel, smo:
 """
 
 
-class Recorder(progress.Listener):
+class RunWriter(progress.Listener):
     def __init__(self, on_advance=lambda: None):
         self.shares = {}
         self.on_advance = on_advance
@@ -51,10 +51,10 @@ def noise(rows):
 
 def test_progress_moves_within_a_single_pair_and_adds_up():
     X, y = noise(3000)
-    with progress.listening(recorder := Recorder()):
+    with progress.listening(writer := RunWriter()):
         KernelSVC().fit(X, y).predict(X)
-    assert len(recorder.shares["Training the SVM"]) > 1
-    assert [sum(shares) for shares in recorder.shares.values()] == pytest.approx([1, 1])
+    assert len(writer.shares["Training the SVM"]) > 1
+    assert [sum(shares) for shares in writer.shares.values()] == pytest.approx([1, 1])
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs pthread_kill")
@@ -70,13 +70,13 @@ def test_ctrl_c_stops_a_pair_midway(cores, monkeypatch):
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         with (
-            progress.listening(recorder := Recorder(press_ctrl_c)),
+            progress.listening(writer := RunWriter(press_ctrl_c)),
             pytest.raises(KeyboardInterrupt),
         ):
             KernelSVC(C=100, tol=1e-9).fit(*noise(4000))
     finally:
         signal.signal(signal.SIGINT, handler)
-    assert sum(recorder.shares["Training the SVM"]) < 0.9
+    assert sum(writer.shares["Training the SVM"]) < 0.9
     assert set(threading.enumerate()) <= threads
 
 

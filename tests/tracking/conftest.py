@@ -1,10 +1,6 @@
 import multiprocessing
-import socket
 
 import pytest
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
 
 from sommelier.tracking.store import open_store
 
@@ -12,14 +8,6 @@ from sommelier.tracking.store import open_store
 @pytest.fixture
 def store(workdir):
     return open_store(None)
-
-
-@pytest.fixture(scope="session")
-def classifier():
-    texts = ["cherry plum tannin", "lemon pear crisp", "007"]
-    fitted = make_pipeline(CountVectorizer(), MultinomialNB()).fit(texts, ["red", "white", "spy"])
-    fitted.text_columns = ("title", "body")
-    return fitted
 
 
 @pytest.fixture
@@ -48,9 +36,3 @@ def fork():
         if isinstance(child, multiprocessing.context.ForkProcess):
             child.kill()
             child.join()
-
-
-@pytest.fixture
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]

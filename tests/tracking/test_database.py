@@ -15,6 +15,7 @@ from mlflow.store.db import utils as mlflow_db
 from sommelier import SommelierError
 from sommelier.tracking import database
 from sommelier.tracking.store import open_store
+from tests.programs import model_of
 
 
 def query(file, sql):
@@ -67,12 +68,12 @@ def test_reading_creates_nothing(workdir):
 
 
 @pytest.mark.parametrize("name", ["Rosé wines", "50% a%20b", "what? #1", "it's :x"])
-def test_odd_folder_names(tmp_path, monkeypatch, record, classifier, name):
+def test_odd_folder_names(tmp_path, monkeypatch, record, model_folder, name):
     folder = tmp_path / name
     folder.mkdir()
     monkeypatch.chdir(folder)
     store = open_store(None)
-    run_id = record(store, model=classifier)
+    run_id = record(store, model=model_folder)
     monkeypatch.chdir(tmp_path)
     for uri in (store.uri, f"sqlite:///{name}/mlflow.db", name):
         assert open_store(uri, create=False).run(run_id).artifact("model").is_relative_to(folder)
@@ -97,17 +98,17 @@ def test_a_store_deleted_by_hand_starts_afresh(store, workdir, record):
 
 
 @pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
-def test_a_moved_or_copied_store_works_alone(tmp_path, monkeypatch, record, classifier, carry):
+def test_a_moved_or_copied_store_works_alone(tmp_path, monkeypatch, record, model_folder, carry):
     old, new = tmp_path / "old 100%", tmp_path / "né w?"
     store = open_store(str(old / "mlflow.db"))
-    before = record(store, model=classifier)
+    before = record(store, model=model_folder)
     client = mlflow.MlflowClient(store.uri)
     logged = client.create_logged_model(client.get_run(before).info.experiment_id)
     carry(old, new)
     original = contents(old)
 
     store = open_store(str(new))
-    after = record(store, model=classifier)
+    after = record(store, model=model_folder)
     assert contents(old) == original
     shutil.rmtree(old, ignore_errors=True)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", store.uri)
@@ -191,19 +192,19 @@ def read_only(folder):
 
 @pytest.mark.skipif(not hasattr(os, "setresuid"), reason="needs Linux permissions")
 @pytest.mark.parametrize("moved", [False, True])
-def test_a_read_only_store_can_be_read(record, classifier, monkeypatch, moved):
+def test_a_read_only_store_can_be_read(record, model_folder, monkeypatch, moved):
     with tempfile.TemporaryDirectory() as shared, tempfile.TemporaryDirectory() as scratch:
         Path(scratch).chmod(0o777)
         monkeypatch.setattr(database, "scratch_folder", lambda: scratch)
         folder = Path(shared, "first")
         store = open_store(str(folder / "mlflow.db"))
-        run_id = record(store, model=classifier)
-        store.load_classifier(run_id)  # imports what the other user may be unable to read
+        run_id = record(store, model=model_folder)
+        model_of(store.run(run_id))  # imports what the other user may be unable to read
         if moved:
             folder = folder.rename(folder.with_name("second"))
         with read_only(Path(shared)):
             store = open_store(str(folder), create=False)
-            assert list(store.load_classifier(run_id).predict(["plum"])) == ["red"]
+            assert list(model_of(store.run(run_id)).predict(["plum"])) == ["red"]
             for uri in (folder, Path(shared, "new", "mlflow.db")):
                 with pytest.raises(SommelierError, match="read-only"):
                     open_store(str(uri))

@@ -17,6 +17,7 @@ import sqlalchemy
 from sommelier import SommelierError
 from sommelier.tracking import database
 from sommelier.tracking.store import open_store
+from tests.programs import model_of
 
 POSTGRES = os.environ.get("SOMMELIER_TEST_POSTGRES")
 pytestmark = pytest.mark.skipif(
@@ -102,7 +103,7 @@ def test_a_sweep_on_a_server_that_later_goes_away(server, free_port, workdir, tm
     texts, env = logged["text"].tolist(), os.environ | {"MLFLOW_TRACKING_URI": uri}
     loaded = python("-c", LOAD, f"runs:/{best.run_id}/model", input=json.dumps(texts), env=env)
     assert json.loads(loaded.stdout) == logged["predicted"].tolist()
-    assert list(open_store(uri).load_classifier(best.run_id).predict(texts)) == list(
+    assert list(model_of(open_store(uri).run(best.run_id)).predict(texts)) == list(
         logged["predicted"]
     )
 
@@ -119,14 +120,14 @@ def test_a_sweep_on_a_server_that_later_goes_away(server, free_port, workdir, tm
     assert "Traceback" not in lost.stderr
 
 
-def test_postgresql_without_a_server(postgres, workdir, record, classifier):
+def test_postgresql_without_a_server(postgres, workdir, record, model_folder):
     uri = postgres.replace("+psycopg2", "")
     with pytest.raises(SommelierError, match="There is no store"):
         open_store(uri, create=False)
     store, name = open_store(uri), "long " * 200
-    run_id = record(store, name, model=classifier, odd="\0" + "é" * 9000)
+    run_id = record(store, name, model=model_folder, odd="\0" + "é" * 9000)
     assert [run.run_id for run in store.runs(name)] == [run_id]
-    assert list(store.load_classifier(run_id).predict(["plum"])) == ["red"]
+    assert list(model_of(store.run(run_id)).predict(["plum"])) == ["red"]
 
     older = list(database._migrations().walk_revisions())[1].revision
     execute(postgres, f"UPDATE alembic_version SET version_num = '{older}'")

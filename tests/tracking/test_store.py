@@ -7,9 +7,10 @@ import sys
 import pytest
 from mlflow import MlflowClient
 
-from sommelier import SommelierError, progress
-from sommelier.records import FORMAT_TAG, FORMAT_VERSION
+from sommelier import SommelierError
+from sommelier.support import progress
 from sommelier.tracking import queries
+from sommelier.tracking.schema import FORMAT_TAG, FORMAT_VERSION
 from sommelier.tracking.store import open_store
 
 
@@ -55,8 +56,8 @@ def test_odd_keys_and_long_values_are_kept_and_stay_distinct(store):
 
 
 @pytest.mark.parametrize("name", ['it\'s "100%" `Rosé` AND x', "../../up", "long " * 200])
-def test_any_experiment_name_works(store, workdir, record, classifier, name):
-    run_id = record(store, name, model=classifier, fingerprint=name)
+def test_any_experiment_name_works(store, workdir, record, model_folder, name):
+    run_id = record(store, name, model=model_folder, fingerprint=name)
     record(store, name + "!")
     (stored,) = store.runs(name)
     assert stored.run_id == run_id
@@ -139,12 +140,12 @@ def test_a_newer_format_is_refused(store, record):
         store.runs("task")
 
 
-def test_the_environment_and_loggers_are_put_back(workdir, record, classifier, monkeypatch):
+def test_the_environment_and_loggers_are_put_back(workdir, record, model_folder, monkeypatch):
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_TIMEOUT", "77")
     monkeypatch.setenv("MLFLOW_MODEL_CATALOG_URI", "file:///catalogue")
     before = dict(os.environ), logging.getLogger("mlflow").level
     with open_store(None).start_run("task", "x", {}, {}) as run:
-        run.log_model(classifier)
+        run.log_model(model_folder)
         assert (dict(os.environ), logging.getLogger("mlflow").level) == before
     assert (dict(os.environ), logging.getLogger("mlflow").level) == before
 

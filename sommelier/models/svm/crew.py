@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
-from sommelier.parallel import cores
+from sommelier.support.parallel import cores
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

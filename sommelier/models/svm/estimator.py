@@ -4,12 +4,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sommelier.constraints import NOT_NEGATIVE, POSITIVE, one_of
 from sommelier.errors import SommelierError
 from sommelier.models.base import CLASS_WEIGHT, ClassWeight, canonical, class_weights, encode_labels
 from sommelier.models.svm.kernel import Kernel
 from sommelier.models.svm.one_vs_one import OneVsOne, tally
 from sommelier.models.svm.rows import Layout, Matrix
+from sommelier.support.constraints import NOT_NEGATIVE, POSITIVE, one_of
 
 MAX_ROWS = 500_000
 _LARGEST_VALUE = 1e15

@@ -7,7 +7,7 @@ import numpy as np
 from sommelier.models.compiled import compiled
 from sommelier.models.svm.kernel import Kernel, KernelColumns, padded_width, panels
 from sommelier.models.svm.rows import Rows
-from sommelier.parallel import thread_map
+from sommelier.support.parallel import thread_map
 
 # 440 MB. All class pairs then share each value, and none is computed twice.
 STORED_ROWS = 10_500

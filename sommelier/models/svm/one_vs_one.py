@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
-from sommelier import progress
 from sommelier.models.svm.crew import Crew
 from sommelier.models.svm.gram import gram_of
 from sommelier.models.svm.kernel import Kernel, KernelColumns, panels
 from sommelier.models.svm.rows import Matrix, Rows, SparseRows
 from sommelier.models.svm.solver import BinarySolver
-from sommelier.parallel import thread_map
+from sommelier.support import progress
+from sommelier.support.parallel import thread_map
 
 _BATCH_ROWS = 1024
 

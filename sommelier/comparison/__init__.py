@@ -1,0 +1,1 @@
+"""The leaderboard, its exports and the report."""

@@ -1,0 +1,1 @@
+"""What is fitted to rows and then predicts."""

@@ -1,0 +1,1 @@
+"""One run from top to bottom, sweeps of runs, and where their jobs go."""

@@ -1,0 +1,62 @@
+"""Many jobs: all checked before any starts, none run twice, and none lost to another's failure."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sommelier.config import user_code
+from sommelier.config.building import build
+from sommelier.config.planning import Job
+from sommelier.data.dataset import Dataset
+from sommelier.errors import SommelierError, describe
+from sommelier.runs import pipeline
+from sommelier.runs.outcome import Outcome
+from sommelier.tracking.credentials import redact
+from sommelier.tracking.store import open_store
+from sommelier.tracking.stored_run import StoredRun
+
+
+class Sweep:
+    def __init__(self, jobs: Sequence[Job]) -> None:
+        with user_code.importable():
+            configs = {}
+            for job in jobs:
+                try:
+                    config = build(job)
+                except SommelierError as error:
+                    raise SommelierError(
+                        f"Nothing was run. In the job {job.name}: {error}"
+                    ) from None
+                configs[config.fingerprint] = config
+        self.configs = list(configs.values())
+        self.store = open_store(self.configs[0].general.tracking.uri)
+        finished = self.store.finished([k for k, c in configs.items() if not c.general.rerun])
+        for name in {run.experiment for run in finished.values()}:
+            self.store.mark_used(name)
+        self.done = [
+            Outcome(config.job, replace(finished[key], reused=True))
+            for key, config in configs.items()
+            if key in finished
+        ]
+        self.pending = [config.job for key, config in configs.items() if key not in finished]
+
+
+class _Witness(pipeline.Observer):
+    result: StoredRun | None = None
+    rows = ""
+
+    def prepared(self, dataset: Dataset) -> None:
+        self.rows = dataset.summary()
+
+    def scored(self, result: StoredRun) -> None:
+        self.result = result
+
+
+def attempt(job: Job, uri: str) -> Outcome:
+    """Run one job of a sweep, in this process, and turn its failure into an outcome."""
+    witness = _Witness()
+    try:
+        with user_code.importable():
+            result = pipeline.run(build(job), open_store(uri), witness, in_sweep=True)
+    except Exception as error:
+        return Outcome(job, witness.result, redact(describe(error)), witness.rows)
+    return Outcome(job, result, None, witness.rows)

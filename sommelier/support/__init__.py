@@ -1,0 +1,1 @@
+"""What every layer leans on: the cache, digests, threads and progress."""

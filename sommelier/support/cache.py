@@ -1,0 +1,133 @@
+"""A content-addressed store of costly results, shared by runs, sweeps and parallel jobs."""
+
+import os
+import pickle
+import shutil
+import uuid
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import platformdirs
+from filelock import FileLock
+
+from sommelier.errors import SommelierError
+from sommelier.support import progress
+from sommelier.support.digests import digest, package_digest
+
+Value = TypeVar("Value")
+
+DEFAULT_LIMIT_GB = 10
+_MISSING: Any = object()
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    size: int
+    used: float
+
+
+def folder() -> Path:
+    chosen = os.environ.get("SOMMELIER_CACHE")
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("sommelier")
+
+
+def limit() -> float:
+    """The cap, in bytes."""
+    typed = os.environ.get("SOMMELIER_CACHE_GB") or DEFAULT_LIMIT_GB
+    try:
+        return float(typed) * 1e9
+    except ValueError:
+        raise SommelierError(
+            f'SOMMELIER_CACHE_GB is "{typed}". Set it to a number of gigabytes, such as 10.'
+        ) from None
+
+
+def stage_folder(stage: str) -> Path:
+    """Every file in here counts towards the cap and may be evicted, least recently used first."""
+    return folder() / "entries" / stage
+
+
+def cached(stage: str, key: object, compute: Callable[[], Value]) -> Value:
+    """The stored result for `key`, computed by at most one process if there is none."""
+    name = digest([stage, key, package_digest()])
+    path = stage_folder(stage) / name
+    if (value := _read(path)) is not _MISSING:
+        return value
+    with exclusive(name):
+        if (value := _read(path)) is _MISSING:
+            value = compute()
+            _write(path, value)
+    return value
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[None]:
+    """Hold a lock that every job sharing this cache sees, and that a killed job lets go."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # an unwritable cache costs time, never a run
+            stack.enter_context(FileLock(folder() / "locks" / name))
+        yield
+
+
+def entries() -> list[Entry]:
+    found = []
+    for path in (folder() / "entries").glob("*/*"):
+        with suppress(FileNotFoundError):  # another job evicted it
+            status = path.stat()
+            found.append(Entry(path, status.st_size, status.st_mtime))
+    return found
+
+
+def evict() -> None:
+    stored = sorted(entries(), key=lambda entry: entry.used)
+    excess = sum(entry.size for entry in stored) - limit()
+    for entry in stored:
+        if excess <= 0:
+            break
+        entry.path.unlink(missing_ok=True)
+        excess -= entry.size
+
+
+def clear() -> None:
+    shutil.rmtree(folder() / "entries", ignore_errors=True)
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
+def _read(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            checksum, content = file.read(4), file.read()
+    except OSError:
+        return _MISSING
+    if not content or checksum != _checksum(content):
+        return _MISSING
+    with suppress(OSError):
+        path.touch()
+    return pickle.loads(content)
+
+
+def _write(path: Path, value: object) -> None:
+    import cloudpickle
+
+    content = cloudpickle.dumps(value)
+    draft = path.with_suffix(f".{uuid.uuid4().hex}")  # one that a killed job leaves is evicted too
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as file:
+            file.writelines([_checksum(content), content])
+        draft.replace(path)
+        evict()
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        progress.note(
+            f"Not cached: {error.strerror} in {folder()}. Set SOMMELIER_CACHE to another folder."
+        )

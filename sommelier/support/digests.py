@@ -1,0 +1,38 @@
+"""Digests of settings, files and code: what makes two computations the same one."""
+
+import hashlib
+import json
+import sys
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+LIBRARIES = ("gensim", "nltk", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
+
+
+def digest(value: object) -> str:
+    """A digest of anything JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    """A digest of the content of a file, or of every file in a folder."""
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        return digest({str(file.relative_to(path)): file_digest(file) for file in files})
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    python = ".".join(map(str, sys.version_info[:3]))
+    return {"python": python} | {name: metadata.version(name) for name in LIBRARIES}
+
+
+@cache
+def package_digest() -> str:
+    """A digest of Sommelier's own code and tables, and of the libraries beneath it."""
+    package = Path(__file__).parents[1]
+    files = sorted(path for path in package.rglob("*") if path.suffix in {".py", ".csv", ".txt"})
+    return digest([[file_digest(path) for path in files], library_versions()])
