@@ -15,3 +15,19 @@ BELOW_ONE = [Interval(Real, 0, 1, closed="left")]
 
 def one_of(*options: str) -> list[Any]:
     return [StrOptions(set(options))]
+
+
+def between(low: float, high: float, closed: str = "both") -> list[Any]:
+    """`closed` says which ends are allowed: "both", "left", "right" or "neither"."""
+    return [Interval(Real, low, high, closed=closed)]
+
+
+def at_least(least: int) -> list[Any]:
+    """A whole number."""
+    return [Interval(Integral, least, None, closed="left")]
+
+
+def check_settings(estimator: Any) -> None:
+    """Raise ValueError unless the estimator meets the constraints that it declares, if any."""
+    if hasattr(estimator, "_parameter_constraints"):
+        estimator._validate_params()
