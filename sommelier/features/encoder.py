@@ -94,12 +94,12 @@ class Encoder:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         tokenizer = Tokenizer.from_str(self.tokenizer)
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(self.max_tokens)
-        return tokenizer.compile()
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(self.max_tokens)
+        return tokenizer
 
     @cached_property
     def _session(self) -> Any:
