@@ -5,13 +5,13 @@ from abc import abstractmethod
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Sequences, Vocabulary, as_corpus
 from sommelier.support import progress
 from sommelier.support.constraints import COUNT, Constraints, one_of
+from sommelier.support.parallel import single_threaded_blas
 
 TOP_WORDS = 30
 
@@ -94,7 +94,7 @@ class WordVectors(Extractor):
                 f"{self.clusters} clusters. Lower features.{self._option}.clusters, or set "
                 f"features.{self._option}.output=mean."
             )
-        with progress.task("Clustering words"), threadpool_limits(1):
+        with progress.task("Clustering words"), single_threaded_blas():
             k_means = KMeans(self.clusters, n_init=1, random_state=self.random_state)
             return k_means.fit_predict(vectors)
 
