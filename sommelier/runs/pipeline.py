@@ -13,9 +13,8 @@ from sommelier.data.rows import Rows
 from sommelier.runs import artifacts
 from sommelier.runs.scoring import score
 from sommelier.runs.training import Trainer
-from sommelier.support import progress
-from sommelier.support.cache import cached, exclusive
-from sommelier.support.stopwatch import Stopwatch
+from sommelier.support import progress, stopwatch
+from sommelier.support.cache import cached, exclusive, using
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 
@@ -34,11 +33,10 @@ class Observer:
 
 def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = False) -> StoredRun:
     """Run the config, unless the store already has its result."""
-    with exclusive(config.fingerprint):
+    with exclusive(config.fingerprint), using(), stopwatch.running() as watch:
         if not config.general.rerun and (done := store.finished([config.fingerprint])):
             store.mark_used(done[config.fingerprint].experiment)
             return replace(done[config.fingerprint], reused=True)
-        stopwatch = Stopwatch()
         with stopwatch.stage("data"), _failure_recorded(config, store, in_sweep):
             dataset = _dataset(config)
             observer.prepared(dataset)
@@ -49,14 +47,14 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
         with store.start_run(experiment, config.job.name, params, tags) as record:
             started = store.run(record.run_id)
             with threadpool_limits(1):
-                trainer = Trainer(config, dataset, stopwatch)
+                trainer = Trainer(config, dataset)
                 folds = trainer.train_folds()
                 final = trainer.train(dataset.whole) if len(folds) > 1 else folds[0]
                 scores = score(dataset, folds)
 
             params |= artifacts.tuned_params(final)
             tags |= scores.tags
-            metrics = scores.metrics | stopwatch.metrics()
+            metrics = scores.metrics | watch.metrics()
             result = replace(started, params=params, metrics=metrics, tags=tags, status="FINISHED")
             observer.scored(result)
             with progress.task("Saving the run"):

@@ -17,9 +17,8 @@ from sommelier.features.blocks import Matrix, as_matrix, equalising_scales, join
 from sommelier.learners.examples import Examples
 from sommelier.learners.search import Tuned
 from sommelier.saving.model import TextClassifier
-from sommelier.support import progress
+from sommelier.support import progress, stopwatch
 from sommelier.support.cache import cached
-from sommelier.support.stopwatch import Stopwatch
 from sommelier.text.corpus import Corpus
 
 
@@ -40,10 +39,9 @@ class Trained:
 
 
 class Trainer:
-    def __init__(self, config: RunConfig, dataset: Dataset, stopwatch: Stopwatch) -> None:
+    def __init__(self, config: RunConfig, dataset: Dataset) -> None:
         self.config = config
         self.dataset = dataset
-        self.stopwatch = stopwatch
         self.tokenizer = clone(config.text.estimator).fit([])
 
     def train_folds(self) -> list[Trained]:
@@ -59,19 +57,19 @@ class Trainer:
 
     def train(self, fold: Fold) -> Trained:
         config = self.config
-        with self.stopwatch.stage("features"):
+        with stopwatch.stage("features"):
             blocks = {name: self._extracted(name, fold) for name in config.features}
             matrices = {name: block.train for name, block in blocks.items()}
             scales = self._scales(matrices)
             examples = self._examples(matrices, scales, fold.train)
         tuned = None
         if config.search:
-            with self.stopwatch.stage("tune"):
+            with stopwatch.stage("tune"):
                 strata = self.dataset.strata.take(fold.train)
                 tuned = config.search.run(
                     config.model.estimator, examples, strata, config.general.seed
                 )
-        with self.stopwatch.stage("fit"), progress.task("Fitting the model"):
+        with stopwatch.stage("fit"), progress.task("Fitting the model"):
             model = examples.fit(config.model.estimator, tuned.chosen if tuned else {})
         classifier = TextClassifier(
             mask=self.dataset.mask,
@@ -91,7 +89,7 @@ class Trainer:
                 for n, b in blocks.items()
                 if b.held is not None
             }
-            with self.stopwatch.stage("predict"):
+            with stopwatch.stage("predict"):
                 return self._predictions(classifier, join(held, scales), rows)
 
         test = predict(fold.test, len(fold.validation)) if config.recipe.split.scores_test else None
@@ -107,7 +105,7 @@ class Trainer:
             with progress.task("Tokenising"):
                 return self.tokenizer.transform(self.dataset.rows["masked"].tolist())
 
-        with self.stopwatch.stage("text"):
+        with stopwatch.stage("text"):
             return cached("tokens", self._texts_digest, tokenize)
 
     def _extracted(self, name: str, fold: Fold) -> Extracted:

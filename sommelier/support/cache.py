@@ -7,6 +7,7 @@ import uuid
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,13 +16,14 @@ import platformdirs
 from filelock import FileLock
 
 from sommelier.errors import SommelierError
-from sommelier.support import progress
+from sommelier.support import progress, stopwatch
 from sommelier.support.digests import digest, package_digest
 
 Value = TypeVar("Value")
 
 DEFAULT_LIMIT_GB = 10
 _MISSING: Any = object()
+_training = ContextVar("training", default=False)
 
 
 @dataclass(frozen=True)
@@ -56,13 +58,31 @@ def cached(stage: str, key: object, compute: Callable[[], Value]) -> Value:
     """The stored result for `key`, computed by at most one process if there is none."""
     name = digest([stage, key, package_digest()])
     path = stage_folder(stage) / name
-    if (value := _read(path)) is not _MISSING:
-        return value
-    with exclusive(name):
-        if (value := _read(path)) is _MISSING:
-            value = compute()
-            _write(path, value)
+    watch = stopwatch.current()
+    if (entry := _read(path)) is _MISSING:
+        with exclusive(name):
+            if (entry := _read(path)) is _MISSING:
+                before = watch.cost()
+                entry = compute(), watch.cost() - before
+                _write(path, entry)
+                watch.spared[name] = 0
+    value, seconds = entry
+    watch.spared.setdefault(name, seconds)
     return value
+
+
+def enabled() -> bool:
+    """Whether a run is training. A model in use keeps nothing of the texts that it is given."""
+    return _training.get()
+
+
+@contextmanager
+def using() -> Iterator[None]:
+    token = _training.set(True)
+    try:
+        yield
+    finally:
+        _training.reset(token)
 
 
 @contextmanager

@@ -1,5 +1,13 @@
 """All that knows format 1, whose configs name classes by module and whose models are pickles."""
 
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from pkgutil import resolve_name
+from types import ModuleType
+
+_RENAMED: dict[str, str] = {}
+"""Classes that its pickles name."""
 _MOVED = {
     "sommelier.data.sources.auto": "sommelier.wine.sources.auto",
     "sommelier.data.sources.winemag": "sommelier.wine.sources.winemag",
@@ -18,3 +26,12 @@ _MOVED = {
 def current_name(target: str) -> str:
     """Where the class or function that a config's `_target_` names lives now."""
     return _MOVED.get(target, target)
+
+
+def restore_class_names() -> None:
+    """Let `pickle.load` find the classes that have been renamed since."""
+    for old, new in _RENAMED.items():
+        home, _, name = old.rpartition(".")
+        if home not in sys.modules and not find_spec(home):
+            sys.modules[home] = ModuleType(home)
+        setattr(import_module(home), name, resolve_name(new))

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from sommelier.saving import model
+from sommelier.saving import format1, model
+
+# A pickle names this module before any other.
+format1.restore_class_names()
 
 
 class TextClassifier(model.TextClassifier):
