@@ -5,3 +5,4 @@ extra_stop_words: []
 stem: null  # a Snowball language, such as english
 min_length: 2  # in characters; emoji and Chinese, Japanese, Korean or Thai signs always stay
 digits: true  # keep tokens that hold a digit
+punctuation: false  # keep each punctuation mark and symbol as a token, so that :) and :( differ

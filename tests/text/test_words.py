@@ -64,6 +64,14 @@ def test_settings():
     assert tokens("Zin's Pinot noir tea", extra_stop_words=["zin’s", "Pinot Noir"]) == ["tea"]
 
 
+def test_punctuation_is_kept_on_request():
+    text = "Don’t, I said :-( $5.50 #win 😀。"
+    assert " ".join(tokens(text, punctuation=True)) == "don't , said : - ( $ 5.50 # win 😀 。"
+    assert tokens("a.b, c!", punctuation=True, min_length=1, extra_stop_words=[",", "b."]) == [
+        *"a.c!"
+    ]
+
+
 def test_a_fitted_tokeniser_needs_no_stop_word_file(tmp_path):
     file = tmp_path / "stop.txt"
     file.write_text("Très\r\nle\r\n", encoding="utf-8-sig")
