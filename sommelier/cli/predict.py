@@ -159,7 +159,7 @@ def _open_source(
 
 
 def _labelled(source: Unlabelled, classifier: TextClassifier, top_k: int) -> Iterator[Table]:
-    from sommelier.data.rows import join_texts
+    from sommelier.text.joining import join_texts
 
     rows = empty = 0
     for table in source.chunks:

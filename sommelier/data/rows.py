@@ -1,6 +1,6 @@
 """A source's files as one sequence of rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,7 @@ from numpy.typing import NDArray
 
 from sommelier.data.sources import Column, Part, Source
 from sommelier.data.tables import Table
-
-
-def join_texts(columns: Sequence[pd.Series]) -> pd.Series:
-    """Several text columns as one text per row."""
-    joined = columns[0].str.strip()
-    for column in columns[1:]:
-        joined = (joined + "\n" + column.str.strip()).str.strip()
-    return joined
+from sommelier.text.joining import join_texts
 
 
 class Rows:
