@@ -26,7 +26,7 @@ class Check:
 @dataclass(frozen=True)
 class Dataset:
     rows: pd.DataFrame
-    """Every row read: `row`, `text`, `masked`, `true` and, where they apply, `value`, `group`."""
+    """Every row read: `id`, `row`, `text`, `masked`, `true` and, at times, `value` and `group`."""
     folds: list[Fold]
     whole: Fold
     """What the saved model trains on: under cross-validation, all rows."""
@@ -38,6 +38,7 @@ class Dataset:
     counts: pd.DataFrame
     dropped: pd.DataFrame
     notes: list[str]
+    rules_off: list[str]
     audit: list[Check]
     texts_digest: str
     test_digest: str

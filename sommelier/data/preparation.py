@@ -32,10 +32,12 @@ class Rules(Options):
     drop_duplicates: bool = True
     mask_label: bool = True
     fit_on_train: bool = True
+    group_near_twins: bool = True
 
     @property
     def off(self) -> list[str]:
-        return [name for name, on in self if not on]
+        """`group_near_twins` counts only where it would have mattered: see `Dataset.rules_off`."""
+        return [name for name, on in self if not on and name != "group_near_twins"]
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,7 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
     folds = _divide(recipe.split, rows, frame, strata, ledger)
     refusals.check_folds(folds, labels, recipe.split)
 
+    frame["id"] = _ids(frame["masked"], folds)
     notes = [note for table in rows.tables.values() for note in table.notes]
     if isinstance(recipe.split, CrossValidation) and len(folds) < recipe.split.folds:
         notes.append(
@@ -104,6 +107,7 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
         counts=ledger.counts(),
         dropped=ledger.dropped(rows.origins),
         notes=notes,
+        rules_off=recipe.rules.off,
         audit=audit(frame, folds, recipe.rules.fit_on_train),
         texts_digest=_digest(frame["masked"]),
         test_digest=_scored_digest(frame, np.concatenate([fold.test for fold in folds])),
@@ -158,6 +162,16 @@ def _without_twins(fold: Fold, twin: np.ndarray, ledger: Ledger) -> Fold:
     return Fold(
         fold.train, fold.validation[~leaked[fold.validation]], fold.test[~leaked[fold.test]]
     )
+
+
+def _ids(texts: pd.Series, folds: list[Fold]) -> np.ndarray:
+    """A hash of each text. Its copies are numbered apart, the scored ones first."""
+    turn = np.full(len(texts), 2)
+    for fold in folds:
+        turn[fold.validation], turn[fold.test] = 1, 0
+    hashes = pd.util.hash_pandas_object(texts, index=False).iloc[np.argsort(turn, kind="stable")]
+    copy = hashes.groupby(hashes).cumcount().astype(np.uint64)
+    return (hashes + copy).sort_index().to_numpy().view(np.int64)
 
 
 def _scored_digest(frame: pd.DataFrame, positions: Positions) -> str:

@@ -225,3 +225,14 @@ def test_both_layouts_of_the_later_release_give_the_same_rows(real_data, suffix)
     reference = pd.read_csv(real_data / "winemag-130k-head.csv").drop_duplicates("description")
     popular = reference.groupby("variety").filter(lambda rows: len(rows) >= 200)
     assert used(prepared)["row"].tolist() == popular.index.tolist()
+
+
+def test_a_rows_id_follows_its_content_and_not_its_place():
+    table([("same", "a")] * 4)
+    before = dataset(*OWN, "rules.drop_duplicates=false", "split=cv")
+    rows = pd.read_csv("own.csv")
+    pd.concat([pd.DataFrame({"text": [""], "label": ["a"]}), rows]).to_csv("own.csv", index=False)
+    after = dataset(*OWN, "rules.drop_duplicates=false", "split=cv")
+    assert before.test_digest == after.test_digest
+    assert before.rows["id"].tolist() == after.rows["id"].tolist()[1:]
+    assert after.rows["id"].is_unique and after.rows["id"].dtype == "int64"
