@@ -2,7 +2,7 @@
 
 import json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FORMAT_TAG = "sommelier.format"
 FINGERPRINT_TAG = "sommelier.fingerprint"  # config, data content and code
@@ -14,7 +14,15 @@ RULES_OFF_TAG = "sommelier.rules_off"  # comma-separated; absent when every rule
 NEVER_PREDICTED_TAG = "sommelier.never_predicted"  # a JSON list of classes
 KIND_TAG = "sommelier.kind"  # the kind of task; absent in format 1, which knew only classes
 RARE_TAG = "sommelier.rare_classes"  # a JSON list of classes with too few scored rows to trust
+NOTE_TAG = "mlflow.note.content"  # MLflow shows it as the run's description
+ERROR_TAG = "sommelier.error"  # why a run failed or was killed
+RANK_TAG = "sommelier.rank"  # for MLflow's runs table: the rank, or why there is none
+ORDER_TAG = "sommelier.order"  # sorts that table as the leaderboard
+EVALUATED_TAG = "sommelier.evaluated_run"  # on a later evaluation: the run whose model it scored
 
+MODEL = "model"  # a folder of the run in format 1, and its logged model since
+CHECKSUMS = "checksums.json"  # {path: [bytes, CRC-32]} for the run's files and its model's
+TRACEBACK = "traceback.txt"
 CONFIG = "config.yaml"
 PREDICTIONS = "predictions.parquet"  # row, text, true, predicted, confidence[, group, fold, ...]
 PER_CLASS = "per_class.csv"
@@ -24,6 +32,7 @@ ROW_COUNTS = "row_counts.csv"  # step, kept, dropped
 DROPPED_ROWS = "dropped_rows.csv"  # row, reason
 LEAK_AUDIT = "leak_audit.json"
 VALIDATION_PREFIX = "val_"  # before the metrics and artifacts of validation rows
+EVALUATION_PREFIX = "eval_"  # before the metrics of a later evaluation
 
 
 def param_text(value: object) -> str:
