@@ -1,1 +1,1 @@
-"""Scores, significance, pictures and reports."""
+"""One run's metrics, intervals and pictures, and the paired test between two runs."""

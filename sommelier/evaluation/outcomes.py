@@ -1,8 +1,12 @@
-"""Predictions as class numbers: what every score, interval and test is computed from."""
+"""True and predicted labels as indicator matrices, and the counts that scores are made of.
+
+A row with one class is a label set of size one, so classes and label sets share this code.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,79 +20,128 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray | float) -> np.ndarray:
     return numerator / np.where(denominator == 0, 1, denominator)
 
 
-def f1(hits: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """A class's errors are its missed rows plus the rows wrongly given to it."""
-    return ratio(2 * hits, 2 * hits + errors)
+def f1(true_positives: np.ndarray, errors: np.ndarray) -> np.ndarray:
+    """Errors are false positives plus false negatives."""
+    return ratio(2 * true_positives, 2 * true_positives + errors)
+
+
+class Counts(NamedTuple):
+    """Numbers of rows: one per class, or sparse matrices of classes x units."""
+
+    true_positives: Any
+    support: Any
+    predicted: Any
+
+    @property
+    def errors(self) -> Any:
+        return self.support + self.predicted - 2 * self.true_positives
+
+    @property
+    def precision(self) -> np.ndarray:
+        return ratio(self.true_positives, self.predicted)
+
+    @property
+    def recall(self) -> np.ndarray:
+        return ratio(self.true_positives, self.support)
+
+    @property
+    def f1(self) -> np.ndarray:
+        return f1(self.true_positives, self.errors)
 
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    true: np.ndarray
-    predicted: np.ndarray
-    n_classes: int
+    true: sparse.csc_array
+    """Classes x rows, with a 1 where the row has the class."""
+    predicted: sparse.csc_array
     groups: np.ndarray | None = None
 
     @classmethod
     def of(cls, predictions: pd.DataFrame, classes: Sequence[str]) -> "Outcomes":
-        true, predicted = (_numbers(predictions[side], classes) for side in ("true", "predicted"))
-        groups = None
-        if "group" in predictions:
-            groups = pd.factorize(predictions["group"], use_na_sentinel=False)[0]
-        return cls(true, predicted, len(classes), groups)
+        """From a table whose `true` and `predicted` hold labels, or lists of labels."""
+        true, predicted = (_indicator(predictions[side], classes) for side in ("true", "predicted"))
+        return cls(true, predicted, group_numbers(predictions))
+
+    @classmethod
+    def of_numbers(
+        cls, true: np.ndarray, predicted: np.ndarray, classes: int, groups: np.ndarray | None = None
+    ) -> "Outcomes":
+        return cls(one_hot(true, classes), one_hot(predicted, classes), groups)
+
+    @cached_property
+    def _by_row(self) -> Counts:
+        return Counts(self.true.multiply(self.predicted), self.true, self.predicted)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(*(matrix.sum(axis=1) for matrix in self._by_row))
+
+    def counts_by(self, units: np.ndarray) -> Counts:
+        """The counts within each unit, given each row's unit."""
+        members = one_hot(units, units.max() + 1).T
+        return Counts(*(sparse.csr_array(matrix @ members) for matrix in self._by_row))
+
+    @property
+    def one_label_each(self) -> bool:
+        return all((np.diff(side.indptr) == 1).all() for side in (self.true, self.predicted))
 
     @cached_property
     def confusion(self) -> np.ndarray:
         """Counts with true classes as rows and predicted ones as columns."""
-        size = self.n_classes
-        counts = np.bincount(self.true * size + self.predicted, minlength=size * size)
-        return counts.reshape(size, size)
-
-    @cached_property
-    def support(self) -> np.ndarray:
-        return np.bincount(self.true, minlength=self.n_classes)
-
-    @cached_property
-    def claimed(self) -> np.ndarray:
-        return np.bincount(self.predicted, minlength=self.n_classes)
-
-    @cached_property
-    def hits(self) -> np.ndarray:
-        return np.bincount(self.true[self.true == self.predicted], minlength=self.n_classes)
+        return (self.true @ self.predicted.T).toarray()
 
     @property
-    def errors(self) -> np.ndarray:
-        return self.support + self.claimed - 2 * self.hits
+    def right(self) -> np.ndarray:
+        """For each row, whether its prediction is exactly right."""
+        return self._by_row.errors.sum(axis=0) == 0
 
     @property
-    def f1(self) -> np.ndarray:
-        return f1(self.hits, self.errors)
+    def present(self) -> np.ndarray:
+        return self.counts.support > 0
 
     @property
     def rare(self) -> np.ndarray:
-        return (self.support > 0) & (self.support < RARE_BELOW)
-
-    @property
-    def independent_units(self) -> float:
-        """The number of rows, or of groups. Unequal groups count as fewer."""
-        if self.groups is None:
-            return len(self.true)
-        return float(len(self.groups) ** 2 / np.sum(np.bincount(self.groups) ** 2))
+        return self.present & (self.counts.support < RARE_BELOW)
 
     def macro(self, per_class: np.ndarray) -> float:
-        return float(per_class[self.support > 0].mean())
-
-    def tallies(self, units: np.ndarray) -> tuple[sparse.csr_array, sparse.csr_array]:
-        """Hits and errors as classes x units, given each row's unit."""
-        shape = (self.n_classes, units.max() + 1)
-        right = self.true == self.predicted
-
-        def count(classes: np.ndarray, rows: np.ndarray) -> sparse.csr_array:
-            return sparse.csr_array((np.ones(rows.sum()), (classes[rows], units[rows])), shape)
-
-        return count(self.true, right), count(self.true, ~right) + count(self.predicted, ~right)
+        return float(per_class[self.present].sum() / max(self.present.sum(), 1))
 
 
-def _numbers(labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
+def group_numbers(predictions: pd.DataFrame) -> np.ndarray | None:
+    if "group" not in predictions:
+        return None
+    return pd.factorize(predictions["group"], use_na_sentinel=False)[0]
+
+
+def effective_count(units: np.ndarray) -> float:
+    """The number of units, given each row's. Unequal units count as fewer."""
+    return float(len(units) ** 2 / np.sum(np.bincount(units) ** 2))
+
+
+def labels_in(*columns: pd.Series) -> list[str]:
+    """The distinct labels in columns of labels, or of lists of labels."""
+    return pd.concat([_flat(column) for column in columns]).unique().tolist()
+
+
+def one_hot(numbers: np.ndarray, size: int) -> sparse.csc_array:
+    rows = len(numbers)
+    return sparse.csc_array((np.ones(rows, np.int64), numbers, np.arange(rows + 1)), (size, rows))
+
+
+def class_numbers(labels: pd.Series, classes: Sequence[str]) -> np.ndarray:
     codes, found = pd.factorize(labels, use_na_sentinel=False)
     position = {label: number for number, label in enumerate(classes)}
     return np.array([position[label] for label in found.tolist()], dtype=np.intp)[codes]
+
+
+def _flat(labels: pd.Series) -> pd.Series:
+    """One label per entry, indexed by its row's position."""
+    labels = labels.reset_index(drop=True)
+    return labels.explode().dropna() if pd.api.types.is_list_like(labels.iloc[0]) else labels
+
+
+def _indicator(labels: pd.Series, classes: Sequence[str]) -> sparse.csc_array:
+    flat = _flat(labels)
+    places = (class_numbers(flat, classes), flat.index.to_numpy())
+    found = sparse.csc_array((np.ones(len(flat), bool), places), (len(classes), len(labels)))
+    return found.astype(np.int64)

@@ -1,7 +1,7 @@
-"""Is one macro F1 above another by more than noise? A paired jackknife.
+"""Is one run's score above another's by more than noise? A paired jackknife.
 
-Leaving out a row moves a score by an amount that depends only on the row's confusion cell, so a
-difference's spread depends only on the joint (true, A, B) counts and needs no random draws.
+How far a score moves when a row or group is left out follows from that unit's own counts, so the
+test needs no random draws.
 """
 
 import sys
@@ -12,10 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from sommelier.evaluation.outcomes import Outcomes, f1
+from sommelier.evaluation import means
+from sommelier.evaluation.outcomes import Counts, Outcomes, effective_count, labels_in
 
 LEVEL = 0.05
 ROUNDING = 1e-24
+MACRO = {"precision_macro": "precision", "recall_macro": "recall", "f1_macro": "f1"}
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,10 @@ class Estimate:
     shifts: pd.Series
     """How far leaving out each row (or group) moves the value. Their squares sum to a variance."""
     units: float
-    classes: pd.Series
-    """Each class's part of the value, over the root of its number of rows (or groups)."""
+    parts: pd.Series
+    """Each class's part of a macro score, or else the whole value, over the root of its units."""
+    largest_gap: float = 1.0
+    """How far apart two runs' values can be."""
     repeats: tuple[Variance, ...] = ()
     """Variance between seeds or splits, beyond what the rows explain."""
 
@@ -42,7 +46,8 @@ class Estimate:
             self.value - other.value,
             self.shifts.sub(other.shifts, fill_value=0),
             self.units,
-            self.classes.sub(other.classes, fill_value=0),
+            self.parts.sub(other.parts, fill_value=0),
+            self.largest_gap,
             self.repeats + other.repeats,
         )
 
@@ -63,28 +68,26 @@ class Difference:
 
 
 def class_score(predictions: pd.DataFrame, metric: str = "f1_macro") -> Estimate:
-    # The true classes come first, so they are numbered 0, 1, 2...
-    labels = pd.concat([predictions["true"], predictions["predicted"]]).unique().tolist()
-    outcomes = Outcomes.of(predictions, labels)
-    unit = "group" if "group" in predictions else "row"
-    units, names = pd.factorize(predictions[unit], sort=True, use_na_sentinel=False)
-    hits, errors = outcomes.tallies(units)
-    touched = (hits + errors).tocoo()
-    classes, left_out = touched.coords
-    own_hits = hits[classes, left_out]
-    without = f1(
-        outcomes.hits[classes] - own_hits, outcomes.errors[classes] - (touched.data - own_hits)
-    )
-    present = outcomes.support > 0
-    shifts = np.bincount(left_out, without - outcomes.f1[classes]) / present.sum()
-    shifts = (shifts - shifts.mean()) * np.sqrt(1 - 1 / len(shifts))
-    sizes = np.bincount(pd.unique(units * len(labels) + outcomes.true) % len(labels))
-    return Estimate(
-        outcomes.macro(outcomes.f1),
-        pd.Series(shifts, index=names),
-        outcomes.independent_units,
-        pd.Series(outcomes.f1[present] / len(sizes) / np.sqrt(sizes), index=labels[: len(sizes)]),
-    )
+    """Ordered scores take the order from `attrs["classes"]`, else from the score columns."""
+    if metric in MACRO:
+        return _macro(predictions, metric)
+    if metric == "log_loss":
+        return _of_means(predictions, means.log_loss(predictions))
+    order = predictions.attrs.get("classes") or means.scored_classes(predictions)
+    ordered = metric in ("within_one_accuracy", "quadratic_kappa")
+    return _of_means(predictions, means.of_classes(predictions, order if ordered else ())[metric])
+
+
+def label_set_score(predictions: pd.DataFrame, metric: str = "f1_macro") -> Estimate:
+    if metric != "f1_micro":
+        return _macro(predictions, metric)
+    labels = labels_in(predictions["true"], predictions["predicted"])
+    return _of_means(predictions, means.micro_f1(Outcomes.of(predictions, labels)))
+
+
+def number_score(predictions: pd.DataFrame, metric: str = "mae") -> Estimate:
+    scores = means.of_numbers(predictions["true"], predictions["predicted"])
+    return _of_means(predictions, scores[metric])
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
@@ -99,7 +102,8 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
         float(values.mean()),
         shifts.mean(axis=1),
         max(estimate.units for estimate in estimates),
-        _side_by_side([estimate.classes for estimate in estimates]).mean(axis=1),
+        _side_by_side([estimate.parts for estimate in estimates]).mean(axis=1),
+        estimates[0].largest_gap,
         (Variance(unexplained / count, count - 1),),
     )
 
@@ -107,11 +111,12 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
 def judge(difference: Estimate, contenders: int = 2) -> Difference:
     """Any pair of contenders could have ended up as best and other, so all pairs count."""
     value, pairs = difference.value, contenders * (contenders - 1) // 2
+    limit = difference.largest_gap
     if difference.units <= 1:
-        return Difference(value, -1.0, 1.0, 1.0, 1.0)
+        return Difference(value, -limit, limit, 1.0, 1.0)
     # The jackknife sees no spread in a class whose few rows all favour one run. Were the runs
     # equal, that lead would itself be noise, so it is added, as McNemar's test does.
-    of_rows = np.sum(difference.shifts**2) + np.sum(difference.classes**2)
+    of_rows = np.sum(difference.shifts**2) + np.sum(difference.parts**2)
     parts = [Variance(of_rows, difference.units - 1), *difference.repeats]
     variance = sum(part.size for part in parts)
     if variance < ROUNDING:
@@ -120,8 +125,59 @@ def judge(difference: Estimate, contenders: int = 2) -> Difference:
     p = float(2 * special.stdtr(freedom, -abs(value) / np.sqrt(variance)))
     p = max(p, sys.float_info.min)
     margin = float(-special.stdtrit(freedom, LEVEL / 2 / pairs) * np.sqrt(variance))
-    low, high = max(-1.0, value - margin), min(1.0, value + margin)
+    low, high = max(-limit, value - margin), min(limit, value + margin)
     return Difference(value, low, high, min(1.0, p * pairs), p)
+
+
+def _macro(predictions: pd.DataFrame, metric: str) -> Estimate:
+    labels = labels_in(predictions["true"], predictions["predicted"])
+    outcomes = Outcomes.of(predictions, labels)
+    units, names = _units(predictions)
+    within = outcomes.counts_by(units)
+    classes, left_out = (within.support + within.predicted).tocoo().coords
+    pairs = zip(outcomes.counts, within, strict=True)
+    without = Counts(*(total[classes] - own[classes, left_out] for total, own in pairs))
+    scores, present = getattr(outcomes.counts, MACRO[metric]), outcomes.present
+    moved = (getattr(without, MACRO[metric]) - scores[classes]) / max(present.sum(), 1)
+    sizes = np.diff(within.support.indptr)[present]
+    return Estimate(
+        outcomes.macro(scores),
+        _jackknife(np.bincount(left_out, moved, minlength=len(names)), names),
+        effective_count(units),
+        pd.Series(scores[present] / len(sizes) / np.sqrt(sizes), pd.Index(labels)[present]),
+    )
+
+
+def _of_means(predictions: pd.DataFrame, score: means.OfMeans) -> Estimate:
+    units, names = _units(predictions)
+    others = np.maximum(len(units) - np.bincount(units), 1)
+    without = score.formula(
+        *((term.sum() - np.bincount(units, term)) / others for term in score.terms)
+    )
+    return Estimate(
+        score.value,
+        _jackknife(without, names),
+        effective_count(units),
+        pd.Series([score.value / np.sqrt(len(names))]),
+        score.largest_gap,
+    )
+
+
+def _units(predictions: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
+    """Each row's unit, and the units' names, by which two runs are paired.
+
+    A group goes by the least of its rows' names, so that it does not matter how it was numbered.
+    """
+    rows, names = pd.factorize(predictions["id" if "id" in predictions else "row"], sort=True)
+    if "group" not in predictions:
+        return rows, pd.Index(names)
+    least = pd.Series(rows).groupby(predictions["group"].to_numpy(), dropna=False).transform("min")
+    units, first_rows = pd.factorize(least, sort=True)
+    return units, pd.Index(names)[first_rows]
+
+
+def _jackknife(left_out: np.ndarray, names: pd.Index) -> pd.Series:
+    return pd.Series((left_out - left_out.mean()) * np.sqrt(1 - 1 / len(names)), names)
 
 
 def _side_by_side(columns: Sequence[pd.Series]) -> pd.DataFrame:

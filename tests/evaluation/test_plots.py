@@ -1,11 +1,14 @@
 import io
+import shutil
+import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from sommelier.evaluation.confusion_plot import confusion_picture
+from sommelier.evaluation.confusion_plot import confusion_picture, shown_labels
+from sommelier.evaluation.scatter_plot import scatter_picture
 from sommelier.evaluation.trials_plot import trials_picture
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -29,12 +32,34 @@ def test_a_cell_is_drawn_at_its_true_row_and_predicted_column(count):
     assert max(before.shape) < 2200
 
 
-def test_labels_that_the_font_lacks_become_class_numbers():
-    def picture(first, second):
-        return brightness(confusion_picture(np.eye(2, dtype=int), [first, second], ""))[-200:, :400]
+def test_labels_are_shown_whole_or_by_number():
+    japanese = "配送の遅延に関するお問い合わせ"
+    names = ["красное", "W" * 100, "\U000323ae wine", "x" * 500]
+    assert shown_labels(names) == [*names[:2], "class 3 wine", "class 4 " + "x" * 120]
+    if not shutil.which("fc-list") or not subprocess.check_output(["fc-list", ":lang=ja"]):
+        pytest.skip("needs a Japanese font")
+    assert shown_labels([japanese]) == [japanese]
 
-    assert (picture("赤", "白") == picture("class 1", "白")).all()
-    assert not np.array_equal(picture("красное", "白"), picture("class 1", "白"))
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_every_letter_of_a_wide_label_is_drawn(count):
+    def picture(label):
+        return confusion_picture(np.eye(count, dtype=int), [label, *map(str, range(1, count))])
+
+    label = "WRONG_AMOUNT_WITHDRAWN_" * 3
+    changed = [label[:at] + "#" + label[at + 1 :] for at in (0, 34, 68)]
+    assert len({picture(each) for each in [label, *changed]}) == 4
+    edges = brightness(picture(label))
+    assert edges[:, 0].min() == edges[-1].min() == 255
+
+
+@pytest.mark.parametrize("true", [np.linspace(-5, 5, 99), np.geomspace(1, 1e6, 99)])
+def test_predictions_that_are_too_high_are_drawn_above_the_line(true):
+    def centre_of_ink(predicted):
+        return np.argwhere(brightness(scatter_picture(true, predicted)) < 200).mean(axis=0)
+
+    assert centre_of_ink(np.full(99, true[-1]))[0] < centre_of_ink(np.full(99, true[0]))[0] - 50
+    assert brightness(scatter_picture(np.zeros(1), np.zeros(1), "$")).std() > 1
 
 
 @pytest.mark.parametrize(

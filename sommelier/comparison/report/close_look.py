@@ -26,7 +26,7 @@ class Side:
 
     @property
     def right(self) -> np.ndarray:
-        return self.outcomes.true == self.outcomes.predicted
+        return self.outcomes.right
 
     @property
     def cells(self) -> list[tuple[int, int, int]]:
@@ -56,18 +56,18 @@ class CloseLook:
 
     @property
     def gaps(self) -> list[float]:
-        return (self.sides[0].outcomes.f1 - self.sides[-1].outcomes.f1).tolist()
+        return (self.sides[0].outcomes.counts.f1 - self.sides[-1].outcomes.counts.f1).tolist()
 
     @property
     def class_order(self) -> list[int]:
-        present = np.flatnonzero(self.sides[0].outcomes.support).tolist()
+        present = np.flatnonzero(self.sides[0].outcomes.counts.support).tolist()
         gaps = self.gaps
         return present if self.ordered else sorted(present, key=lambda number: -abs(gaps[number]))
 
     def disagreements(self) -> list[Disagreement]:
         """Rows where only the first is right, only the second, and neither."""
         first, second = self.sides
-        differ = first.outcomes.predicted != second.outcomes.predicted
+        differ = first.predictions["predicted"] != second.predictions["predicted"]
         table = first.predictions[["text", "true", "predicted"]].assign(
             other=second.predictions["predicted"]
         )
