@@ -10,7 +10,7 @@ from sommelier.evaluation.drawing import MARGIN, MUTED, centre, lettering
 from sommelier.evaluation.outcomes import ratio
 
 DARKEST_CELL = 205
-LONGEST_LABEL = 120
+LONGEST_LABEL = 100
 MOST_LABELLED = 120
 
 
@@ -66,8 +66,8 @@ def shown_labels(classes: Sequence[str]) -> list[str]:
 
 
 def _wrapped(labels: Sequence[str], size: int, cell: int) -> list[Image.Image]:
-    """Large cells have room for several short lines; small ones get one long line if it will do."""
-    widest = size * (14 if cell >= 4 * size else 22 if cell >= 2.5 * size else 32)
+    """Large cells have room for several short lines; small ones get one long line."""
+    widest = 16 * size if cell >= 4 * size else 24 * size if cell >= 2.5 * size else None
     return [lettering(label, size, widest, "right") for label in labels]
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from sommelier.evaluation import drawing
 from sommelier.evaluation.confusion_plot import confusion_picture, shown_labels
 from sommelier.evaluation.scatter_plot import scatter_picture
 from sommelier.evaluation.trials_plot import trials_picture
@@ -29,13 +30,15 @@ def test_a_cell_is_drawn_at_its_true_row_and_predicted_column(count):
     darker, lighter = (np.argwhere(side > 100).mean(axis=0) for side in (-change, change))
     assert darker[0] == pytest.approx(lighter[0], abs=3)
     assert darker[1] < lighter[1]
-    assert max(before.shape) < 2200
+    assert max(before.shape) < 2500
 
 
-def test_labels_are_shown_whole_or_by_number():
+def test_labels_are_shown_whole_or_by_number(monkeypatch):
     japanese = "配送の遅延に関するお問い合わせ"
-    names = ["красное", "W" * 100, "\U000323ae wine", "x" * 500]
-    assert shown_labels(names) == [*names[:2], "class 3 wine", "class 4 " + "x" * 120]
+    names = ["красное", "W" * 100, "貴腐 wine", "x" * 500]
+    with monkeypatch.context() as without_fonts:
+        without_fonts.setattr(drawing, "_installed_fonts", list)
+        assert shown_labels(names) == [*names[:2], "class 3 wine", "class 4 " + "x" * 100]
     if not shutil.which("fc-list") or not subprocess.check_output(["fc-list", ":lang=ja"]):
         pytest.skip("needs a Japanese font")
     assert shown_labels([japanese]) == [japanese]
