@@ -34,6 +34,8 @@ def confident_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def _class_weights(model: Any) -> Iterable[np.ndarray] | None:
     """One row per class."""
+    if hasattr(model, "telling_weights"):
+        return model.telling_weights()
     if hasattr(model, "feature_log_prob_"):
         # Likely words are likely in every class, so each class is set against the others' mean.
         logs = np.asarray(model.feature_log_prob_)
