@@ -8,6 +8,7 @@ import pandas as pd
 
 from sommelier.data.splits import Fold, Positions, Strata
 from sommelier.errors import first_few
+from sommelier.tasks import Task
 from sommelier.text.mask import Mask
 
 
@@ -31,8 +32,8 @@ class Dataset:
     whole: Fold
     """What the saved model trains on: under cross-validation, all rows."""
     strata: Strata
-    classes: list[str]
-    ordered: bool
+    task: Task
+    columns: pd.DataFrame
     mask: Mask
     layout: dict[str, Any]
     counts: pd.DataFrame
@@ -43,6 +44,14 @@ class Dataset:
     texts_digest: str
     test_digest: str
     validation_digest: str | None
+
+    @property
+    def classes(self) -> list[str]:
+        return self.task.classes
+
+    @property
+    def ordered(self) -> bool:
+        return self.task.ordered
 
     def labels(self, rows: Positions) -> np.ndarray:
         return self.rows["true"].iloc[rows].to_numpy(dtype=object).astype(str)  # quicker to sort

@@ -25,6 +25,7 @@ from sommelier.data.splits import (
 )
 from sommelier.data.targets import Target
 from sommelier.support.options import Options
+from sommelier.tasks import Classes
 from sommelier.text.mask import Mask
 
 
@@ -47,6 +48,7 @@ class Recipe:
     target: Target
     split: Split
     rules: Rules
+    columns: tuple[str | int, ...] = ()
 
 
 def prepare(recipe: Recipe, rows: Rows) -> Dataset:
@@ -100,8 +102,8 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
         folds=folds,
         whole=_whole(folds, recipe.split, strata),
         strata=strata,
-        classes=[name for name in labels.order or names if name in present],
-        ordered=labels.order is not None,
+        task=Classes([n for n in labels.order or names if n in present], labels.order is not None),
+        columns=pd.DataFrame(index=frame.index),
         mask=mask,
         layout=rows.layout,
         counts=ledger.counts(),
