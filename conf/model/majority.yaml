@@ -1,3 +1,2 @@
-# Always the commonest class: the score to beat.
-_target_: sklearn.dummy.DummyClassifier
-strategy: prior
+# Always the commonest class, or the median of a number: the score to beat.
+_target_: sommelier.models.baselines.Majority

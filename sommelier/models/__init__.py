@@ -1,1 +1,1 @@
-"""Classifiers that scikit-learn lacks."""
+"""Classifiers and regressors. Only training, and the kernel SVM, import numba."""

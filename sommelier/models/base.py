@@ -1,34 +1,32 @@
-"""What the classifiers share: scikit-learn's protocol, and checks on what they are given."""
+"""What the models share: scikit-learn's protocol, and checks on what they are given."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from inspect import signature
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix
-from sommelier.support.constraints import Constraints, one_of
+from sommelier.models.scaling import Scale
+from sommelier.support.constraints import Constraints, check_settings, one_of
 
 ClassWeight = dict[Any, float] | str | None
+Other = TypeVar("Other")
 
 CLASS_WEIGHT = [*one_of("balanced", "sqrt"), dict, None]
 
 
-class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """Scores every class for each row of a float32 CSR matrix, and predicts the top one."""
+class SparseModel(BaseEstimator, ABC):
+    """A model that takes any matrix and works on it as float32 CSR."""
 
-    predicts_top_score = True
     _parameter_constraints: Constraints = {}
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        best = self._scores(self._rows(X)).argmax(axis=1)
-        return self.classes_[best]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -36,18 +34,89 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
     @abstractmethod
-    def _scores(self, rows: sparse.csr_matrix) -> np.ndarray: ...
+    def _outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
+        """A column for each class or label, or one for a number."""
+
+    def _training_rows(
+        self, X: ArrayLike, y: ArrayLike, **checks: bool
+    ) -> tuple[sparse.csr_matrix, np.ndarray]:
+        check_settings(self)
+        X, targets = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, **checks)
+        return canonical(X), targets
+
+    def _rows(self, X: Any) -> sparse.csr_matrix:
+        # scikit-learn's validation takes ten times as long as scoring one row.
+        ready = (
+            isinstance(X, sparse.csr_matrix)
+            and X.dtype == np.float32
+            and X.shape[1] == getattr(self, "n_features_in_", None)
+            and np.isfinite(X.data).all()
+        )
+        if not ready:
+            check_is_fitted(self)
+            X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
+        return canonical(X)
+
+    def _converted(self, other: type[Other], **changes: Any) -> Other:
+        """An unfitted `other`, with those of this model's settings that it has."""
+        shared = {k: v for k, v in self.get_params().items() if k in signature(other).parameters}
+        return other(**shared | changes)
+
+
+class Classifier(ClassifierMixin, SparseModel):
+    """Scores every class for each row, and predicts the top one."""
+
+    predicts_top_score = True
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        best = self.class_scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def class_scores(self, X: ArrayLike) -> np.ndarray:
+        """Rows × classes, for two classes too: margins, or log probabilities up to a constant."""
+        return self._outputs(self._rows(X))
 
     def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[sparse.csr_matrix, np.ndarray]:
         """The rows, and each one's position in `classes_`, which this sets."""
-        self._validate_params()
-        features, targets = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32)
+        rows, targets = self._training_rows(X, y)
         self.classes_, labels = encode_labels(targets)
-        return canonical(features), labels
+        return rows, labels
 
-    def _rows(self, X: ArrayLike) -> sparse.csr_matrix:
-        check_is_fitted(self)
-        return canonical(validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False))
+
+class Regressor(RegressorMixin, SparseModel):
+    """Learns a standardised number, and predicts within the range of the training values."""
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        standard = self._outputs(self._rows(X))[:, 0]
+        return self.scale_.undo(standard)
+
+    def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[sparse.csr_matrix, np.ndarray]:
+        rows, values = self._training_rows(X, y, y_numeric=True)
+        values = values.astype(float)
+        self.scale_ = Scale.robust(values)
+        return rows, self.scale_.apply(values)
+
+
+class MultiLabel(SparseModel):
+    """Learns from a 0/1 matrix of rows × labels, in which a label need have no positive row."""
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        return self._outputs(self._rows(X))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return (self.decision_function(X) > 0).astype(int)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        return tags
+
+    def _examples(self, X: ArrayLike, y: ArrayLike) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """Any positive value says that the row has the label, and a vector is one label."""
+        rows, marks = self._training_rows(X, y, multi_output=True, y_numeric=True)
+        marks = sparse.csr_matrix(marks).toarray() if sparse.issparse(marks) else marks
+        return rows, marks.reshape(len(marks), -1) > 0
 
 
 def encode_labels(targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,11 +130,9 @@ def encode_labels(targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def class_weights(setting: ClassWeight, classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """As in scikit-learn; "sqrt" goes half way to "balanced", and also averages 1 over the rows."""
-    counts = np.bincount(labels)
+    """As in scikit-learn, with "sqrt" half way to "balanced"."""
     if isinstance(setting, str):
-        weights = counts ** (-1.0 if setting == "balanced" else -0.5)
-        return weights * len(labels) / (weights @ counts)
+        return balancing_weights(setting, np.bincount(labels))
     # By name, because YAML reads the key of a label such as "5" as a number.
     named, names = (
         {str(key): value for key, value in (setting or {}).items()},
@@ -82,6 +149,12 @@ def class_weights(setting: ClassWeight, classes: np.ndarray, labels: np.ndarray)
     return weights
 
 
+def balancing_weights(setting: str, counts: np.ndarray) -> np.ndarray:
+    """A weight for each class, which averages 1 over the rows."""
+    weights = counts ** (-1.0 if setting == "balanced" else -0.5)
+    return weights * counts.sum() / (weights @ counts)
+
+
 def draw_seeds(random_state: int | None, count: int) -> list[int]:
     return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()
 
@@ -93,7 +166,7 @@ def as_decision(scores: np.ndarray) -> np.ndarray:
 
 def canonical(features: Matrix) -> sparse.csr_matrix:
     """One entry for each cell, leaving the caller's matrix as it is."""
-    rows = sparse.csr_matrix(features)
+    rows = features if isinstance(features, sparse.csr_matrix) else sparse.csr_matrix(features)
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()

@@ -1,6 +1,5 @@
-"""The linear SVM and logistic regression, with a C that means the same for any features."""
+"""Linear models, with a C that means the same for any features."""
 
-from abc import abstractmethod
 from dataclasses import replace
 from typing import Self
 
@@ -8,25 +7,47 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
+from sommelier.errors import SommelierError
+from sommelier.models import memory
 from sommelier.models.base import (
     CLASS_WEIGHT,
     Classifier,
     ClassWeight,
+    MultiLabel,
+    Regressor,
+    SparseModel,
     as_decision,
+    balancing_weights,
     class_weights,
     draw_seeds,
 )
-from sommelier.models.descent import SOFTMAX, SQUARED_HINGE, Descent, Loss, Solution
+from sommelier.models.descent import OUTPUTS_AT_ONCE, Descent, Solution
+from sommelier.models.losses import (
+    HINGE,
+    HUBER,
+    LABEL_HINGE,
+    LABEL_LOGISTIC,
+    SOFTMAX,
+    Loss,
+    as_truth,
+)
 from sommelier.models.scaling import Centred
 from sommelier.support import progress
 from sommelier.support.constraints import COUNT, POSITIVE, Constraints
-from sommelier.support.parallel import thread_map
-
-CLASSES_AT_ONCE = 32
 
 
-class LinearClassifier(Classifier):
-    """With `relative`, the features are in effect centred and divided by their spread."""
+class LinearModel(SparseModel):
+    """The settings and training that all the linear models share.
+
+    Args:
+        C: Larger fits the training rows more closely.
+        relative: In effect, centre the features and divide them by their spread. False gives
+            scikit-learn's C.
+        class_weight: "balanced", "sqrt" (half way to it), a weight for each class, or None.
+        tol: Stop when the rows' root mean square distance from their optimum is below this.
+        max_iter: The most passes over the rows.
+        random_state: Seeds the order in which rows are visited.
+    """
 
     _loss: int
     _parameter_constraints: Constraints = {
@@ -55,15 +76,24 @@ class LinearClassifier(Classifier):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        rows, labels = self._examples(X, y)
-        features = self._features(rows)
+    def _train(self, rows: sparse.csr_matrix, loss: Loss) -> Self:
+        """`loss` holds costs for a C of 1."""
+        count, width = rows.shape
+        at_once = loss.outputs if loss.kind == SOFTMAX else min(loss.outputs, OUTPUTS_AT_ONCE)
+        memory.require(
+            4 * (2 * width * loss.outputs + count * at_once),
+            f"A linear model of {width:,} features and {loss.outputs:,} classes",
+            "Use fewer features, as with a higher min_df, or use model=nb.",
+        )
+        # A penalised intercept makes the answer depend on the origin.
+        as_given = not self.relative and loss.kind not in (SOFTMAX, HUBER)
+        features = Centred(rows, np.zeros(width, np.float32), 1.0) if as_given else Centred.of(rows)
         unit = features.unit if self.relative else 1.0
         descent = Descent(unit, self.tol, self.max_iter, *draw_seeds(self.random_state, 1))
-        weights = class_weights(self.class_weight, self.classes_, labels)[labels]
-        plain = np.full(len(labels), self.C / unit**2)
-        loss = Loss(self._loss, len(self.classes_), labels, plain * weights, plain)
+        cost = self.C / unit**2
+        loss = loss._replace(costs=cost * loss.costs, other_costs=cost * loss.other_costs)
         solution = self._solve(descent, features.rows, loss)
+        # Scoring reads one feature's weights at a time, so they lie together.
         self.coef_ = np.ascontiguousarray(solution.weights).T
         self.intercept_ = solution.intercepts - self.coef_ @ features.origin
         self.n_iter_ = solution.passes
@@ -74,57 +104,118 @@ class LinearClassifier(Classifier):
             )
         return self
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        return as_decision(self._scores(self._rows(X)))
-
-    def _scores(self, rows: sparse.csr_matrix) -> np.ndarray:
-        scores = rows @ self.coef_.T + self.intercept_
-        return np.hstack([-scores, scores]) if len(self.classes_) == 2 else scores
-
-    def _features(self, rows: sparse.csr_matrix) -> Centred:
-        return Centred.of(rows)
-
-    @abstractmethod
-    def _solve(self, descent: Descent, rows: sparse.csr_matrix, loss: Loss) -> Solution: ...
-
-
-class LinearSVM(LinearClassifier):
-    """The problem of scikit-learn's `LinearSVC`: squared hinge loss, one class against all."""
-
-    _loss = SQUARED_HINGE
-
-    def _features(self, rows: sparse.csr_matrix) -> Centred:
-        # LinearSVC penalises the intercept, so its answer depends on the origin.
-        as_given = Centred(rows, np.zeros(rows.shape[1], np.float32), 1.0)
-        return Centred.of(rows) if self.relative else as_given
-
     def _solve(self, descent: Descent, rows: sparse.csr_matrix, loss: Loss) -> Solution:
-        if loss.outputs == 2:
-            second = loss._replace(outputs=1, truth=loss.truth - 1, other_costs=loss.costs)
-            return descent.solve(rows, second)
-        groups = [
-            loss._replace(
-                outputs=min(CLASSES_AT_ONCE, loss.outputs - first), truth=loss.truth - first
+        return descent.solve_in_groups(rows, loss)
+
+    def _outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
+        return rows @ self.coef_.T + self.intercept_
+
+
+class LinearRegressor(Regressor, LinearModel):
+    """Ridge regression under Huber's loss, which suits the mean absolute error.
+
+    The settings are `LinearModel`'s. For small errors, C is 1 / (2 × `Ridge`'s alpha).
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 0.5,
+        relative: bool = True,
+        tol: float = 0.003,
+        max_iter: int = 1000,
+        random_state: int | None = None,
+    ) -> None:
+        self.C = C
+        self.relative = relative
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, standard = self._examples(X, y)
+        ones = np.ones(len(standard))
+        return self._train(rows, Loss(HUBER, 1, as_truth(standard), ones, ones))
+
+
+class MultiLabelSVM(MultiLabel, LinearModel):
+    """A `LinearSVM` for each label, with its settings. A class weight applies to positive rows."""
+
+    _loss = LABEL_HINGE
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, marks = self._examples(X, y)
+        if isinstance(self.class_weight, dict):
+            raise SommelierError(
+                "For label sets, set model.class_weight to balanced, sqrt or null."
             )
-            for first in range(0, loss.outputs, CLASSES_AT_ONCE)
-        ]
-        parts = thread_map(lambda group: descent.solve(rows, group), groups)
-        return Solution(
-            np.hstack([part.weights for part in parts]),
-            np.concatenate([part.intercepts for part in parts]),
-            max(part.passes for part in parts),
-            all(part.converged for part in parts),
+        ones, weights = np.ones(len(marks)), np.ones(marks.shape[1])
+        if self.class_weight:
+            weights = balancing_weights(self.class_weight, np.maximum(marks.sum(axis=0), 1))
+        return self._train(
+            rows, Loss(self._loss, len(weights), as_truth(marks), ones, ones, weights)
         )
 
 
+class MultiLabelLogistic(MultiLabelSVM):
+    """A binary logistic regression for each label, whose scores are log odds."""
+
+    _loss = LABEL_LOGISTIC
+
+
+class LinearClassifier(Classifier, LinearModel):
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        rows, labels = self._examples(X, y)
+        costs = class_weights(self.class_weight, self.classes_, labels)[labels]
+        loss = Loss(self._loss, len(self.classes_), as_truth(labels), costs, np.ones(len(labels)))
+        return self._train(rows, loss)
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        return as_decision(self.class_scores(X))
+
+    def _outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
+        scores = super()._outputs(rows)
+        return scores * [-1, 1] if len(self.classes_) == 2 else scores
+
+
+class LinearSVM(LinearClassifier):
+    """The problem of scikit-learn's `LinearSVC`: squared hinge loss, one class against all.
+
+    The settings are `LinearModel`'s.
+    """
+
+    _loss = HINGE
+
+    def as_regressor(self) -> LinearRegressor:
+        return self._converted(LinearRegressor)
+
+    def as_multilabel(self) -> MultiLabelSVM:
+        return self._converted(MultiLabelSVM)
+
+    def _solve(self, descent: Descent, rows: sparse.csr_matrix, loss: Loss) -> Solution:
+        if loss.outputs > 2:
+            return descent.solve_in_groups(rows, loss)
+        return descent.solve(rows, loss.of_outputs(slice(1, 2))._replace(other_costs=loss.costs))
+
+
 class Logistic(LinearClassifier):
-    """The problem of scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty."""
+    """The problem of scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty.
+
+    The settings are `LinearModel`'s.
+    """
 
     _loss = SOFTMAX
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        scores = self._scores(self._rows(X))
+        scores = self.class_scores(X)
         return special.softmax(scores / 2 if len(self.classes_) == 2 else scores, axis=1)
+
+    def as_regressor(self) -> LinearRegressor:
+        """A squared error curves about 16 times as much as the log loss, so it needs less C."""
+        return self._converted(LinearRegressor, C=self.C / 16)
+
+    def as_multilabel(self) -> MultiLabelLogistic:
+        return self._converted(MultiLabelLogistic)
 
     def _solve(self, descent: Descent, rows: sparse.csr_matrix, loss: Loss) -> Solution:
         if loss.outputs > 2:

@@ -1,175 +1,174 @@
 """A neural network with one hidden layer, trained a row at a time on sparse features."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 from sklearn.utils.extmath import row_norms
 
 from sommelier.errors import SommelierError
-from sommelier.models.products import Rows, add_outer, add_product, vector_loop
+from sommelier.models import memory
+from sommelier.models.losses import LABEL_LOGISTIC, SOFTMAX, as_truth
 from sommelier.models.scaling import Centred
+from sommelier.models.sparse_rows import SparseRows
 from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
-
-Layers = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+from sommelier.support.parallel import cores, pieces, thread_map
 
 TRAINING_CONSTRAINTS: Constraints = {
     "hidden": COUNT,
     "epochs": COUNT,
     "dropout": BELOW_ONE,
     "learning_rate": POSITIVE,
+    "quantise": ["boolean"],
+    "random_state": ["random_state"],
 }
 _FIRST_WEIGHTS = 0.035
-_OUTPUT_RATE = 0.0003  # as a share of the rate: every row moves the second layer
 _USUAL_SQUARED_LENGTH = 4.0
 _LEAST_VISITS = 50_000  # small data sets get more epochs
+_EXACT_FEATURES = 2048
+_BATCH_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Quantised:
+    """Features × hidden units, at 4 bits a weight. The commonest features keep 16 bits."""
+
+    codes: np.ndarray
+    """Each byte holds a weight from the first half of the units, and one from the second."""
+    steps: np.ndarray
+    """For each feature, the gap between its 16 levels, which are centred on zero."""
+    exact_features: np.ndarray
+    exact: np.ndarray
+
+    @classmethod
+    def of(cls, weights: np.ndarray, exact_features: np.ndarray) -> "Quantised":
+        steps = np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1e-20) / 7.5
+        levels = (weights / steps + 8).astype(np.uint8)
+        codes, second_half = np.array_split(levels, 2, axis=1)
+        codes[:, : second_half.shape[1]] |= second_half << 4
+        return cls(codes.copy(), steps, exact_features, weights[exact_features].astype(np.float16))
+
+    def __getitem__(self, features: np.ndarray) -> np.ndarray:
+        codes = self.codes[features]
+        levels = np.hstack([codes & 15, codes >> 4])[:, : self.exact.shape[1]]
+        weights = (levels - np.float32(7.5)) * self.steps[features]
+        places = np.searchsorted(self.exact_features[:-1], features)
+        is_exact = self.exact_features[places] == features
+        weights[is_exact] = self.exact[places[is_exact]]
+        return weights
 
 
 @dataclass(frozen=True)
 class Network:
-    """`first`, features × hidden units, is nearly all of its size, and is kept in 16 bits."""
+    """`first`, features × hidden units, is nearly all of its size, and has 16 bits or fewer."""
 
-    first: np.ndarray
+    first: np.ndarray | Quantised
     unit: float
     first_biases: np.ndarray
     second: np.ndarray
     second_biases: np.ndarray
 
     def outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
-        used = np.flatnonzero(np.bincount(rows.indices))
-        sums = rows[:, used] @ self.first[used].astype(np.float32)
-        hidden = np.maximum(sums / self.unit + self.first_biases, 0)
-        return hidden @ self.second.T + self.second_biases
+        return mean_outputs([self], rows)
 
 
-class _Epoch(NamedTuple):
-    order: np.ndarray
-    rates: np.ndarray
-    chances: np.ndarray
-    """For each column, of being kept at a visit."""
-    unit: float
-    seed: int
+def mean_outputs(networks: list[Network], rows: sparse.csr_matrix) -> np.ndarray:
+    """Rows × outputs. Only the weights of the features that a batch uses are unpacked."""
+    total = np.zeros((rows.shape[0], len(networks[0].second)))
+
+    def add(batch: slice) -> None:
+        some = rows[batch]
+        used = np.flatnonzero(np.bincount(some.indices))
+        some = some[:, used]
+        for each in networks:
+            sums = some @ each.first[used].astype(np.float32, copy=False)
+            hidden = np.maximum(sums / each.unit + each.first_biases, 0)
+            total[batch] += hidden @ each.second.T + each.second_biases
+
+    thread_map(add, pieces(len(total), _BATCH_ROWS))
+    total /= len(networks)
+    return total
 
 
 @dataclass(frozen=True)
 class Training:
     """Gradient descent with dropout on the sparse features, at a rate that falls to zero."""
 
-    hidden: int
-    epochs: int
-    dropout: float
-    learning_rate: float
+    model: Any
+    """Holds the settings that `TRAINING_CONSTRAINTS` names."""
+    features: Centred
+    loss: int
+    truth: np.ndarray
+    outputs: int
 
-    def run(
-        self, features: Centred, truth: np.ndarray, outputs: int, among: np.ndarray, seed: int
-    ) -> Network:
-        """One output learns a number of unit variance; several learn a class's position."""
-        random = np.random.default_rng(seed)
-        layers = self._untrained(features.rows.shape[1], outputs, random)
-        first, first_biases, second, second_biases = layers
-        if outputs > 1:
-            second_biases += np.log(np.bincount(truth[among]) / len(among))
-        rows, truth = Rows.of(features.rows), truth.astype(np.float64)
-        longest = int(np.diff(rows.starts).max())
-        kept = Rows(
-            np.zeros(2, np.uint64), np.empty(longest, np.uint32), np.empty(longest, np.float32)
+    @classmethod
+    def of(
+        cls, model: Any, features: Centred, loss: int, truth: np.ndarray, outputs: int, count: int
+    ) -> "Training":
+        """Refuses if `count` networks cannot fit in memory."""
+        width, kept = features.rows.shape[1], 0.6 if model.quantise else 2
+        memory.require(
+            width * model.hidden * (kept * count + 12 * min(count, cores())),
+            f"Training {count} networks of {model.hidden:,} units on {width:,} features",
+            "Lower model.hidden, or use fewer features, as with a higher min_df.",
         )
-        chances = np.where(features.origin == 0, 1 - self.dropout, 1).astype(np.float32)
-        scratch = np.zeros((2, self.hidden), np.float32), np.zeros(outputs, np.float32)
+        return cls(model, features, loss, as_truth(truth), outputs)
+
+    def run(self, among: np.ndarray, seed: int) -> Network:
+        """Train on the rows at the positions `among`."""
+        from sommelier.models.backprop import Epoch, learn
+
+        model, features, random = self.model, self.features, np.random.default_rng(seed)
+        first = random.random((features.rows.shape[1], model.hidden), np.float32)
+        first -= 0.5
+        first *= 2 * _FIRST_WEIGHTS
+        second = random.standard_normal((self.outputs, model.hidden), np.float32)
+        second /= model.hidden**0.5
+        layers = first, np.zeros(model.hidden, np.float32), second, self._prior_outputs(among)
+
+        rows = SparseRows.of(features.rows)
+        longest = int(np.diff(rows.starts).max())
+        kept = SparseRows(
+            np.zeros(2, np.int64), np.empty(longest, np.uint32), np.empty(longest, np.float32)
+        )
+        chances = np.where(features.origin == 0, 1 - model.dropout, 1).astype(np.float32)
+        scratch = np.zeros((2, model.hidden), np.float32), np.zeros(self.outputs, np.float32)
         # A step's effect grows with the row's squared length, so unusually long rows go slower.
         lengths = row_norms(features.rows, squared=True) / features.unit**2
-        rates = self.learning_rate / np.maximum(lengths / _USUAL_SQUARED_LENGTH, 1)
-        epochs = max(self.epochs, min(_LEAST_VISITS // len(among), 5 * self.epochs))
+        rates = model.learning_rate / np.maximum(lengths / _USUAL_SQUARED_LENGTH, 1)
+        epochs = max(model.epochs, min(_LEAST_VISITS // len(among), 5 * model.epochs))
         for done in range(epochs):
             order = random.permutation(among)
             left = 1 - (done + np.arange(len(among)) / len(among)) / epochs
             state = int(random.integers(2**32))
-            epoch = _Epoch(order, rates[order] * left, chances, features.unit, state)
-            _learn(layers, rows, truth, epoch, kept, *scratch)
-        if not np.abs(first).max() < np.finfo(np.float16).max:
+            epoch = Epoch(order, rates[order] * left, chances, features.unit, state)
+            learn(layers, rows, self.loss, self.truth, epoch, kept, *scratch)
+        return self._stored(*layers)
+
+    def _prior_outputs(self, among: np.ndarray) -> np.ndarray:
+        """What to answer before any feature is known."""
+        prior = np.zeros(self.outputs)
+        if self.loss == SOFTMAX:
+            prior = np.log(np.bincount(self.truth[among, 0].astype(int)) / len(among))
+        if self.loss == LABEL_LOGISTIC:
+            prior = special.logit((self.truth[among].sum(axis=0) + 0.5) / (len(among) + 1))
+        return prior.astype(np.float32)
+
+    def _stored(self, first: np.ndarray, first_biases: np.ndarray, *second: np.ndarray) -> Network:
+        """The network in fewer bits, and for rows that have not been centred."""
+        if not max(first.max(), -first.min()) < np.finfo(np.float16).max:
             raise SommelierError(
-                f"The network's weights ran away at a learning rate of {self.learning_rate:g}. "
-                "Lower model.learning_rate."
+                "The network's weights ran away at a learning rate of "
+                f"{self.model.learning_rate:g}. Lower model.learning_rate."
             )
-        stored, filled = first.astype(np.float16), np.flatnonzero(features.origin)
-        shift = features.origin[filled].astype(np.float64) @ stored[filled] / features.unit
-        return Network(stored, features.unit, first_biases - shift, second, second_biases)
-
-    def _untrained(self, inputs: int, outputs: int, random: np.random.Generator) -> Layers:
-        first = random.random((inputs, self.hidden), np.float32)
-        first -= 0.5
-        first *= 2 * _FIRST_WEIGHTS
-        second = random.standard_normal((outputs, self.hidden), np.float32) / self.hidden**0.5
-        return first, np.zeros(self.hidden, np.float32), second, np.zeros(outputs, np.float32)
-
-
-@vector_loop
-def _learn(
-    layers: Layers,
-    rows: Rows,
-    truth: np.ndarray,
-    epoch: _Epoch,
-    kept: Rows,
-    scratch: np.ndarray,
-    errors: np.ndarray,
-) -> None:
-    first, first_biases, second, second_biases = layers
-    hidden, blame, state = scratch[0], scratch[1], np.uint32(epoch.seed)
-    for visit, row in enumerate(epoch.order):
-        state = _drop_out(rows, row, epoch, state, kept)
-        for j in range(len(hidden)):
-            hidden[j], blame[j] = first_biases[j], 0
-        add_product(kept, 0, first, hidden)
-        for j in range(len(hidden)):
-            hidden[j] = max(hidden[j], np.float32(0))
-        for k in range(len(errors)):
-            output = second_biases[k]
-            for j in range(len(hidden)):
-                output += second[k, j] * hidden[j]
-            errors[k] = output
-        _turn_into_errors(errors, truth[row])
-
-        rate = np.float32(epoch.rates[visit])
-        output_rate = np.float32(rate * _OUTPUT_RATE)
-        for k in range(len(errors)):
-            error = errors[k]
-            second_biases[k] += output_rate * error
-            for j in range(len(hidden)):
-                blame[j] += error * second[k, j]
-                second[k, j] += output_rate * error * hidden[j]
-        for j in range(len(hidden)):
-            blame[j] *= np.float32(hidden[j] > 0)
-            first_biases[j] += output_rate * blame[j]
-            blame[j] *= rate
-        add_outer(kept, 0, blame, first)
-
-
-@vector_loop
-def _drop_out(rows: Rows, row: int, epoch: _Epoch, state: np.uint32, kept: Rows) -> np.uint32:
-    """Copy some of a row's entries into `kept`, enlarged to make up for the others."""
-    count, unit = 0, np.float32(epoch.unit)
-    for entry in range(rows.starts[row], rows.starts[row + 1]):
-        state = np.uint32(state * np.uint32(1664525) + np.uint32(1013904223))
-        chance = epoch.chances[rows.columns[entry]]
-        kept.columns[count] = rows.columns[entry]
-        kept.values[count] = rows.values[entry] / (chance * unit)
-        count += state < chance * 2.0**32
-    kept.starts[1] = count
-    return state
-
-
-@vector_loop
-def _turn_into_errors(outputs: np.ndarray, truth: float) -> None:
-    """The downhill slopes of Huber's loss for a number, or of cross-entropy for a class."""
-    if len(outputs) == 1:
-        outputs[0] = min(max(truth - outputs[0], -1.0), 1.0)
-        return
-    top, total = outputs[0], np.float32(0)
-    for output in outputs:
-        top = max(top, output)
-    for k in range(len(outputs)):
-        outputs[k] = np.exp(max(outputs[k] - top, np.float32(-30)))
-        total += outputs[k]
-    for k in range(len(outputs)):
-        outputs[k] = (k == truth) - outputs[k] / total
+        rows, origin, unit = self.features.rows, self.features.origin, self.features.unit
+        stored: np.ndarray | Quantised
+        if self.model.quantise and len(first) > 2 * _EXACT_FEATURES:
+            commonest = np.argsort(-np.bincount(rows.indices, minlength=len(first)), kind="stable")
+            stored = Quantised.of(first, np.sort(commonest[:_EXACT_FEATURES]))
+        else:
+            stored = first.astype(np.float16)
+        filled = np.flatnonzero(origin)
+        shift = origin[filled].astype(np.float64) @ stored[filled] / unit
+        return Network(stored, unit, first_biases - shift, *second)

@@ -1,34 +1,18 @@
-"""Compiled products between one sparse row and a table with a line for each feature.
+"""Compiled products between one sparse row and a features × outputs table.
 
 numba's cache of their callers does not notice a change here: delete __pycache__ after one.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from scipy import sparse
 
 from sommelier.models.compiled import compiled
+from sommelier.models.sparse_rows import SparseRows
 
 vector_loop = compiled(fastmath={"contract", "reassoc", "nsz"}, error_model="numpy")
 
 
-class Rows(NamedTuple):
-    """CSR arrays. Columns are unsigned, which spares numba its check for negative ones."""
-
-    starts: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, matrix: sparse.csr_matrix) -> "Rows":
-        columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
-        values = np.require(matrix.data, np.float32, ["C", "W"])
-        return cls(matrix.indptr.astype(np.uint64), columns, values)
-
-
 @vector_loop
-def add_product(rows: Rows, row: int, table: np.ndarray, out: np.ndarray) -> None:
+def add_product(rows: SparseRows, row: int, table: np.ndarray, out: np.ndarray) -> None:
     """out += row @ table"""
     span = slice(rows.starts[row], rows.starts[row + 1])
     columns, values = rows.columns[span], rows.values[span]
@@ -51,7 +35,7 @@ def add_product(rows: Rows, row: int, table: np.ndarray, out: np.ndarray) -> Non
 
 
 @vector_loop
-def add_outer(rows: Rows, row: int, steps: np.ndarray, table: np.ndarray) -> None:
+def add_outer(rows: SparseRows, row: int, steps: np.ndarray, table: np.ndarray) -> None:
     """table += outer(row, steps)"""
     span = slice(rows.starts[row], rows.starts[row + 1])
     columns, values = rows.columns[span], rows.values[span]

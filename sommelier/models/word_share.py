@@ -4,39 +4,31 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse, special
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_non_negative
+from scipy import sparse
 
-from sommelier.models.base import Classifier
+from sommelier.models.naive_bayes import CountingClassifier
 
 
-class WordShareNB(Classifier):
+class WordShareNB(CountingClassifier):
     """The prior times, for each distinct word of a text, the class's share of its occurrences.
 
-    A word never seen with a class counts 1 / (classes + vocabulary + 1).
+    A word never seen with a class counts 1 / (classes + vocabulary + 1). That is the same for
+    every class, so `feature_log_prob_` is taken relative to it, which makes it sparse.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._examples(X, y)
-        check_non_negative(rows, type(self).__name__)
-        members = sparse.csr_matrix((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-        counts = (members @ rows).toarray()
-        totals = counts.sum(axis=0)
+        shares = self._counts(rows, labels)
+        totals = np.bincount(shares.indices, shares.data)
         unseen = 1 / (len(self.classes_) + np.count_nonzero(totals) + 1)
-        shares = np.divide(counts, totals, out=np.full_like(counts, unseen), where=counts > 0)
-        self.feature_log_prob_ = np.log(shares, order="F")
+        shares.data = np.log(shares.data / totals[shares.indices] / unseen)
+        self.feature_log_prob_ = shares
         self.class_log_prior_ = np.log(np.bincount(labels) / len(labels))
+        self._table = self._make_table()
         return self
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        return special.softmax(self._scores(self._rows(X)), axis=1)
+    def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:
+        return sparse.csr_array(self.feature_log_prob_), np.zeros(len(self.classes_))
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
-        tags.classifier_tags.poor_score = True
-        return tags
-
-    def _scores(self, rows: sparse.csr_matrix) -> np.ndarray:
-        return (rows > 0) @ self.feature_log_prob_.T + self.class_log_prior_
+    def _outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
+        return self._log_likelihoods(rows > 0) + self.class_log_prior_

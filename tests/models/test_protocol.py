@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 from sommelier.errors import SommelierError
+from sommelier.models.baselines import Majority
 from sommelier.models.linear import LinearSVM, Logistic
 from sommelier.models.mlp import MLP
+from sommelier.models.naive_bayes import NaiveBayes
 from sommelier.models.ordinal import Ordinal
 from sommelier.models.word_share import WordShareNB
 
@@ -18,7 +21,7 @@ SEEDED = [
     MLP(hidden=32, random_state=0),
     Ordinal(folds=2, hidden=32, random_state=0),
 ]
-every_model = pytest.mark.parametrize("model", [*SEEDED, WordShareNB()], ids=repr)
+every_model = pytest.mark.parametrize("model", [*SEEDED, NaiveBayes(), WordShareNB()], ids=repr)
 
 
 def scores(model, X):
@@ -32,7 +35,18 @@ def examples():
     return sparse.csr_matrix(random.poisson(random.gamma(0.5, size=(40, 30))[y])), y
 
 
-@every_model
+@pytest.mark.parametrize(
+    "model",
+    [
+        *SEEDED,
+        NaiveBayes(),
+        WordShareNB(),
+        Majority(),
+        *(model.as_regressor() for model in (SEEDED[0], SEEDED[2], Majority())),
+        *(model.as_multilabel() for model in SEEDED[:3]),
+    ],
+    ids=repr,
+)
 def test_passes_the_checks_of_scikit_learn(model):
     results = check_estimator(model, on_fail=None, on_skip=None)
     assert {
@@ -51,6 +65,7 @@ def test_scores_depend_on_neither_threads_nor_batch(model, examples, monkeypatch
     np.testing.assert_array_equal(together, scores(fitted[1], X))
     np.testing.assert_allclose(scores(fitted[0], X[7]), together[7:8], atol=1e-9)
     np.testing.assert_array_equal(fitted[0].predict(X), together.argmax(axis=1))
+    np.testing.assert_array_equal(fitted[0].predict(X), fitted[0].class_scores(X).argmax(axis=1))
 
 
 @pytest.mark.parametrize("model", SEEDED, ids=repr)
@@ -71,3 +86,23 @@ def test_texts_without_features_get_the_commonest_class(model):
 def test_one_class_is_refused(model):
     with pytest.raises(SommelierError, match='only one class, "a"'):
         clone(model).fit(np.eye(3), ["a"] * 3)
+
+
+@every_model
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_the_quick_path_for_sparse_rows_still_checks_them(model, bad):
+    X = sparse.csr_matrix(np.eye(4, dtype=np.float32))
+    fitted = clone(model).fit(X, list("abab"))
+    with pytest.raises(ValueError, match="3 features"):
+        fitted.predict(X[:, :3])
+    with pytest.raises(ValueError, match=r"NaN|infinity"):
+        fitted.predict(X * np.float32(bad))
+
+
+def test_the_baselines_answer_as_scikit_learns():
+    X, y = np.full((6, 1), np.nan), list("cbbaac")
+    for labels in y, list("bbaacb"):
+        ours, theirs = Majority().fit(X, labels), DummyClassifier().fit(X, labels)
+        np.testing.assert_array_equal(ours.predict(X), theirs.predict(X))
+        np.testing.assert_array_equal(ours.predict_proba(X), theirs.predict_proba(X))
+    assert list(Majority().as_regressor().fit(X, [1, 2, 3, 5, 8, 900]).predict(X[:2])) == [4, 4]

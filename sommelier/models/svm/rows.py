@@ -5,10 +5,12 @@ first, and are held as bytes if they are small whole numbers such as word counts
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
+
+from sommelier.models.sparse_rows import SparseRows
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csr_matrix
 
@@ -21,18 +23,6 @@ _FEWEST_FILLED = 16
 # float32 misses a squared distance by about 1e-7 of the squared norms, and gamma scales that up.
 _FLOAT32_REACH = 16.0
 _FLOAT32_WHOLE = 2**22
-
-
-class SparseRows(NamedTuple):
-    """CSR arrays. Columns are unsigned, which spares numba its check for negative indices."""
-
-    starts: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-
-    @classmethod
-    def of(cls, matrix: sparse.csr_array) -> "SparseRows":
-        return cls(matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32), matrix.data)
 
 
 @dataclass(frozen=True)
