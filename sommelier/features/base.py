@@ -2,19 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from sommelier.errors import SommelierError
-from sommelier.support.constraints import Constraints
-
-Matrix: TypeAlias = csr_matrix | NDArray[np.float32]
+from sommelier.features.blocks import Matrix
+from sommelier.support.constraints import Constraints, check_settings
+from sommelier.text.corpus import Corpus
 
 
 class Extractor(TransformerMixin, BaseEstimator, ABC):
@@ -35,12 +34,13 @@ class Extractor(TransformerMixin, BaseEstimator, ABC):
         return self
 
     def fit_transform(self, texts: Iterable[str], y: object = None) -> Matrix:
-        self._validate_params()
+        check_settings(self)
         self.check()
         return self._fit_transform(as_texts(texts))
 
     def transform(self, texts: Iterable[str]) -> Matrix:
-        check_is_fitted(self)
+        if not any(name.endswith("_") for name in vars(self)):  # a tenth of the cost of the check
+            check_is_fitted(self)
         return self._transform(as_texts(texts))
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
@@ -65,6 +65,8 @@ class Extractor(TransformerMixin, BaseEstimator, ABC):
 
 def as_texts(texts: Iterable[str]) -> list[str]:
     """The texts as a list. A Corpus is one already, and keeps its tokens."""
+    if isinstance(texts, Corpus):
+        return texts
     if isinstance(texts, str | bytes) or getattr(texts, "ndim", 1) != 1:
         raise SommelierError(
             f"An extractor takes a list or one column of texts, not a {type(texts).__name__}."

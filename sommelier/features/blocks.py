@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 Matrix = Any
@@ -14,8 +13,8 @@ Matrix = Any
 def as_matrix(output: Any) -> Matrix:
     """Whatever a transformer returned, in a form that can be sliced by row."""
     if sparse.issparse(output):
-        return sparse.csr_matrix(output)
-    dense = output.to_numpy() if isinstance(output, pd.DataFrame) else np.asarray(output)
+        return output if isinstance(output, sparse.csr_matrix) else sparse.csr_matrix(output)
+    dense = np.asarray(output)
     return dense.reshape(len(dense), -1)
 
 

@@ -1,25 +1,42 @@
 """TF-IDF of character n-grams, which needs no tokeniser and so serves any language."""
 
 from collections import defaultdict
-from itertools import count
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import chain, compress, count, repeat
+from threading import Lock
 
 import numpy as np
-from scipy.sparse import csr_matrix, vstack
-from sklearn.feature_extraction.text import CountVectorizer
+from scipy.sparse import csr_matrix
 
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
+from sommelier.features.counts import (
+    batches,
+    count_ids,
+    in_batches,
+    inverse_frequency,
+    too_rare,
+    weigh,
+)
 from sommelier.features.ngrams import check_range
-from sommelier.features.tfidf import inverse_frequency, weigh
-from sommelier.features.vocabulary import Sequences, text_frequency, too_rare
 from sommelier.support.constraints import COUNT, Constraints
-from sommelier.support.parallel import pieces, thread_map
+from sommelier.support.parallel import thread_map
+from sommelier.text.corpus import UNKNOWN, Sequences, split_at_spaces
 
-PIECE = 1000
+BATCH_WORDS = 10_000
+LONG_WORD = 64
 
 
 class CharNGrams(Extractor):
-    """The values of TfidfVectorizer(analyzer="char_wb"), cutting each distinct word up once."""
+    """TF-IDF of character n-grams in words, as in TfidfVectorizer(analyzer="char_wb").
+
+    Parameters
+    ----------
+    ngrams : The shortest and longest runs of characters.
+    min_df : How many training texts must hold an n-gram.
+    sublinear : Use 1 + log(count) in place of the count.
+    """
 
     _parameter_constraints: Constraints = {
         "ngrams": [tuple, list],
@@ -38,52 +55,67 @@ class CharNGrams(Extractor):
         check_range(self.ngrams, "chars")
 
     def _fit_transform(self, texts: list[str]) -> csr_matrix:
-        words, word_counts = _count_words(texts)
-        if not words:
+        words, spelled = split_at_spaces(texts)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        grams = self._cut(words, lambda found: map(numbers.__getitem__, found))
+        if not numbers:
             raise SommelierError("The training texts are all blank. Check the text column.")
-        cutter = self._cutter()
-        grams = cutter.fit_transform(words)
-        frequency = np.zeros(grams.shape[1], np.int64)
-        for rows in pieces(len(texts), PIECE):
-            frequency += text_frequency(word_counts[rows] @ grams)
-        kept = frequency >= self.min_df
-        if not kept.any():
+        frequency = np.zeros(len(numbers), np.int64)
+        lock = Lock()
+
+        def tally(batch: Sequences) -> None:
+            present = count_ids(batch.expand(grams), len(numbers)).indices
+            with lock:
+                np.add.at(frequency, present, 1)
+
+        thread_map(tally, batches(spelled, BATCH_WORDS))
+        names = sorted(compress(numbers, frequency >= self.min_df))
+        if not names:
             raise too_rare("run of characters", self.min_df, "chars")
-        names = cutter.get_feature_names_out()[kept]
-        self.columns_ = {name: column for column, name in enumerate(names)}
+        kept = [numbers[name] for name in names]
+        self.columns_ = dict(zip(names, count()))
         self.idf_ = inverse_frequency(frequency[kept], len(texts))
-        return self._weighed(word_counts, grams[:, kept])
+        columns = np.full(len(numbers), UNKNOWN, np.int32)
+        columns[kept] = range(len(kept))
+        return self._weighed(spelled, Sequences(columns[grams.ids], grams.offsets))
 
     def _transform(self, texts: list[str]) -> csr_matrix:
-        words, word_counts = _count_words(texts)
-        if not words:
-            return csr_matrix((len(texts), len(self.columns_)), dtype=np.float32)
-        cutter = self._cutter()
-        cutter.vocabulary_ = self.columns_
-        return self._weighed(word_counts, cutter.transform(words))
+        words, spelled = split_at_spaces(texts)
+        grams = self._cut(words, lambda found: map(self.columns_.get, found, repeat(UNKNOWN)))
+        return self._weighed(spelled, grams)
 
     def _names(self) -> list[str]:
         return list(self.columns_)
 
-    def _cutter(self) -> CountVectorizer:
-        return CountVectorizer(
-            analyzer="char_wb", ngram_range=tuple(self.ngrams), lowercase=False, dtype=np.float32
-        )
+    def _cut(self, words: list[str], number: Callable[[Iterable[str]], Iterable[int]]) -> Sequences:
+        """A row for each word, with the numbers of its n-grams. A space pads it at both ends."""
+        shortest, longest = self.ngrams
+        offsets = [0]
 
-    def _weighed(self, word_counts: csr_matrix, grams: csr_matrix) -> csr_matrix:
-        def piece(rows: slice) -> csr_matrix:
-            counts = (word_counts[rows] @ grams).tocsc().tocsr()  # the quickest way to sort
-            return weigh(counts, self.idf_, self.sublinear)
+        def grams(word: str) -> Iterable[str]:
+            padded = f" {word.lower()} " if word else ""
+            cuts = (_word_cuts if len(padded) < LONG_WORD else _cuts)(
+                len(padded), shortest, longest
+            )
+            offsets.append(offsets[-1] + len(cuts))
+            return map(padded.__getitem__, cuts)
 
-        return vstack(thread_map(piece, pieces(word_counts.shape[0], PIECE)), format="csr")
+        ids = np.fromiter(number(chain.from_iterable(map(grams, words))), np.int32)
+        return Sequences(ids, np.array(offsets))
+
+    def _weighed(self, spelled: Sequences, grams: Sequences) -> csr_matrix:
+        def weighed(batch: Sequences) -> csr_matrix:
+            return weigh(count_ids(batch.expand(grams), len(self.idf_)), self.idf_, self.sublinear)
+
+        return in_batches(weighed, spelled, BATCH_WORDS)
 
 
-def _count_words(texts: list[str]) -> tuple[list[str], csr_matrix]:
-    """The distinct runs between spaces, and how often each text holds them."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    ids: list[int] = []
-    offsets = [0]
-    for text in texts:
-        ids.extend(map(numbers.__getitem__, text.lower().split()))
-        offsets.append(len(ids))
-    return list(numbers), Sequences(np.array(ids, np.int32), np.array(offsets)).counts(len(numbers))
+def _cuts(length: int, shortest: int, longest: int) -> list[slice]:
+    """The n-grams of a word of this length. One shorter than `shortest` counts once, whole."""
+    if length < shortest:
+        return [slice(length)] if length else []
+    sizes = range(shortest, min(longest, length) + 1)
+    return [slice(start, start + size) for size in sizes for start in range(length - size + 1)]
+
+
+_word_cuts = cache(_cuts)  # not for scripts without spaces, where a "word" can be of any length

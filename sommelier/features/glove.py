@@ -8,12 +8,23 @@ from numpy.typing import NDArray
 from sommelier.errors import SommelierError
 from sommelier.features.glove_download import default_vectors
 from sommelier.features.vector_file import check_vectors, read_vectors
-from sommelier.features.vocabulary import Sequences
 from sommelier.features.word_vectors import WordVectors
+from sommelier.text.corpus import Sequences
 
 
 class Glove(WordVectors):
-    """Vectors from a GloVe or word2vec file; without a path, from GloVe 6B 200d."""
+    """Vectors from a GloVe or word2vec file; without a path, from GloVe 6B 200d.
+
+    Parameters
+    ----------
+    path : A text or binary file, plain, .gz or .zip. None downloads GloVe 6B 200d once.
+    output : "clusters" gives 0 or 1 for each k-means cluster of words; "mean" the mean vector.
+    clusters : The number of clusters.
+    min_count : How often a word must occur in the training texts.
+    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
+    min_tagged : How often the training texts must have a word tagged as a content word.
+    random_state : The seed.
+    """
 
     _option = "glove"
     _parameter_constraints = WordVectors._parameter_constraints | {"path": [None, str, Path]}

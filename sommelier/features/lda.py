@@ -1,19 +1,19 @@
 """Topic shares from latent Dirichlet allocation."""
 
 from math import ceil
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_random_state
 
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
-from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus, text_frequency
+from sommelier.features.counts import text_frequency
+from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus
 from sommelier.support import progress
-from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
+from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints, between
 from sommelier.support.parallel import pieces
 
 TOP_WORDS = 15
@@ -22,7 +22,22 @@ UPDATES = 40
 
 
 class Topics(Extractor):
-    """The share of each topic in a text, by gensim's online variational Bayes."""
+    """The share of each topic in a text, by online variational Bayes (Hoffman et al. 2010).
+
+    Parameters
+    ----------
+    topics : The number of topics.
+    passes : Passes over the training texts. None makes enough for 40 updates.
+    chunk : Texts for each update of the topics.
+    iterations : The most iterations of inference for one text.
+    alpha : The prior on a text's topics. None is the mean text length / topics, 0.5 at most.
+    eta : The prior on a topic's words.
+    min_share : Smaller shares become 0.
+    min_df, max_df : The least number, and the largest share, of training texts that hold a word.
+    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
+    min_tagged : How often the training texts must have a word tagged as a content word.
+    random_state : The seed.
+    """
 
     _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
         "topics": COUNT,
@@ -33,7 +48,7 @@ class Topics(Extractor):
         "eta": POSITIVE,
         "min_share": BELOW_ONE,
         "min_df": COUNT,
-        "max_df": [Interval(Real, 0, 1, closed="right")],
+        "max_df": between(0, 1, closed="right"),
         "random_state": ["random_state"],
     }
 
@@ -71,26 +86,24 @@ class Topics(Extractor):
         return self.summary_.copy()
 
     def _fit_transform(self, texts: list[str]) -> NDArray[np.float32]:
-        from sommelier.features.lda_training import CompiledLda
+        from sommelier.features.lda_solver import train
 
         counts = self._choose_words(texts)
         passes = self.passes or ceil(UPDATES / ceil(len(texts) / self.chunk))
         self.alpha_ = self.alpha or _default_alpha(counts, self.topics)
         with progress.task("Learning topics", passes * len(texts)) as advance:
-            model = CompiledLda(
+            self.word_weights_, expected = train(
                 counts,
+                check_random_state(self.random_state),
                 advance,
-                num_topics=self.topics,
+                topics=self.topics,
                 passes=passes,
-                chunksize=self.chunk,
+                chunk=self.chunk,
                 iterations=self.iterations,
                 alpha=self.alpha_,
                 eta=self.eta,
-                random_state=self.random_state,
             )
-            model.learn()
-        self.word_weights_ = model.word_weights
-        self.summary_ = self._summary(model.state.sstats)
+        self.summary_ = self._summary(expected.T)
         return self._shares(counts)
 
     def _transform(self, texts: list[str]) -> NDArray[np.float32]:
@@ -116,7 +129,7 @@ class Topics(Extractor):
         return counts[:, kept]
 
     def _shares(self, counts: csr_matrix) -> NDArray[np.float32]:
-        from sommelier.features.lda_inference import infer
+        from sommelier.features.lda_solver import infer
 
         shares = np.empty((counts.shape[0], self.topics), np.float32)
         with progress.task("Finding each text's topics", len(shares)) as advance:
@@ -129,7 +142,7 @@ class Topics(Extractor):
 
     def _summary(self, counts: NDArray[np.float32]) -> pd.DataFrame:
         words = np.array(self.vocabulary_.words, dtype=object)
-        tops = [words[np.argsort(-topic, kind="stable")[:TOP_WORDS]] for topic in counts]
+        tops = [words[pd.Series(topic).nlargest(TOP_WORDS).index] for topic in counts]
         sizes = counts.sum(axis=1, dtype=float)
         return pd.DataFrame(
             {

@@ -1,16 +1,20 @@
 """Counting runs of words from their numbers, without building a string for each."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, hstack
+from scipy.sparse import csr_matrix
 
 from sommelier.errors import SommelierError
-from sommelier.features.vocabulary import GAP, Sequences, text_frequency
+from sommelier.features.counts import batches, count_ids, in_batches, text_frequency
+from sommelier.features.vocabulary import BATCH_TOKENS
+from sommelier.support.parallel import thread_map
+from sommelier.text.corpus import UNKNOWN, Sequences
 
 LONGEST = 10
+_FEW_KEYS = 10_000
 
 
 def check_range(ngrams: Sequence[int], option: str) -> None:
@@ -25,7 +29,8 @@ def check_range(ngrams: Sequence[int], option: str) -> None:
 class NGrams:
     """Columns for the n-grams in at least `min_df` texts: shortest first, then alphabetical.
 
-    An n-gram's key is the number of its first n - 1 words, times `words`, plus its last word.
+    `keys[n - 1]` holds the sorted keys of the n-grams. A key is the position of the first n - 1
+    words among the keys before, times `words`, plus the number of the last word.
     """
 
     def __init__(self, lengths: Sequence[int], min_df: int, words: int) -> None:
@@ -34,24 +39,26 @@ class NGrams:
         self.words = words
         self.keys: list[NDArray[np.int64]] = []
 
+    def fit(self, texts: Sequences) -> Self:
+        """Choose the n-grams. Every word counts as common enough."""
+        import pandas as pd
+
+        def tally(batch: Sequences) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
+            """The next length's keys, and how many of these texts hold each."""
+            codes, seen = pd.factorize(self._keys(batch, self._levels(batch)[-1]))
+            frequency = text_frequency(count_ids(Sequences(codes, batch.offsets), len(seen)))
+            return seen[seen >= 0], frequency[seen >= 0]
+
+        self.keys = [np.arange(self.words)]
+        while len(self.keys) < self.longest:
+            keys, frequencies = zip(*thread_map(tally, batches(texts, BATCH_TOKENS)), strict=True)
+            codes, seen = pd.factorize(np.concatenate(keys), size_hint=1024)
+            common = np.bincount(codes, np.concatenate(frequencies)) >= self.min_df
+            self.keys.append(np.sort(seen[common]))
+        return self
+
     def count(self, texts: Sequences) -> csr_matrix:
-        """Count the n-grams. The first call also chooses them."""
-        blocks = []
-        grams = texts
-        for length in range(1, self.longest + 1):
-            if length == 1:
-                seen = np.arange(self.words)
-            else:
-                grams, seen = self._extended(grams, texts)
-            counts = grams.counts(len(seen))
-            if len(self.keys) < length:
-                self.keys.append(seen[text_frequency(counts) >= self.min_df])
-            columns = _positions(seen, self.keys[length - 1])
-            if length >= self.shortest:
-                blocks.append(_moved(counts, columns, len(self.keys[length - 1])))
-            if length < self.longest:
-                grams = grams.renumbered(columns)
-        return hstack(blocks, format="csr")
+        return in_batches(self._count, texts, BATCH_TOKENS)
 
     def names(self, words: list[str]) -> list[str]:
         levels = [[words[key] for key in self.keys[0]]]
@@ -60,23 +67,50 @@ class NGrams:
             levels.append([f"{levels[-1][head]} {words[last]}" for head, last in pairs])
         return [name for level in levels[self.shortest - 1 :] for name in level]
 
-    def _extended(self, grams: Sequences, texts: Sequences) -> tuple[Sequences, NDArray[np.int64]]:
-        """The n-grams one word longer that end at each position, and their sorted keys."""
-        heads = np.append(np.int32(GAP), grams.ids)
-        heads[texts.offsets] = GAP
-        known = (heads[:-1] != GAP) & (texts.ids != GAP)
-        keys = heads[:-1][known].astype(np.int64) * self.words + texts.ids[known]
-        ids = np.full(len(known), GAP, np.int32)
-        ids[known], seen = pd.factorize(keys, sort=True, size_hint=1024)
-        return Sequences(ids, texts.offsets), seen
+    def _keys(self, texts: Sequences, shorter: NDArray[np.integer]) -> NDArray[np.int64]:
+        """The key of the n-gram that ends at each token; negative where a part is unknown."""
+        keys = np.empty(len(shorter) + 1, np.int64)
+        keys[1:] = shorter
+        keys[texts.offsets] = UNKNOWN
+        keys = keys[:-1]
+        keys *= self.words
+        keys += texts.ids
+        keys[texts.ids == UNKNOWN] = UNKNOWN
+        return keys
+
+    def _levels(self, texts: Sequences) -> list[NDArray[np.integer]]:
+        """For each length, the position among its keys of the n-gram that ends at each token."""
+        every_word = len(self.keys[0]) == self.words
+        levels = [texts.ids if every_word else _positions(texts.ids, self.keys[0])]
+        for known in self.keys[1:]:
+            levels.append(_positions(self._keys(texts, levels[-1]), known))
+        return levels
+
+    def _count(self, texts: Sequences) -> csr_matrix:
+        levels = self._levels(texts)[self.shortest - 1 :]
+        columns = np.empty((len(texts.ids), len(levels)), np.int32)
+        width = 0
+        for at, positions in enumerate(levels):
+            if width:
+                positions[positions != UNKNOWN] += width
+            columns[:, at] = positions
+            width += len(self.keys[self.shortest - 1 + at])
+        return count_ids(Sequences(columns.ravel(), texts.offsets * len(levels)), width)
 
 
-def _positions(keys: NDArray[np.int64], known: NDArray[np.int64]) -> NDArray[np.int32]:
+def _positions(keys: NDArray[np.integer], known: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Where each key stands among the sorted known ones, or UNKNOWN."""
+    if not len(known):
+        return np.full(len(keys), UNKNOWN)
+    if len(keys) > _FEW_KEYS:  # hashing costs less than a binary search for each repeat
+        import pandas as pd
+
+        codes, distinct = pd.factorize(keys, sort=True, size_hint=1024)
+        return _searched(distinct, known)[codes]
+    return _searched(keys, known)
+
+
+def _searched(keys: NDArray[np.integer], known: NDArray[np.int64]) -> NDArray[np.int64]:
     positions = known.searchsorted(keys)
-    return np.where(np.append(known, GAP)[positions] == keys, positions, GAP).astype(np.int32)
-
-
-def _moved(counts: csr_matrix, columns: NDArray[np.int32], width: int) -> csr_matrix:
-    kept = counts[:, columns != GAP]
-    indices = columns[columns != GAP][kept.indices]
-    return csr_matrix((kept.data, indices, kept.indptr), shape=(counts.shape[0], width))
+    positions[known.take(positions, mode="clip") != keys] = UNKNOWN
+    return positions

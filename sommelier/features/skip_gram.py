@@ -10,9 +10,9 @@ from numpy import float32
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from sommelier.features.vocabulary import GAP, Sequences
 from sommelier.support import progress
 from sommelier.support.parallel import pieces
+from sommelier.text.corpus import UNKNOWN, Sequences
 
 Floats = NDArray[np.float32]
 
@@ -32,14 +32,13 @@ def train(texts: Sequences, dimensions: int, window: int, epochs: int, seed: int
     # One allocation: compiled loops choose their path, and so their rounding, by address gaps.
     vectors, targets = np.zeros((2, len(keep), dimensions), float32)
     vectors[:] = random.uniform(-1, 1, vectors.shape) / dimensions
-    steps = pieces(len(texts.offsets) - 1, PIECE) * epochs
+    steps = pieces(texts.rows, PIECE) * epochs
     rates = np.linspace(FIRST_RATE, LAST_RATE, len(steps), endpoint=False, dtype=float32)
     with progress.task("Learning word vectors", len(steps)) as advance:
         for rows, rate in zip(steps, rates, strict=True):
-            offsets = texts.offsets[rows.start : rows.stop + 1].astype(np.int64)
-            ids = texts.ids[offsets[0] : offsets[-1]]
-            ids = np.where(random.random(len(ids)) < keep[ids], ids, GAP)
-            piece = Sequences(ids, offsets - offsets[0]).without_gaps()
+            ids, offsets = texts.part(rows)
+            ids = np.where(random.random(len(ids)) < keep[ids], ids, UNKNOWN)
+            piece = Sequences(ids, offsets).known()
             reaches = random.integers(1, window + 1, len(piece.ids))
             samples = random.choice(noise, (len(piece.ids), NEGATIVES))
             _learn(piece.ids, piece.offsets, reaches, samples, rate, vectors, targets)

@@ -1,16 +1,23 @@
 """TF-IDF of words and word pairs."""
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.preprocessing import normalize
 
 from sommelier.features.bow import WordCounter
-from sommelier.features.vocabulary import text_frequency
+from sommelier.features.counts import inverse_frequency, text_frequency, weigh
 
 
 class Tfidf(WordCounter):
-    """The values of scikit-learn's TfidfVectorizer."""
+    """TF-IDF of word n-grams, with the values of scikit-learn's TfidfVectorizer.
+
+    Parameters
+    ----------
+    ngrams : The shortest and longest runs of words.
+    min_df : How many training texts must hold an n-gram.
+    sublinear : Use 1 + log(count) in place of the count.
+    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
+    min_tagged : How often the training texts must have a word tagged as a content word.
+    split_words : Split tokens again at hyphens and other punctuation.
+    """
 
     _option = "tfidf"
     _parameter_constraints = WordCounter._parameter_constraints | {"sublinear": ["boolean"]}
@@ -38,17 +45,4 @@ class Tfidf(WordCounter):
         return weigh(counts, self.idf_, self.sublinear)
 
     def _transform(self, texts: list[str]) -> csr_matrix:
-        return weigh(self._count(texts), self.idf_, self.sublinear)
-
-
-def inverse_frequency(frequency: NDArray[np.int64], texts: int) -> NDArray[np.float32]:
-    return (np.log((texts + 1) / (frequency + 1)) + 1).astype(np.float32)
-
-
-def weigh(counts: csr_matrix, idf: NDArray[np.float32], sublinear: bool) -> csr_matrix:
-    """Turn counts into rows of unit length, in place."""
-    if sublinear:
-        np.log(counts.data, out=counts.data)
-        counts.data += 1
-    counts.data *= idf[counts.indices]
-    return normalize(counts, copy=False) if counts.nnz else counts
+        return weigh(super()._transform(texts), self.idf_, self.sublinear)

@@ -3,13 +3,26 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sommelier.features.vocabulary import Sequences
 from sommelier.features.word_vectors import WordVectors
 from sommelier.support.constraints import COUNT
+from sommelier.text.corpus import Sequences
 
 
 class Word2Vec(WordVectors):
-    """Skip-gram vectors with negative sampling."""
+    """Skip-gram vectors with negative sampling, learnt from the training texts.
+
+    Parameters
+    ----------
+    output : "clusters" gives 0 or 1 for each k-means cluster of words; "mean" the mean vector.
+    clusters : The number of clusters.
+    dimensions : The length of a vector.
+    window : Context words on each side.
+    epochs : Passes over the training texts.
+    min_count : How often a word must occur in the training texts.
+    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
+    min_tagged : How often the training texts must have a word tagged as a content word.
+    random_state : The seed.
+    """
 
     _option = "w2v"
     _parameter_constraints = WordVectors._parameter_constraints | {

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
-from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Sequences, Vocabulary, as_corpus
+from sommelier.features.counts import count_ids
+from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus
 from sommelier.support import progress
 from sommelier.support.constraints import COUNT, Constraints, one_of
 from sommelier.support.parallel import single_threaded_blas
+from sommelier.text.corpus import Sequences
 
 TOP_WORDS = 30
 
@@ -56,7 +58,7 @@ class WordVectors(Extractor):
                 f"Lower features.{self._option}.min_count, or use more texts."
             )
         self.vocabulary_.keep(kept)
-        encoded = self.vocabulary_.encode(corpus).without_gaps()
+        encoded = self.vocabulary_.encode(corpus).known()
         vectors = self._vectors(self.vocabulary_.words, encoded)
         self.members_: list[tuple[int, list[str]]] = []
         if self.output == "mean":
@@ -69,10 +71,10 @@ class WordVectors(Extractor):
         return self._transform(corpus)
 
     def _transform(self, texts: list[str]) -> NDArray[np.float32]:
-        encoded = self.vocabulary_.encode(as_corpus(texts)).without_gaps()
+        encoded = self.vocabulary_.encode(as_corpus(texts)).known()
         lengths = np.diff(encoded.offsets)
         if self.output == "mean":
-            means = encoded.counts(len(self.vectors_)) @ self.vectors_
+            means = count_ids(encoded, len(self.vectors_)) @ self.vectors_
             means /= np.maximum(lengths, 1).astype(np.float32)[:, None]
             return means
         touched = np.zeros((len(texts), self.clusters), np.float32)

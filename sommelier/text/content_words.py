@@ -1,18 +1,18 @@
 """NLTK's English tokens, with those that its tagger takes for content words marked."""
 
 from collections.abc import Iterable, Sequence
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 from unicodedata import normalize
 
 import numpy as np
 
 from sommelier.errors import SommelierError
 from sommelier.support import progress
+from sommelier.support.parallel import pieces
 from sommelier.text import nltk_data
-from sommelier.text.chunks import Pieces, split_at_spaces
-from sommelier.text.corpus import Corpus
-from sommelier.text.stop_words import nltk_resources
-from sommelier.text.tokenizer import Tokenizer
+from sommelier.text.base import Tokenizer, nltk_resources
+from sommelier.text.corpus import Corpus, Sequences, number_tokens, tokenize
 
 STUDY_TAGS = ("JJ", "JJR", "JJS", "NN", "NNP", "NNS", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ")
 _PENN_TAGS = """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP
@@ -24,7 +24,12 @@ _NEEDED = (nltk_data.SENTENCES, nltk_data.TAGGER)
 class ContentWords(Tokenizer):
     """Tokenises, drops short tokens and digits, tags, then lower-cases and drops stop words.
 
-    `check` and `fit` download NLTK's data if it is missing; once fitted, nothing does.
+    `check` and `fit` download NLTK's data if it is missing; a fitted tokeniser carries it.
+
+    Parameters
+    ----------
+    tags : The Penn Treebank tags that mark a content word.
+    stop_words, extra_stop_words, stem, min_length, digits : As in `Words`.
     """
 
     _parameter_constraints = Tokenizer._parameter_constraints | {"tags": ["array-like"]}
@@ -52,35 +57,50 @@ class ContentWords(Tokenizer):
                 f"text.tags is {self.tags}. Set it to a list of one or more of: {', '.join(known)}."
             )
         nltk_data.obtain(*_NEEDED, *nltk_resources(self.stop_words))
+        self.english_ = _english()
         return super().fit()
 
     def transform(self, texts: Iterable[str]) -> Corpus:
-        nltk_data.require(*_NEEDED)
-        from sommelier.text.tagger import english_tagger
-
         texts = list(texts)
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        tokens = _tokenize(list(rows))
-        tokens = tokens.replace([[token] * self._is_wanted(token) for token in tokens.strings])
-
-        tagger = english_tagger()
-        content = np.isin(tagger.tags, list(self.tags))[tagger.tag(tokens)]
+        cased, tokens = self._tokenize(list(rows))
+        tagger = self._models[1]
+        content = np.isin(tagger.tags, list(self.tags))[tagger.tag(cased, tokens)]
 
         finish = self._finisher()
-        finished = [finish([token.lower()]) for token in tokens.strings]
-        kept = np.array(list(map(bool, finished)), bool)[tokens.ids]
-        words = tokens.replace(finished)
-        distinct = Corpus(rows, words.strings, words.ids, words.offsets, content[kept])
+        words, table = number_tokens([finish([token.lower()]) for token in cased])
+        kept = (np.diff(table.offsets) > 0)[tokens.ids]
+        distinct = Corpus(rows, words, *tokens.expand(table), content[kept])
         return distinct.take(np.array([rows[text] for text in texts], np.int64))
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_models"}
 
-def _tokenize(texts: list[str]) -> Pieces:
-    from sommelier.text.treebank import Treebank
+    @cached_property
+    def _models(self) -> tuple[Any, Any]:
+        """The sentence splitter's parameters and the tagger."""
+        from sommelier.text.tagger import Tagger
+        from sommelier.text.treebank import punkt_parameters
 
-    treebank, spaced = Treebank(), []
-    with progress.task("Splitting sentences", len(texts)) as advance:
-        for first in range(0, len(texts), _BATCH):
-            batch = texts[first : first + _BATCH]
-            spaced += [" ".join(treebank.tokenize(normalize("NFC", text))) for text in batch]
-            advance(len(batch))
-    return split_at_spaces(spaced)
+        english = getattr(self, "english_", None) or _english()
+        return punkt_parameters(english["punkt"]), Tagger(english["perceptron"])
+
+    def _tokenize(self, texts: list[str]) -> tuple[list[str], Sequences]:
+        from sommelier.text.treebank import Treebank
+
+        treebank, spaced = Treebank(self._models[0]), []
+        with progress.task("Splitting sentences", len(texts)) as advance:
+            for rows in pieces(len(texts), _BATCH):
+                batch = [normalize("NFC", text) for text in texts[rows]]
+                spaced += [" ".join(treebank.tokenize(text)) for text in batch]
+                advance(len(batch))
+        return tokenize(spaced, lambda text: self._wanted(text.split()))
+
+
+def _english() -> dict[str, Any]:
+    """NLTK's sentence splitter and tagger, from its data on this machine."""
+    nltk_data.require(*_NEEDED)
+    from sommelier.text.tagger import english_perceptron
+    from sommelier.text.treebank import english_punkt
+
+    return {"punkt": english_punkt(), "perceptron": english_perceptron()}

@@ -1,6 +1,9 @@
 """Removing from a text the words that would give its label away."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import compress, count
 from typing import Self
 from unicodedata import normalize
 
@@ -9,9 +12,12 @@ import regex
 from numpy.typing import NDArray
 
 from sommelier.errors import SommelierError
+from sommelier.support.parallel import pieces
+from sommelier.text.base import TextTransformer
 from sommelier.text.terms import Span, Terms
 from sommelier.text.tidy import tidy
-from sommelier.text.transformer import TextTransformer
+
+_BATCH = 20_000
 
 
 class Mask(TextTransformer):
@@ -35,23 +41,37 @@ class Mask(TextTransformer):
         if not len(self.terms) and not len(self.patterns):
             return texts
         terms, patterns = self._compile()
-        masked = {text: _mask(text, terms, patterns) for text in dict.fromkeys(texts)}
+        distinct = list(dict.fromkeys(texts))
+        masked: dict[str, str] = {}
+        for rows in pieces(len(distinct), _BATCH):
+            batch = [normalize("NFC", text) for text in distinct[rows]]
+            masked.update(zip(distinct[rows], _masked(batch, terms, patterns), strict=True))
         return [masked[text] for text in texts]
 
     def _compile(self) -> tuple[Terms | None, list[regex.Pattern[str]]]:
         for name, value in (("terms", self.terms), ("patterns", self.patterns)):
             if isinstance(value, str):
                 raise SommelierError(f"A mask's {name} must be a list. Write [{value}].")
-        terms = Terms(map(str, self.terms)) if len(self.terms) else None
-        return terms, [_compile_pattern(str(pattern)) for pattern in self.patterns]
+        return _compiled(tuple(self.terms), tuple(self.patterns))
 
 
 def mentions(texts: Iterable[str], labels: Iterable[object]) -> NDArray[np.bool_]:
     """Whether each text holds its own label, as a mask would find it."""
-    names = [str(label) for label in labels]
-    terms = {name: Terms([name]) for name in set(names)}
-    pairs = zip(texts, names, strict=True)
-    return np.array([terms[name].occur_in(normalize("NFC", text)) for text, name in pairs], bool)
+    texts = [normalize("NFC", text) for text in texts]
+    rows_of = defaultdict(list)
+    for row, label in zip(range(len(texts)), labels, strict=True):
+        rows_of[str(label)].append(row)
+    found = np.zeros(len(texts), bool)
+    for name, rows in rows_of.items():
+        found[[rows[at] for at in Terms([name]).holders([texts[row] for row in rows])]] = True
+    return found
+
+
+@lru_cache(maxsize=32)
+def _compiled(
+    terms: tuple[str, ...], patterns: tuple[str, ...]
+) -> tuple[Terms | None, list[regex.Pattern[str]]]:
+    return Terms(map(str, terms)) if terms else None, [_compile_pattern(str(p)) for p in patterns]
 
 
 def _compile_pattern(pattern: str) -> regex.Pattern[str]:
@@ -64,17 +84,22 @@ def _compile_pattern(pattern: str) -> regex.Pattern[str]:
         ) from None
 
 
-def _mask(text: str, terms: Terms | None, patterns: list[regex.Pattern[str]]) -> str:
-    text = normalize("NFC", text)
-    before = None
-    while text != before:  # closing a gap can bring the halves of another term together
-        before = text
-        spans = terms.spans(text) if terms else []
+def _masked(texts: list[str], terms: Terms | None, patterns: list[regex.Pattern[str]]) -> list[str]:
+    pending: Sequence[int] = range(len(texts))
+    while pending:  # closing a gap can bring the halves of another term together
+        batch = [texts[row] for row in pending]
+        spans = defaultdict(list, terms.spans(batch) if terms else ())
         for pattern in patterns:
-            if pattern.search(text):  # a miss costs half as much this way
-                spans += [found.span() for found in pattern.finditer(text) if found[0]]
-        text = tidy(_cut(text, spans) if spans else text)
-    return text
+            for at in compress(count(), map(pattern.search, batch)):
+                spans[at] += [found.span() for found in pattern.finditer(batch[at]) if found[0]]
+        for at, found in spans.items():
+            batch[at] = _cut(batch[at], found)
+        tidy(batch)
+        changed = {row: new for row, new in zip(pending, batch, strict=True) if new != texts[row]}
+        for row, new in changed.items():
+            texts[row] = new
+        pending = list(changed)
+    return texts
 
 
 def _cut(text: str, spans: list[Span]) -> str:

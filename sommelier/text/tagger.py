@@ -5,15 +5,17 @@ Weights are added in NLTK's order and ties broken its way, so the tags are the s
 
 from collections import defaultdict
 from functools import cache
+from typing import Any
 
 import numpy as np
 from nltk.tag import PerceptronTagger
 from numba import njit
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from sommelier.support import progress
 from sommelier.support.parallel import thread_map
-from sommelier.text.chunks import Pieces
+from sommelier.text.corpus import Sequences
 
 _BATCH = 2_000
 _AFTER_TAG = "i-1 tag+i word "
@@ -23,34 +25,52 @@ _SUFFIX, _INITIAL, _WORD, _BACK1, _BACK1_SUFFIX, _BACK2, _NEXT1, _NEXT1_SUFFIX, 
 _FIXED_TAG, _PAIR = 9, 10
 
 
+@cache
+def english_perceptron() -> dict[str, Any]:
+    """NLTK's English model as plain lists and a features × tags matrix of weights."""
+    stock = PerceptronTagger()
+    tags, features = sorted(stock.classes), stock.model.weights
+    numbers = {tag: number for number, tag in enumerate(tags)}
+    weights = [weight for row in features.values() for weight in row.values()]
+    columns = [numbers[tag] for row in features.values() for tag in row]
+    offsets = np.cumsum([0, *map(len, features.values())])
+    # NLTK rounds its weights to three places, so whole thousandths lose nothing.
+    whole = np.rint(np.array(weights) * 1000).astype(np.int32)
+    return {
+        "tags": tags,
+        "features": list(features),
+        "thousandths": csr_matrix((whole, columns, offsets), shape=(len(features), len(tags))),
+        "fixed_tags": dict(stock.tagdict),
+    }
+
+
 class Tagger:
-    def __init__(self) -> None:
-        self._stock = PerceptronTagger()
-        self.tags: list[str] = sorted(self._stock.classes)
+    """Part-of-speech tags from a model in the form of `english_perceptron`."""
+
+    def __init__(self, model: dict[str, Any]) -> None:
+        self._stock = PerceptronTagger(load=False)
+        self._fixed_tags = model["fixed_tags"]
+        self.tags: list[str] = model["tags"]
         history = [*self.tags, *self._stock.START]
         self._numbers = {tag: number for number, tag in enumerate(history)}
 
         # Row 0 is all zeros and stands for every feature that the model does not know.
-        features = self._stock.model.weights
-        self._rows = {feature: row for row, feature in enumerate(features, 1)}
-        self._weights = np.zeros((len(features) + 1, len(self.tags)))
-        for row, weights in zip(self._weights[1:], features.values(), strict=True):
-            for tag, weight in weights.items():
-                row[self._numbers[tag]] = weight
+        self._rows = {feature: row for row, feature in enumerate(model["features"], 1)}
+        self._weights = np.pad(model["thousandths"].toarray(), ((1, 0), (0, 0))) / 1000
 
         self._history = np.array(
             [[self._history_rows(back1, back2) for back2 in history] for back1 in history], np.int32
         )
         self._pairs, self._after_tag = self._index_pairs(history)
 
-    def tag(self, tokens: Pieces) -> NDArray[np.uint8]:
+    def tag(self, words: list[str], tokens: Sequences) -> NDArray[np.uint8]:
         """For each token, the place of its tag in `tags`."""
         edges = [*self._stock.START, *self._stock.END]
-        table = [self._token_rows(token, self._stock.normalize(token)) for token in tokens.strings]
+        table = [self._token_rows(token, self._stock.normalize(token)) for token in words]
         rows = np.array(table + [self._token_rows(edge, edge) for edge in edges], np.int32)
         model = (self._weights, self._rows["bias"], self._history, self._after_tag)
         tags = np.empty(len(tokens.ids), np.uint8)
-        texts = len(tokens.offsets) - 1
+        texts = tokens.rows
 
         with progress.task("Tagging words", texts) as advance:
 
@@ -88,7 +108,7 @@ class Tagger:
             f"i+1 suffix {word[-3:]}",
             f"i+2 word {word}",
         )
-        fixed_tag = self._numbers.get(self._stock.tagdict.get(token), -1)
+        fixed_tag = self._numbers.get(self._fixed_tags.get(token), -1)
         return [
             *(self._rows.get(name, 0) for name in features),
             fixed_tag,
@@ -96,15 +116,10 @@ class Tagger:
         ]
 
 
-@cache
-def english_tagger() -> Tagger:
-    return Tagger()
-
-
 @njit(cache=True, nogil=True)
 def _tag_texts(
-    ids: NDArray[np.int32],
-    offsets: NDArray[np.int64],
+    ids: NDArray[np.integer],
+    offsets: NDArray[np.integer],
     rows: NDArray[np.int32],
     weights: NDArray[np.float64],
     bias: int,

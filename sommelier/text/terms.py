@@ -3,82 +3,59 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-import regex
-
-from sommelier.text.scripts import APOSTROPHES, UNSPACED
+from sommelier.text.corpus import candidates
+from sommelier.text.spelling import FOLDING, folded
 
 Span = tuple[int, int]
 
-_IGNORED = regex.compile(r"[\u0300-\u036f\u00ad]")
-_HYPHENS = "_-‐‑–"
-_UNSPACED = regex.compile(rf"[{UNSPACED}]")
-_MARK = regex.compile(r"\p{M}")
-_UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _ENDING = r"(?:s|(?<=[sxzo])es|(?<=[cs]h)es)?(?:'s)?(?!\w)"
-
-
-class _Folding(dict[int, str]):
-    """A table for str.translate, after which `\\w+` is a word in any script."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        if character in APOSTROPHES:
-            folded = "'"
-        elif character.isspace() or character in _HYPHENS:
-            folded = " "
-        elif unicodedata.category(character) == "So":  # "™" is not the letters "tm"
-            folded = character
-        else:
-            folded = _IGNORED.sub("", unicodedata.normalize("NFKD", character)).casefold()
-            # To `re`, the vowel signs of scripts such as Devanagari are not part of a word.
-            folded = _MARK.sub(lambda mark: f"_{ord(mark[0])}", folded.translate(_UNSTROKED))
-            if _UNSPACED.match(character):
-                folded = f" {folded} "
-        self[code] = folded
-        return folded
-
-
-_FOLDING = _Folding()
-_ASCII_FOLDING = bytes(ord(_FOLDING[code]) for code in range(128)).ljust(256)
-
-
-def _folded(text: str) -> str:
-    if text.isascii():  # translating bytes is many times quicker
-        return text.encode().translate(_ASCII_FOLDING).decode()
-    return text.translate(_FOLDING)
+_LOOSE_ENDING = r"(?:e?s)?(?:\W|$)"  # RE2 has no look-around
 
 
 def fold(term: str) -> str:
     """The form in which terms that differ in case, accents, hyphens or spacing are equal."""
-    return " ".join(_folded(unicodedata.normalize("NFC", term)).split())
+    return " ".join(folded(unicodedata.normalize("NFC", term)).split())
 
 
 class Terms:
-    """Searches NFC text for many terms in one pass."""
+    """Searches NFC texts for many terms in one pass."""
 
     def __init__(self, terms: Iterable[str]) -> None:
-        folded = {fold(term) for term in terms} - {""}
-        folded |= {term[:-1] + "ies" for term in folded if re.search("[^aeiou ]y$", term)}
-        either = _prefix_tree(sorted(folded)) if folded else "(?!)"
+        forms = {fold(term) for term in terms} - {""}
+        forms |= {term[:-1] + "ies" for term in forms if re.search("[^aeiou ]y$", term)}
+        either = _prefix_tree(sorted(forms)) if forms else r"[^\s\S]"
         self._pattern = re.compile(rf"\W{either}{_ENDING}")
+        self._loose = rf"\W{either}{_LOOSE_ENDING}"
 
-    def occur_in(self, text: str) -> bool:
-        return self._pattern.search(" " + _folded(text)) is not None
+    def holders(self, texts: list[str]) -> list[int]:
+        """The positions of the texts that hold a term."""
+        return [row for row, text in self._candidates(texts) if self._pattern.search(text)]
 
-    def spans(self, text: str) -> list[Span]:
-        folded = " " + _folded(text)
-        found: list[Span] = []
-        position = 0
-        while match := self._pattern.search(folded, position):
-            found.append((match.start(), match.end() - 1))
-            position = match.start() + 1  # so that of two overlapping terms no part is left over
-        if not found or text.isascii() or all(len(_FOLDING[ord(sign)]) == 1 for sign in set(text)):
-            return found
-        origin = [place for place, sign in enumerate(text) for _ in _FOLDING[ord(sign)]]
-        return [(origin[start], origin[end - 1] + 1) for start, end in found]
+    def spans(self, texts: list[str]) -> Iterator[tuple[int, list[Span]]]:
+        """The position of each text that holds terms, and where they stand in it."""
+        for row, text in self._candidates(texts):
+            found: list[Span] = []
+            position = 0
+            while match := self._pattern.search(text, position):
+                found.append((match.start(), match.end() - 1))
+                position = match.start() + 1  # so that no part of overlapping terms is left over
+            if found:
+                yield row, _before_folding(texts[row], found)
+
+    def _candidates(self, texts: list[str]) -> list[tuple[int, str]]:
+        forms = [" " + folded(text) for text in texts]
+        return [(row, forms[row]) for row in candidates(forms, self._loose)]
+
+
+def _before_folding(text: str, spans: list[Span]) -> list[Span]:
+    """Spans of the folded text as spans of the text, where a character may fold to several."""
+    if text.isascii() or all(len(FOLDING[ord(sign)]) == 1 for sign in set(text)):
+        return spans
+    origin = [place for place, sign in enumerate(text) for _ in FOLDING[ord(sign)]]
+    return [(origin[start], origin[end - 1] + 1) for start, end in spans]
 
 
 def _prefix_tree(terms: list[str]) -> str:

@@ -1,10 +1,13 @@
-"""The tokens of `nltk.word_tokenize`, asking NLTK only about hard cases, and each of those once."""
+"""The tokens of `nltk.word_tokenize`, with short cuts for plain words and sentences."""
 
 import re
 from functools import cache
 from itertools import chain
+from typing import Any
 
+import numpy as np
 from nltk.tokenize import NLTKWordTokenizer, PunktTokenizer
+from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
 _SPLIT_BY_NLTK = "(?i:cannot|gimme|gonna|gotta|lemme|wanna)"
 _PLAIN_WORD = re.compile(rf"(?!.*{_SPLIT_BY_NLTK})([^\W_]+(?:-[^\W_]+)*)([,.]?)")
@@ -13,10 +16,34 @@ _LAST_SENTENCE = re.compile(r"[^.?!]+[.?!]?")
 _CLOSING_SIGNS = "])}>\"'»”’"
 
 
-class _Sentences(PunktTokenizer):
-    def __init__(self) -> None:
-        super().__init__("english")
-        self._doubtful = self._params.abbrev_types | {word for word, _ in self._params.collocations}
+@cache
+def english_punkt() -> dict[str, Any]:
+    """What NLTK's English sentence splitter has learnt, as plain lists."""
+    learnt = PunktTokenizer("english")._params
+    words = sorted(learnt.ortho_context)
+    return {
+        "abbreviations": sorted(learnt.abbrev_types),
+        "collocations": sorted(learnt.collocations),
+        "starters": sorted(learnt.sent_starters),
+        "words": words,
+        "contexts": np.array([learnt.ortho_context[word] for word in words], np.int16),
+    }
+
+
+def punkt_parameters(stored: dict[str, Any]) -> PunktParameters:
+    """The inverse of `english_punkt`."""
+    learnt = PunktParameters()
+    learnt.abbrev_types = set(stored["abbreviations"])
+    learnt.collocations = set(map(tuple, stored["collocations"]))
+    learnt.sent_starters = set(stored["starters"])
+    learnt.ortho_context.update(zip(stored["words"], stored["contexts"].tolist(), strict=True))
+    return learnt
+
+
+class _Sentences(PunktSentenceTokenizer):
+    def __init__(self, learnt: PunktParameters) -> None:
+        super().__init__(learnt)
+        self._doubtful = learnt.abbrev_types | {word for word, _ in learnt.collocations}
         self.text_contains_sentbreak = cache(super().text_contains_sentbreak)
 
     def split(self, text: str) -> list[str]:
@@ -33,8 +60,8 @@ class _Sentences(PunktTokenizer):
 class Treebank:
     """Remembers the chunks it has seen, so keep one only as long as a batch of texts."""
 
-    def __init__(self) -> None:
-        self._sentences = _Sentences()
+    def __init__(self, learnt: PunktParameters) -> None:
+        self._sentences = _Sentences(learnt)
         self._stock = NLTKWordTokenizer().tokenize
         self._inner = cache(self._split_inner)
         self._last = cache(self._split_last)

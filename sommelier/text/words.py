@@ -1,22 +1,26 @@
 """Lower-case words in any script, with nothing to download."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from string import punctuation as ascii_punctuation
 
 import regex
 
-from sommelier.text.chunks import split_at_spaces
-from sommelier.text.corpus import Corpus
-from sommelier.text.scripts import EMOJI, UNSPACED
-from sommelier.text.tokenizer import Tokenizer, lower_case
+from sommelier.text.base import Tokenizer
+from sommelier.text.corpus import Corpus, tokenize
+from sommelier.text.spelling import EMOJI, ONE_SIGN_WORD, UNSPACED, lower_case
 
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
+_MARK = r"[\p{P}\p{S}]"
 _TOKEN = regex.compile(
     rf"({_LETTER}(?:{_LETTER}|\p{{M}}|'(?={_LETTER})|(?<=\d)[.,](?=\d))*|{EMOJI})"
-    rf"|((?:[{UNSPACED}]\p{{M}}*)+)|([\p{{P}}\p{{S}}])",
+    rf"|((?:[{UNSPACED}]\p{{M}}*)+)|({_MARK})",
     regex.VERSION1,
 )
+# The same tokens for ASCII text, in a tenth of the time.
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:(?:'|[.,](?<=[0-9].)(?=[0-9]))[a-z0-9]+)*")
+_ASCII_WORD_OR_MARK = re.compile(rf"{_ASCII_WORD.pattern}|[!-~]")
+_ANY_LENGTH = regex.compile(rf"{ONE_SIGN_WORD.pattern}|{_MARK}")
 _SIGN = regex.compile(r"\P{M}\p{M}*")
 # Soft hyphens, joiners, direction marks and ™, which would be read as "tm".
 _INVISIBLE = regex.compile(r"[\p{Cf}™--\u200b]", regex.VERSION1)
@@ -25,7 +29,14 @@ _INVISIBLE = regex.compile(r"[\p{Cf}™--\u200b]", regex.VERSION1)
 class Words(Tokenizer):
     """Words, numbers and emoji. Scripts without spaces give overlapping pairs of characters.
 
-    With `punctuation`, each punctuation mark or symbol is a token too, whatever `min_length` is.
+    Parameters
+    ----------
+    stop_words : "english", "nltk_<language>", a file with one word on each line, or None.
+    extra_stop_words : More words to drop.
+    stem : A Snowball language, or None.
+    min_length : Shorter tokens are dropped, unless one sign can be a word in their script.
+    digits : Keep tokens that hold a digit.
+    punctuation : Keep each punctuation mark or symbol as a token, whatever `min_length` is.
     """
 
     _parameter_constraints = Tokenizer._parameter_constraints | {"punctuation": ["boolean"]}
@@ -50,33 +61,23 @@ class Words(Tokenizer):
     def transform(self, texts: Iterable[str]) -> Corpus:
         texts = list(texts)
         finish = self._finisher()
-        chunks = split_at_spaces(texts)
-        words = chunks.replace([finish(self._tokens(chunk)) for chunk in chunks.strings])
-        return Corpus(texts, words.strings, words.ids, words.offsets)
-
-    def _tokens(self, chunk: str) -> list[str]:
-        return [
-            token
-            for token, is_mark in _split(chunk, self.punctuation)
-            if is_mark or self._is_wanted(token)
-        ]
+        words, (ids, offsets) = tokenize(
+            texts, lambda text: finish(self._wanted(_split(text, self.punctuation), _ANY_LENGTH))
+        )
+        return Corpus(texts, words, ids, offsets)
 
     def _words_of_entry(self, entry: str) -> list[str]:
-        return [token for token, _ in _split(entry, False) or _split(entry, self.punctuation)]
+        return _split(entry, False) or _split(entry, self.punctuation)
 
 
-def _split(chunk: str, marks: bool) -> list[tuple[str, bool]]:
-    """Each token, and whether it is a punctuation mark."""
-    bare = chunk if marks else chunk.strip(ascii_punctuation)
-    if bare.isascii() and bare.isalnum():
-        return [(bare.lower(), False)]
+def _split(text: str, marks: bool) -> list[str]:
+    if text.isascii():
+        pattern = _ASCII_WORD_OR_MARK if marks else _ASCII_WORD
+        return pattern.findall(text.lower().replace("`", "'"))
     tokens = []
-    for word, unspaced, mark in _TOKEN.findall(lower_case(_INVISIBLE.sub("", chunk))):
-        if word:
-            tokens.append((word, False))
-        elif unspaced:
-            pairs = [a + b for a, b in pairwise(_SIGN.findall(unspaced))] or [unspaced]
-            tokens += [(pair, False) for pair in pairs]
-        elif marks:
-            tokens.append((mark, True))
+    for word, unspaced, mark in _TOKEN.findall(lower_case(_INVISIBLE.sub("", text))):
+        if unspaced:
+            tokens += [a + b for a, b in pairwise(_SIGN.findall(unspaced))] or [unspaced]
+        elif word or marks:
+            tokens.append(word or mark)
     return tokens

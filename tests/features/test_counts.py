@@ -54,6 +54,25 @@ def test_characters_match_scikit_learn(train, test, ngrams, min_df):
     assert_same(CharNGrams(ngrams=ngrams, min_df=min_df), reference, train, test)
 
 
+def test_many_batches_match_scikit_learn():
+    random = np.random.default_rng(0)
+    words = np.array([f"w{number}" for number in range(3000)])
+    many = [" ".join(words[random.zipf(1.3, size) % 3000]) for size in random.integers(0, 90, 2600)]
+    reference = TfidfVectorizer(ngram_range=(1, 3), min_df=2, sublinear_tf=True)
+    characters = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(2, 5), min_df=2, sublinear_tf=True
+    )
+    for ours, theirs, train in [
+        (Tfidf(ngrams=(1, 3)), reference, many),
+        (CharNGrams(ngrams=(2, 5)), characters, many[:400]),
+    ]:
+        found, expected = ours.fit_transform(train), theirs.fit_transform(train)
+        order = [theirs.vocabulary_[name] for name in ours.get_feature_names_out()]
+        assert found.shape == expected.shape
+        assert abs(found - expected[:, order]).max() < 1e-6
+        assert (ours.transform(train) != found).nnz == 0
+
+
 def test_content_words_are_types_tagged_often_enough(corpus_of):
     corpus = corpus_of(["ripe oak very*", "ripe* oak very*", "ripe* oak*"])
     once = BagOfWords(min_df=1).fit(corpus)

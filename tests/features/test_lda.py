@@ -7,8 +7,7 @@ from scipy.special import digamma
 from sommelier.errors import SommelierError
 from sommelier.features.bow import BagOfWords
 from sommelier.features.lda import Topics
-from sommelier.features.lda_inference import exp_digamma, infer
-from sommelier.features.lda_training import CompiledLda
+from sommelier.features.lda_solver import exp_digamma, infer, train
 
 
 class EvenStart(np.random.RandomState):
@@ -46,13 +45,21 @@ def test_inference_matches_gensim(counts, topics):
     np.testing.assert_allclose(gamma, model.inference(documents)[0], atol=0.02)
 
 
-@pytest.mark.parametrize("priors", [{}, {"alpha": 0.3, "eta": 0.1}])
+class FileOrder(np.random.RandomState):
+    def permutation(self, count):
+        return np.arange(count)
+
+
+@pytest.mark.parametrize("priors", [{"alpha": 0.25, "eta": 0.25}, {"alpha": 0.3, "eta": 0.1}])
 def test_training_matches_gensim(counts, priors):
-    settings = {"num_topics": 4, "chunksize": 70, "passes": 2, "random_state": 0} | priors
-    reference, _ = stock(counts[:200], **settings)
-    ours = CompiledLda(counts[:200], lambda amount: None, **settings)
-    ours.update(list(range(200)))
-    np.testing.assert_allclose(ours.get_topics(), reference.get_topics(), atol=1e-3)
+    reference, _ = stock(
+        counts[:200], num_topics=4, chunksize=70, passes=2, random_state=0, **priors
+    )
+    settings = {"topics": 4, "chunk": 70, "passes": 2, "iterations": reference.iterations}
+    _, expected = train(counts[:200], FileOrder(0), lambda amount: None, **settings, **priors)
+    topics = expected.T + priors["eta"]
+    topics /= topics.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(topics, reference.get_topics(), atol=1e-3)
 
 
 def test_topics_recover_the_themes(texts, themes):

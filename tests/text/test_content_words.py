@@ -1,5 +1,7 @@
 import pickle
 import re
+import subprocess
+import sys
 
 import nltk
 import pandas as pd
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from sommelier.errors import SommelierError
 from sommelier.text import nltk_data
 from sommelier.text.content_words import STUDY_TAGS, ContentWords
-from sommelier.text.treebank import Treebank
+from sommelier.text.treebank import Treebank, english_punkt, punkt_parameters
 
 WORDS = """The wine wines is drinks aged Mr U.S etc St 2015 14.5 don't it's cannot Gonna 'tis J a
     full-bodied quickly very Rosé and of I ripe B2 _ p.m"""
@@ -31,7 +33,7 @@ def needs_nltk_data():
 
 @pytest.fixture(scope="module")
 def treebank():
-    return Treebank()
+    return Treebank(punkt_parameters(english_punkt()))
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +84,21 @@ def test_settings_survive_pickling():
     corpus = pickle.loads(pickle.dumps(fitted)).transform(["We opened the old bottles in 2015."])
     assert corpus.tokens() == [["open", "the", "bottl", "2015"]]
     assert corpus.content.tolist() == [False, False, True, False]
+
+
+def test_a_fitted_tokeniser_needs_no_nltk_data():
+    texts = ["Mr. Smith quickly drinks old wines, etc. They please him."]
+    fitted = ContentWords().fit()
+    expected = fitted.transform(texts)
+    program = f"""
+import pickle, sys, nltk
+nltk.data.path.clear()
+corpus = pickle.load(sys.stdin.buffer).transform({texts})
+assert (corpus.tokens(), corpus.content.tolist()) == {expected.tokens(), expected.content.tolist()}
+"""
+    saved = pickle.dumps(fitted)
+    assert len(saved) < 5_000_000
+    subprocess.run([sys.executable, "-c", program], input=saved, check=True)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sommelier.errors import SommelierError
+from sommelier.text.corpus import FEW_TEXTS
 from sommelier.text.mask import Mask, mentions
 
 MASK = Mask(
@@ -74,6 +75,19 @@ def test_masking_twice_or_in_another_unicode_form_changes_nothing(text):
 @given(st.text(min_size=1, max_size=10).filter(lambda term: re.search("[a-z]", term)))
 def test_any_term_is_found_as_text(term):
     assert mentions([f"00 {term} 00", "00"], [term, term]).tolist() == [True, False]
+
+
+SIGNS = st.text("ab .,!?…—-/&([“)”'’\"\t\u00a0\u2003\u3000。酒", max_size=8)
+
+
+@settings(max_examples=30)
+@given(st.lists(sentences(KEPT + CUT) | SIGNS, min_size=20, max_size=40))
+def test_a_text_is_masked_alike_alone_and_in_bulk(texts):
+    texts = [*texts, "berries", "Merlots'", "a红酒b", "\ud83d Merlot"]
+    bulk = [*texts, *map(str, range(FEW_TEXTS))]
+    assert MASK.transform(bulk)[: len(texts)] == list(map(masked, texts))
+    alone = [mentions([text], ["merlot"])[0] for text in bulk]
+    assert mentions(bulk, ["merlot"] * len(bulk)).tolist() == alone
 
 
 def test_terms_are_never_patterns():

@@ -4,16 +4,17 @@ import sys
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from sommelier.errors import SommelierError
+from sommelier.text.corpus import FEW_TEXTS
 from sommelier.text.words import Words
 
 
-def tokens(text, **settings):
-    return Words(**settings).transform([text]).tokens()[0]
+def tokens(text, **options):
+    return Words(**options).transform([text]).tokens()[0]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,15 @@ def test_tokens_depend_on_neither_batch_nor_unicode_form(texts):
     assert corpus.tokens() == [tokens(unicodedata.normalize("NFD", text)) for text in texts]
 
 
+@settings(max_examples=200)
+@given(st.text("aB19'`.,-_:) \t\x1c\0", max_size=20) | st.text(max_size=20), st.booleans())
+def test_tokens_are_the_same_alone_in_bulk_and_beside_other_scripts(text, punctuation):
+    words = Words(min_length=1, punctuation=punctuation)
+    [alone] = words.transform([text]).tokens()
+    assert words.transform([text] * FEW_TEXTS).tokens() == [alone] * FEW_TEXTS
+    assert words.transform([f"é {text}"]).tokens() == [["é", *alone]]
+
+
 def test_many_texts_keep_their_own_tokens():
     texts = [f"word{row} shared" for row in range(25_000)]
     assert Words().transform(texts).tokens() == [text.split() for text in texts]
@@ -81,12 +91,12 @@ def test_a_fitted_tokeniser_needs_no_stop_word_file(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("settings", "message"),
+    ("options", "message"),
     [({"stop_words": "absent.txt"}, "absent.txt"), ({"stem": "klingon"}, "klingon.*english")],
 )
-def test_check_names_the_mistake(settings, message):
+def test_check_names_the_mistake(options, message):
     with pytest.raises(SommelierError, match=message):
-        Words(**settings).check()
+        Words(**options).check()
 
 
 def test_nltk_is_not_imported():

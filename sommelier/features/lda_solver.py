@@ -1,4 +1,4 @@
-"""LDA's E-step, compiled: the updates of gensim's `LdaModel.inference`, from an even start."""
+"""Online LDA, compiled: the updates of gensim's `LdaModel`, with inference from an even start."""
 
 import numpy as np
 from numba import njit
@@ -7,12 +7,46 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sommelier.support.parallel import pieces, thread_map
+from sommelier.support.progress import Advance
 
 Floats = NDArray[np.float32]
 
 PIECE = 250
 TOLERANCE = 1e-3
 EPSILON = float32(np.finfo(np.float64).eps)
+
+
+def train(
+    counts: csr_matrix,
+    random: np.random.RandomState,
+    advance: Advance,
+    *,
+    topics: int,
+    passes: int,
+    chunk: int,
+    iterations: int,
+    alpha: float,
+    eta: float,
+) -> tuple[Floats, Floats]:
+    """The word weights that `infer` takes, and each word's expected count in each topic."""
+    from gensim.matutils import dirichlet_expectation
+
+    texts, words = counts.shape
+    start = random.gamma(100.0, 0.01, (topics, words)).astype(float32)
+    word_weights = np.ascontiguousarray(np.exp(dirichlet_expectation(start)).T)
+    expected = np.ascontiguousarray(start.T)
+    order = random.permutation(texts)  # online learning favours the last texts; files are sorted
+    seen = 0
+    for done in range(passes):
+        for rows in pieces(texts, chunk):
+            _, weights, ratios = infer(counts[order[rows]], word_weights, alpha, iterations)
+            rate = (1 + done + seen / min(chunk, texts)) ** -0.5
+            kept, added = float32(1 - rate), float32(rate * (texts / len(weights)))
+            _update(expected, kept, ratios.T @ weights, added, word_weights)
+            _weigh_words(expected, float32(eta), word_weights)
+            seen += 0 if done else len(weights)
+            advance(len(weights))
+    return word_weights, expected
 
 
 def infer(
@@ -72,6 +106,32 @@ def _infer(
                 break
         for at in range(offsets[text], offsets[text + 1]):
             counts[at] /= _dot(weights, word_weights[words[at]]) + EPSILON
+
+
+@njit(cache=True, nogil=True)
+def _update(
+    expected: Floats, kept: float32, batch: Floats, added: float32, weights: Floats
+) -> None:
+    """Move the expected counts towards those of one batch."""
+    for word in range(len(expected)):
+        for topic in range(expected.shape[1]):
+            found = batch[word, topic] * weights[word, topic]
+            expected[word, topic] = kept * expected[word, topic] + added * found
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+def _weigh_words(counts: Floats, eta: np.float32, weights: Floats) -> None:
+    words, topics = counts.shape
+    totals = np.zeros(topics)
+    for word in range(words):
+        for topic in range(topics):
+            totals[topic] += counts[word, topic] + eta
+    scales = np.empty(topics, np.float32)
+    for topic in range(topics):
+        scales[topic] = 1 / (exp_digamma(np.float32(totals[topic])) + 1e-30)
+    for word in range(words):
+        for topic in range(topics):
+            weights[word, topic] = exp_digamma(counts[word, topic] + eta) * scales[topic]
 
 
 @njit(cache=True, nogil=True, fastmath=True)
