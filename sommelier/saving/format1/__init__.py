@@ -6,7 +6,11 @@ from importlib.util import find_spec
 from pkgutil import resolve_name
 from types import ModuleType
 
-_RENAMED: dict[str, str] = {}
+_RENAMED = {
+    "sommelier.models.ordinal.Scale": "sommelier.models.scaling.Scale",
+    "sommelier.models.svm.rows.Rows": "sommelier.models.svm.rows.ArrangedRows",
+    "sommelier.models.svm.rows.SparseRows": "sommelier.models.sparse_rows.SparseRows",
+}
 """Classes that its pickles name."""
 _MOVED = {
     "sommelier.data.sources.auto": "sommelier.wine.sources.auto",
@@ -34,4 +38,5 @@ def restore_class_names() -> None:
         home, _, name = old.rpartition(".")
         if home not in sys.modules and not find_spec(home):
             sys.modules[home] = ModuleType(home)
-        setattr(import_module(home), name, resolve_name(new))
+        if not hasattr(module := import_module(home), name):
+            setattr(module, name, resolve_name(new))
