@@ -1,4 +1,4 @@
-"""A sentence encoder of five words, written as a Hugging Face folder with an ONNX export."""
+"""Encoders of five words, written as Hugging Face folders: an ONNX export, and a random BERT."""
 
 import json
 
@@ -42,6 +42,42 @@ def lookup_graph(table, quantised):
     return message((1, 8), (7, graph), (8, message((2, 13))))
 
 
+def write_configs(folder, configs):
+    for name, content in configs.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(json.dumps(content))
+
+
+def layers(**folders):
+    """A modules.json, from each layer's kind and folder."""
+    return [
+        {"idx": at, "name": str(at), "path": path, "type": f"sentence_transformers.models.{kind}"}
+        for at, (kind, path) in enumerate(folders.items())
+    ]
+
+
+def write_bert(folder, words=WORDS[1:]):
+    """A cased language model with random weights. It needs the transformer extra."""
+    import torch
+    from transformers import BertConfig, BertForMaskedLM, BertTokenizer
+
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    vocabulary = {token: number for number, token in enumerate(tokens)}
+    BertTokenizer(vocab=vocabulary, do_lower_case=False).save_pretrained(folder)
+    config = BertConfig(
+        vocab_size=len(tokens),
+        hidden_size=32,
+        num_hidden_layers=1,
+        num_attention_heads=2,
+        intermediate_size=32,
+        max_position_embeddings=24,
+    )
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)
+        BertForMaskedLM(config).save_pretrained(folder)
+    return folder
+
+
 def write_encoder(folder, configs=None, table=TABLE, quantised=False):
     vocabulary = {word: number for number, word in enumerate(WORDS)}
     tokenizer = {
@@ -50,8 +86,6 @@ def write_encoder(folder, configs=None, table=TABLE, quantised=False):
         "pre_tokenizer": {"type": "Whitespace"},
         "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
     }
-    for name, content in ({"tokenizer.json": tokenizer} | (configs or {})).items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(json.dumps(content))
+    write_configs(folder, {"tokenizer.json": tokenizer} | (configs or {}))
     (folder / "onnx").mkdir(exist_ok=True)
     (folder / "onnx/model.onnx").write_bytes(lookup_graph(table, quantised))

@@ -1,105 +1,124 @@
-"""Finding a Hugging Face model on disk or on the hub, and reading how it wants to be used."""
+"""Finding a Hugging Face model's files on disk or on the hub."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from sommelier.errors import SommelierError
-from sommelier.features.encoder import POOLINGS, Encoder
 from sommelier.support import progress
 
-TOKENIZER = "tokenizer.json"
-MODULES = "modules.json"
-POOLING = "1_Pooling/config.json"
-LIMITS = {
-    "sentence_bert_config.json": "max_seq_length",
-    "tokenizer_config.json": "model_max_length",
-    "config.json": "max_position_embeddings",
+EXTRAS = {
+    "embeddings": ("onnxruntime", "tokenizers"),
+    "transformer": ("safetensors", "tokenizers", "torch", "transformers"),
 }
-CONFIGS = [MODULES, POOLING, *LIMITS]
-DEFAULT_LIMIT = 512
-_POOLING_FLAGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max"}
+_CONFIGS = ("config.json", "tokenizer_config.json", "tokenizer.json")
+_VOCABULARIES = ("vocab.*", "merges.txt", "*.model", "special_tokens_map.json", "added_tokens.json")
+_WEIGHTS = (
+    ("model.safetensors", "model-*-of-*.safetensors", "model.safetensors.index.json"),
+    ("pytorch_model.bin", "pytorch_model-*-of-*.bin", "pytorch_model.bin.index.json"),
+)
+_POSITIONS_FROM_TWO = {"camembert", "mpnet", "roberta", "xlm-roberta"}
+_DEFAULT_TOKEN_LIMIT = 512
 
 
-@dataclass(frozen=True)
+def require_extra(extra: str, user: str, *also: str) -> None:
+    if missing := [name for name in (*EXTRAS[extra], *also) if find_spec(name) is None]:
+        raise SommelierError(
+            f"{user} needs {', '.join(missing)}. In Sommelier's folder, run: "
+            f'pip install ".[{extra}]"'
+        )
+
+
+@dataclass
 class ModelFiles:
-    folder: Path
-    graph: str
+    """The model that the setting `key` names. A file is downloaded when first asked for.
 
-    def missing(self) -> list[str]:
-        return [name for name in (self.graph, TOKENIZER) if not (self.folder / name).is_file()]
+    `paths` lists the files found so far. `verified` says that a file not found is one that the
+    model lacks, rather than one that a download never reached.
+    """
 
-    def paths(self) -> list[Path]:
-        paths = [self.folder / name for name in (self.graph, TOKENIZER, *CONFIGS)]
-        return [path for path in paths if path.is_file()]
+    name: str
+    key: str
+    paths: list[Path] = field(default_factory=list)
+    verified: bool = True
+
+    def __post_init__(self) -> None:
+        self.folder = Path(self.name).expanduser()
+        self._on_hub = not self.folder.is_dir()
+        self.find(*_CONFIGS)
+
+    def find(self, *patterns: str) -> list[Path]:
+        if self._on_hub:
+            self._download(patterns)
+        found = [path for each in patterns for path in sorted(self.folder.glob(each))]
+        found = [path for path in found if path.is_file()]
+        self.paths += [path for path in found if path not in self.paths]
+        return found
+
+    def find_weights(self) -> list[Path]:
+        """What PyTorch needs, with safetensors before the older format."""
+        for patterns in _WEIGHTS:
+            if found := self.find(*patterns):
+                self.find(*_VOCABULARIES)
+                return found
+        return []
 
     def config(self, name: str) -> Any:
-        path = self.folder / name
-        return json.loads(path.read_bytes()) if path.is_file() else {}
+        """A JSON file's content, or an empty dict if there is no such file."""
+        try:
+            return json.loads(found[0].read_bytes()) if (found := self.find(name)) else {}
+        except ValueError as error:
+            raise self.refusal(f"its {name} is not JSON ({error})", "Fetch it again.") from None
+
+    def token_limit(self) -> int:
+        """The longest text that the network can read."""
+        config = self.config("config.json")
+        positions = config.get("max_position_embeddings", 0)
+        positions -= 2 * (config.get("model_type") in _POSITIONS_FROM_TWO)
+        limits = [positions, self.config("tokenizer_config.json").get("model_max_length") or 0]
+        # Configs write "no limit" as -1 or as 1e30.
+        return int(min((n for n in limits if 0 < n < 1e9), default=_DEFAULT_TOKEN_LIMIT))
+
+    def refusal(self, cause: object, cure: str = "") -> SommelierError:
+        cure = cure or f"Set {self.key} to another model."
+        return SommelierError(f"Cannot use the model {self.name}: {_one_line(cause)}. {cure}")
+
+    def _download(self, patterns: Sequence[str]) -> None:
+        from huggingface_hub import get_cached_repo_tree, snapshot_download
+        from huggingface_hub.errors import CachedRepoTreeNotFoundError
+        from huggingface_hub.utils import disable_progress_bars
+
+        def snapshot(offline: bool) -> Path:
+            names = list(patterns)
+            return Path(
+                str(snapshot_download(self.name, allow_patterns=names, local_files_only=offline))
+            )
+
+        def listed() -> bool:
+            """With the model's list of files at hand, the hub's client refuses half a snapshot."""
+            with suppress(CachedRepoTreeNotFoundError, ValueError):
+                return bool(get_cached_repo_tree(self.name))
+            return False
+
+        with suppress(OSError, ValueError):
+            if listed() or not self.verified:
+                self.folder = snapshot(offline=True)
+                return
+        try:
+            with progress.task(f"Downloading {self.name}"), disable_progress_bars():
+                self.folder = snapshot(offline=False)
+        except Exception as error:  # the hub's errors and its HTTP client's share no narrower class
+            raise SommelierError(
+                f"{self.name} is no folder, and downloading it from Hugging Face failed. Check the "
+                f"name and the network, or set {self.key} to a folder that holds the model. "
+                f"The cause: {_one_line(error)}"
+            ) from error
+        self.verified = listed()
 
 
-def find_model(model: str, graph: str) -> ModelFiles:
-    folder = Path(model).expanduser()
-    files = ModelFiles(folder, graph) if folder.is_dir() else _from_hub(model, graph)
-    if files.missing():
-        raise SommelierError(
-            f"The model {model} has no {' and no '.join(files.missing())}. Set "
-            "features.embeddings.model to a model with an ONNX export, and "
-            "features.embeddings.file to the export's place in it."
-        )
-    return files
-
-
-def load_encoder(files: ModelFiles) -> Encoder:
-    """Without a sentence-transformers config, tokens are averaged and the result normalised."""
-    try:
-        modules = {module["type"].rpartition(".")[2] for module in files.config(MODULES)}
-        if others := modules - {"Transformer", "Pooling", "Normalize"}:
-            raise ValueError(f"its {', '.join(sorted(others))} layer is not supported")
-        limits = [files.config(name).get(key) for name, key in LIMITS.items()]
-        return Encoder(
-            graph=(files.folder / files.graph).read_bytes(),
-            tokenizer=(files.folder / TOKENIZER).read_text(encoding="utf-8"),
-            max_tokens=int(min(filter(None, limits), default=DEFAULT_LIMIT)),
-            pooling=_pooling(files.config(POOLING)),
-            normalise=not modules or "Normalize" in modules,
-        )
-    except Exception as error:  # ONNX Runtime's errors share no narrower class
-        raise SommelierError(
-            f"Cannot use {files.graph} in {files.folder}: {error}. Set features.embeddings.model "
-            "to a sentence embedding model whose ONNX export is a single file."
-        ) from error
-
-
-def _pooling(config: dict[str, Any]) -> str:
-    flags = [key.removeprefix("pooling_mode_") for key, on in config.items() if on is True]
-    modes = [_POOLING_FLAGS.get(flag, flag) for flag in flags if flag != "include_prompt"]
-    mode = str(config.get("pooling_mode") or "+".join(modes) or "mean")
-    if mode not in POOLINGS:
-        raise ValueError(f"its pooling, {mode}, is not one of {', '.join(POOLINGS)}")
-    return mode
-
-
-def _from_hub(model: str, graph: str) -> ModelFiles:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    def snapshot(offline: bool) -> ModelFiles:
-        names = [graph, TOKENIZER, *CONFIGS]
-        folder = snapshot_download(model, allow_patterns=names, local_files_only=offline)
-        return ModelFiles(Path(str(folder)), graph)
-
-    with suppress(OSError, ValueError):
-        if not (files := snapshot(offline=True)).missing():
-            return files
-    try:
-        with progress.task(f"Downloading {model}"), disable_progress_bars():
-            return snapshot(offline=False)
-    except Exception as error:  # the hub's errors and its HTTP client's share no narrower class
-        raise SommelierError(
-            f"{model} is no folder, and downloading it from Hugging Face failed. Check the name "
-            "and the network, or set features.embeddings.model to a folder that holds the model. "
-            f"The cause: {' '.join(str(error).split())}"
-        ) from error
+def _one_line(cause: object) -> str:
+    return " ".join(str(cause).split()).rstrip(".")

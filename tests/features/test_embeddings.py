@@ -10,14 +10,22 @@ import pytest
 import sommelier
 from sommelier.errors import SommelierError
 from sommelier.features import embeddings
-from sommelier.features.embeddings import EXTRA, Embeddings
+from sommelier.features.embedding_files import EXTRAS
+from sommelier.features.embeddings import Embeddings
 from sommelier.features.encoder import Encoder
 from sommelier.support import cache
 from tests.programs import SMALL, assert_models_repeat_themselves, predictions
-from tests.tiny_encoder import TABLE, WORDS, write_encoder
+from tests.tiny_encoder import TABLE, WORDS, layers, write_bert, write_configs, write_encoder
 
-pytestmark = pytest.mark.skipif(not all(map(find_spec, EXTRA)), reason="needs the embeddings extra")
+pytestmark = pytest.mark.skipif(
+    not all(map(find_spec, EXTRAS["embeddings"])), reason="needs the embeddings extra"
+)
 
+MEAN = {"1_Pooling/config.json": {"pooling_mode_mean_tokens": True}}
+WHOLE = MEAN | {
+    "modules.json": layers(Transformer="", Pooling="1_Pooling"),
+    "sentence_bert_config.json": {"max_seq_length": 1},
+}
 MANY = [" ".join(WORDS[1 + int(digit)] for digit in np.base_repr(i, 4)) for i in range(100)]
 
 
@@ -25,7 +33,7 @@ MANY = [" ".join(WORDS[1 + int(digit)] for digit in np.base_repr(i, 4)) for i in
 def model(tmp_path, monkeypatch):
     monkeypatch.setenv("SOMMELIER_CACHE", str(tmp_path / "cache"))
 
-    def write(configs=None, table=TABLE, quantised=False, folder=tmp_path / "model"):
+    def write(configs=MEAN, table=TABLE, quantised=False, folder=tmp_path / "model"):
         write_encoder(folder, configs, table, quantised)
         return Embeddings(model=str(folder))
 
@@ -45,10 +53,98 @@ def encoded(monkeypatch):
     return seen
 
 
-def test_tokens_are_averaged_and_normalised_by_default(model):
-    mean = TABLE[[1, 2, 2]].mean(axis=0)
-    found = model().fit_transform(["plum lime lime", ""])
-    np.testing.assert_allclose(found, [mean / np.linalg.norm(mean), np.zeros(4)], rtol=1e-5)
+@pytest.fixture
+def hub(model, tmp_path, monkeypatch):
+    """The model cellar/tiny as a download left it, with the network off."""
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    repository = tmp_path / "models--cellar--tiny"
+    snapshot = repository / "snapshots" / ("a" * 40)
+    model(WHOLE, folder=snapshot)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(snapshot.name)
+    return snapshot
+
+
+def unit(vector):
+    return vector / np.linalg.norm(vector)
+
+
+def test_a_model_that_names_no_pooling_is_refused_until_the_setting_does(model):
+    with pytest.raises(SommelierError, match=r"1_Pooling/config\.json.*embeddings\.pooling"):
+        model({}).inputs()
+    for pooling, expected in [("cls", TABLE[1]), ("auto_or_mean", TABLE[[1, 2, 2]].mean(axis=0))]:
+        found = model({}).set_params(pooling=pooling).fit_transform(["plum lime lime", ""])
+        np.testing.assert_allclose(found, [unit(expected), np.zeros(4)], rtol=1e-5)
+
+
+def test_the_pooling_folder_is_the_one_that_the_layers_name(model):
+    configs = MEAN | {"modules.json": layers(Transformer="", Pooling="pool")}
+    with pytest.raises(SommelierError, match=r"has no pool/config\.json"):
+        model(configs).fit([])
+    extractor = model(configs | {"pool/config.json": {"pooling_mode": "cls"}})
+    np.testing.assert_array_equal(extractor.fit_transform(["fig plum"]), TABLE[[3]])
+    assert any(path.parent.name == "pool" for path in extractor.inputs())
+
+
+@pytest.mark.parametrize(
+    ("include_prompt", "prefix", "tokens"),
+    [(True, "", [3, 1]), (True, "oak ", [4, 1]), (False, "", [1])],
+)
+def test_case_and_prompt_follow_the_model(model, include_prompt, prefix, tokens):
+    configs = {
+        "1_Pooling/config.json": {"pooling_mode": "mean", "include_prompt": include_prompt},
+        "sentence_bert_config.json": {"do_lower_case": True},
+        "config_sentence_transformers.json": {"prompts": {"q": "fig "}, "default_prompt_name": "q"},
+    }
+    found = model(configs).set_params(prefix=prefix).fit_transform(["PLUM"])
+    np.testing.assert_allclose(found, [unit(TABLE[tokens].mean(axis=0))], rtol=1e-5)
+
+
+def test_only_the_default_model_is_run_in_int8_unasked(model, tmp_path):
+    def files(source):
+        extractor = model(MEAN | {"config.json": {"_name_or_path": source}})
+        shutil.copy(
+            tmp_path / "model/onnx/model.onnx", tmp_path / "model/onnx/model_quantized.onnx"
+        )
+        return [path.name for path in extractor.inputs() if path.suffix == ".onnx"]
+
+    assert files("sentence-transformers/all-MiniLM-L6-v2") == ["model_quantized.onnx"]
+    assert files("BAAI/bge-small-en") == ["model.onnx"]
+
+
+@pytest.mark.parametrize("pooling", [None, "mean", "cls", "max", "lasttoken"])
+def test_a_model_with_no_export_gives_the_vectors_of_sentence_transformers(tmp_path, pooling):
+    reference = pytest.importorskip("sentence_transformers").SentenceTransformer
+    configs = {
+        "modules.json": layers(Transformer="", Pooling="pool"),
+        "pool/config.json": {
+            "word_embedding_dimension": 32,
+            "pooling_mode": pooling,
+            "include_prompt": False,
+        },
+        "sentence_bert_config.json": {"max_seq_length": 7, "do_lower_case": True},
+        "config_sentence_transformers.json": {"prompts": {"q": "fig "}, "default_prompt_name": "q"},
+    }
+    write_configs(write_bert(tmp_path), configs if pooling else {})
+    texts = ["Plum lime", "oak", "", "fig plum lime oak " * 20]
+    expected = reference(str(tmp_path), device="cpu", local_files_only=True).encode(
+        texts, normalize_embeddings=not pooling
+    )
+    extractor = pickle.loads(pickle.dumps(Embeddings(model=tmp_path).fit([])))
+    np.testing.assert_allclose(extractor.transform(texts), expected, atol=1e-5)
+
+
+def test_a_model_in_use_leaves_nothing_in_the_cache(model):
+    served = model().fit([]).transform(MANY)
+    assert not cache.folder().exists()
+    with cache.using():
+        np.testing.assert_array_equal(model().fit_transform(MANY), served)
+    assert cache.entries()
+
+
+def test_half_a_surrogate_pair_is_an_unknown_word(model):
+    np.testing.assert_allclose(model().fit_transform(["\ud83d"]), [unit(TABLE[0])], rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -77,20 +173,23 @@ def test_a_text_gets_the_same_vector_in_any_batch(model, quantised):
     np.testing.assert_array_equal(together, alone)
 
 
+@cache.using()
 def test_each_text_is_encoded_once_across_runs_and_parallel_jobs(model, encoded):
     extractor = model().fit([])
     with ThreadPoolExecutor(2) as pool:
-        first, _ = pool.map(extractor.transform, [MANY[:60], MANY[40:]])
+        first, _ = pool.map(cache.using()(extractor.transform), [MANY[:60], MANY[40:]])
     np.testing.assert_array_equal(model().fit_transform(MANY[::-1])[:39:-1], first)
     assert sorted(encoded) == sorted(MANY)
 
 
+@cache.using()
 def test_another_model_does_not_reuse_the_cache(model):
     np.testing.assert_array_equal(
         model().fit_transform(MANY), -model(table=-TABLE).fit_transform(MANY)
     )
 
 
+@cache.using()
 def test_damaged_and_evicted_files_are_recomputed(model, encoded, monkeypatch):
     monkeypatch.setattr(embeddings, "SHARD", 25)
     expected = model().fit_transform(MANY)
@@ -113,16 +212,17 @@ def test_the_pickle_carries_the_model(model):
     np.testing.assert_array_equal(restored.transform(["plum fig"]), expected)
 
 
-def test_a_downloaded_model_is_found_without_the_network(model, tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    repository = tmp_path / "models--cellar--tiny"
-    snapshot = repository / "snapshots" / ("a" * 40)
-    model(folder=snapshot)
-    (repository / "refs").mkdir()
-    (repository / "refs/main").write_text(snapshot.name)
-    inputs = Embeddings(model="cellar/tiny").inputs()
-    assert inputs == [snapshot / "onnx/model.onnx", snapshot / "tokenizer.json"]
+@pytest.mark.parametrize("absent", [*WHOLE, "onnx/model.onnx", "tokenizer.json"])
+def test_half_a_download_is_refused(hub, absent):
+    (hub / absent).unlink()
+    with pytest.raises(SommelierError, match="cellar/tiny"):
+        Embeddings(model="cellar/tiny").fit([])
+
+
+def test_a_downloaded_model_is_found_without_the_network(hub):
+    extractor = Embeddings(model="cellar/tiny")
+    assert set(extractor.inputs()) == {path for path in hub.rglob("*") if path.is_file()}
+    np.testing.assert_array_equal(extractor.fit_transform(["fig plum"]), TABLE[[3]])
     with pytest.raises(SommelierError, match="cellar/other is no folder"):
         Embeddings(model="cellar/other").fit([])
 
@@ -130,7 +230,7 @@ def test_a_downloaded_model_is_found_without_the_network(model, tmp_path, monkey
 def test_unusable_models_are_refused(model, monkeypatch):
     with pytest.raises(SommelierError, match=r"has no other\.onnx"):
         model().set_params(file="other.onnx").fit([])
-    with pytest.raises(SommelierError, match=r"Cannot use tokenizer\.json"):
+    with pytest.raises(SommelierError, match=r"tokenizer\.json cannot be run"):
         model().set_params(file="tokenizer.json").fit([])
     with pytest.raises(SommelierError, match="Dense layer"):
         model({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}).fit([])
@@ -148,7 +248,7 @@ def test_the_default_model_knows_meaning_and_ignores_its_batch(real_data):
     texts = ["a sweet dessert wine", "a sugary pudding drink", "my card was declined"]
     vectors = extractor.fit_transform(texts)
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2] + 0.3
-    np.testing.assert_allclose(extractor.transform(texts[1:2]), vectors[1:2], atol=1e-6)
+    np.testing.assert_array_equal(extractor.transform(texts[1:2]), vectors[1:2])
 
 
 def test_saved_models_need_neither_the_models_folder_nor_the_cache(model, workdir, tmp_path):

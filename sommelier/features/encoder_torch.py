@@ -1,0 +1,141 @@
+"""Loading, storing and running a Hugging Face encoder with PyTorch. Import this module late."""
+
+import json
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+import transformers
+from numpy.typing import NDArray
+from transformers.utils import logging
+
+from sommelier.features.encoder import BaseEncoder, Floats
+from sommelier.support.parallel import thread_map
+
+GPU_BATCH_TOKENS = 8192
+_SPARE_WEIGHTS = "pooler."  # absent from many checkpoints, and never used here
+_global_state = threading.RLock()
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TorchEncoder(BaseEncoder):
+    """Runs the network in `files`, as `network_files` made them. `device` is "auto" or "cpu"."""
+
+    extra = "transformer"
+
+    files: dict[str, bytes]
+    device: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self._network.device.type != "cpu":
+            self.batch_tokens = GPU_BATCH_TOKENS
+        super().__post_init__()
+
+    def _token_vectors(self, ids: NDArray[np.int64]) -> Floats:
+        tokens = torch.from_numpy(ids).to(self._network.device)
+        with torch.inference_mode():
+            output = self._network(input_ids=tokens, attention_mask=torch.ones_like(tokens))
+        return output[0].cpu().numpy()
+
+    def _run_all(self, run: Callable[[list[int]], None], batches: list[list[int]]) -> None:
+        if self._network.device.type == "cpu":
+            thread_map(run, batches)
+        else:
+            for batch in batches:
+                run(batch)
+
+    def _runtime_name(self) -> str:
+        return f"{torch.__version__} {transformers.__version__} {self._network.device.type}"
+
+    @cached_property
+    def _network(self) -> Any:
+        weights = safetensors.torch.load(self.files["model.safetensors"])
+        network = _load(None, self.files["config.json"], state_dict=weights)
+        return network.to(choose_device(self.device))
+
+
+def choose_device(setting: str) -> torch.device:
+    if setting == "auto" and torch.cuda.is_available():
+        return torch.device("cuda", torch.cuda.current_device())
+    return torch.device("mps" if setting == "auto" and torch.backends.mps.is_available() else "cpu")
+
+
+def read_pretrained(folder: Path) -> tuple[Any, bytes]:
+    """The network in a Hugging Face folder, and its tokenizer as a tokenizer.json."""
+    network = _load(folder, (folder / "config.json").read_bytes())
+    with _quietly():
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            folder, trust_remote_code=False, local_files_only=True
+        )
+    # Without its files, transformers makes up a tokenizer that knows only the special tokens.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ValueError("it has no tokenizer.json")
+    return network, tokenizer.backend_tokenizer.to_str().encode()
+
+
+def network_files(network: Any, dtype: torch.dtype = torch.float32) -> dict[str, bytes]:
+    """The files that `transformers.AutoModel.from_pretrained` reads."""
+    weights = {
+        name: values.to(
+            "cpu", dtype if values.is_floating_point() else None, copy=True
+        ).contiguous()
+        for name, values in network.state_dict().items()
+    }
+    return {
+        "config.json": network.config.to_json_string().encode(),
+        "model.safetensors": safetensors.torch.save(weights, {"format": "pt"}),
+    }
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[None]:
+    """Seed PyTorch's global generators for one thread at a time, and put them back afterwards."""
+    gpus = [] if device.type == "cpu" else [device.index or 0]
+    with _global_state, torch.random.fork_rng(gpus, device_type=device.type):
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            getattr(torch, device.type).manual_seed(seed)
+        yield
+
+
+def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
+    """Uses only the classes that ship with transformers: no code from the model or the hub."""
+    settings = json.loads(config_file)
+    if settings.get("model_type") not in transformers.CONFIG_MAPPING or "auto_map" in settings:
+        raise ValueError("transformers does not know it, or it needs code of its own")
+    kind = transformers.CONFIG_MAPPING[settings["model_type"]]
+    encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
+    architecture = (encoders if kind in encoders else transformers.MODEL_MAPPING)[kind]
+    with seeded(0, torch.device("cpu")), _quietly():
+        network, report = architecture.from_pretrained(
+            folder,
+            config=kind.from_dict(settings),
+            dtype=torch.float32,
+            attn_implementation=None,  # a config could name a kernel to download
+            use_kernels=False,
+            local_files_only=True,
+            output_loading_info=True,
+            **arguments,
+        )
+    if missing := sorted(name for name in report["missing_keys"] if _SPARE_WEIGHTS not in name):
+        raise ValueError(f"its weights lack {missing[0]}")
+    return network
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with _global_state, ExitStack() as restore:
+        restore.callback(logging.set_verbosity, logging.get_verbosity())
+        logging.set_verbosity_error()
+        previous = logging.set_tqdm_hook(
+            lambda bar, arguments, keywords: bar(*arguments, **keywords | {"disable": True})
+        )
+        restore.callback(logging.set_tqdm_hook, previous)
+        yield
