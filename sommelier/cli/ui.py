@@ -1,11 +1,19 @@
 """`sommelier ui`: MLflow's web interface, opened on the leaderboard."""
 
 import argparse
+import shlex
 import threading
 import webbrowser
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from sommelier.errors import SommelierError
+from sommelier.tracking.schema import ERROR_TAG
+
+if TYPE_CHECKING:
+    from sommelier.tracking.store import Store
 
 DEFAULT_PORT = 5000
 
@@ -15,29 +23,28 @@ def main(argv: list[str]) -> int:
     if not 0 <= options.port <= 65535:
         raise SommelierError(f"There is no port {options.port}. Choose one from 1024 to 65535.")
 
-    from sommelier.tracking import server
+    from sommelier.tracking import server, views
     from sommelier.tracking.store import open_store
 
     store = open_store(options.tracking_uri, create=False)
-    try:
-        experiment = options.experiment or store.latest_experiment()
-    except SommelierError:  # nothing has finished yet, but running and failed runs are worth a look
-        if not (started := store.experiments()):
-            raise
-        experiment = started[0]
-    page = store.leaderboard_page(experiment)
-    heading = f'The leaderboard of "{experiment}" is at'
+    # The latest, even if all its runs failed. With no run at all, the last call says so.
+    name = options.experiment or next(iter(store.experiments()), "") or store.latest_experiment()
+    _publish(store, store.experiment(name).name)
+    experiment = store.experiment(name)
+    for line in _failures(store, name):
+        print(line)
+    heading = f'The leaderboard of "{name}" is at'
 
     if store.address.is_http:
-        url = store.location.rstrip("/") + page
-        print(heading, url, sep="\n")
+        url = store.location.rstrip("/") + views.page(experiment, set_up=False)
+        print(heading, url, f"After a reload, choose {views.NAME} in the Views menu.", sep="\n")
         if options.browser:
             webbrowser.open(url)
         return 0
 
     with server.listen(options.port) as listener, suppress(KeyboardInterrupt):
         port = listener.getsockname()[1]
-        url = f"http://{server.HOST}:{port}{page}"
+        url = f"http://{server.HOST}:{port}{views.page(experiment, set_up=True)}"
         if options.port not in {0, port}:
             print(f"Port {options.port} is not free, so this is on port {port}.")
 
@@ -46,8 +53,34 @@ def main(argv: list[str]) -> int:
             if options.browser:  # one in the terminal returns only when it is closed
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
-        server.serve(store.address, listener, announce)
+        server.serve(store, listener, announce)
     return 0
+
+
+def _publish(store: "Store", chosen: str) -> None:
+    """Update the chosen leaderboard, and make those that older stores lack."""
+    from sommelier.comparison.ui_leaderboard import publish
+    from sommelier.tracking.views import has_saved_view
+
+    older = [each.name for each in store.reader.experiments() if not has_saved_view(each)]
+    for name in dict.fromkeys([chosen, *older]):
+        if not publish(store, name):
+            print("The store cannot be updated, so the order may differ from `sommelier compare`.")
+            return
+
+
+def _failures(store: "Store", experiment: str) -> Iterator[str]:
+    """Say so if the latest runs did not finish: older, finished ones would hide it."""
+    runs = store.runs(experiment)
+    failed = list(takewhile(lambda run: run.status in {"FAILED", "KILLED"}, runs))
+    if not failed:
+        return
+    count = "run" if len(failed) == 1 else f"{len(failed)} runs"
+    cause = failed[0].tags.get(ERROR_TAG, failed[0].status)
+    said = f"The latest {count} did not finish. {failed[0].name}: {cause}"
+    yield "".join(letter if letter.isprintable() else " " for letter in said)
+    if (finished := store.experiments("FINISHED")) and experiment not in finished:
+        yield f"For the latest results, add --experiment {shlex.quote(finished[0])}"
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -59,13 +59,18 @@ class Address:
 
 def resolve(uri: str | None) -> Address:
     uri = uri or os.environ.get("MLFLOW_TRACKING_URI") or DATABASE
+    if re.match(r"databricks(-uc)?(:|$)", uri):
+        raise SommelierError(
+            "Sommelier cannot keep runs in Databricks. Set tracking.uri (or MLFLOW_TRACKING_URI) "
+            f"to sqlite:///{DATABASE}, a PostgreSQL database or an MLflow server."
+        )
     if uri.startswith("sqlite"):
         return Address.of_file(_sqlite_file(uri))
     if uri.startswith("file:"):
         return _path_address(Path(url2pathname(urlsplit(uri).path)))
     if uri.startswith("postgresql://") and not find_spec("psycopg"):
         return Address(uri.replace("postgresql", "postgresql+psycopg2", 1))
-    if "://" in uri or uri == "databricks":
+    if "://" in uri:
         return Address(uri)
     return _path_address(Path(uri).expanduser())
 

@@ -1,13 +1,22 @@
-"""Reading a run's files, wherever the store keeps them."""
+"""A run's files and its model's, wherever the store keeps them."""
 
 import atexit
 import functools
+import json
 import shutil
 import tempfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
+from sommelier.tracking import mlflow_internals
 from sommelier.tracking.address import Address
-from sommelier.tracking.guard import guarded
+from sommelier.tracking.guard import TRANSFER, connected
+from sommelier.tracking.reader import Reader
+from sommelier.tracking.schema import CHECKSUMS, MODEL
 
 
 @functools.cache
@@ -18,22 +27,84 @@ def scratch_folder() -> Path:
     return Path(folder)
 
 
-def local_path(address: Address, artifact_uri: str, name: str) -> Path:
-    """The artifact `name` of the run whose files are at `artifact_uri`, fetched if need be."""
-    from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
-    from mlflow.utils.file_utils import local_file_uri_to_path
+def checksums(folder: Path) -> dict[str, list[int]]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
 
-    if artifact_uri.startswith(("file:", "/")):
-        path = Path(local_file_uri_to_path(artifact_uri), name)
-        if path.exists():
-            return path
-    else:
-        with guarded(address):
-            # The client caches repositories by run id, which a store shares with its copies.
-            repository = get_artifact_repository(artifact_uri, tracking_uri=address.uri)
+
+def upload(address: Address, folder: Path, artifact_uri: str) -> None:
+    with connected(address, TRANSFER):
+        mlflow_internals.repository(artifact_uri, address.uri).log_artifacts(str(folder))
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    reader: Reader
+    run_id: str
+    artifact_uri: str
+
+    def path(self, name: str) -> Path:
+        """The local path of a file or folder, fetched if need be. `model` is the run's model."""
+        found = self._fetch(self.artifact_uri, name)
+        top, _, rest = name.partition("/")
+        if not found and top == MODEL and (model := self.reader.model(self.run_id)):
+            found = self._fetch(model.artifact_uri, rest)
+        if not found:
+            raise FileNotFoundError(f"There is no {name} in {self.artifact_uri}.")
+        return found
+
+    def are_intact(self) -> bool:
+        """Local files are judged by their checksums, and remote ones by their sizes."""
+        try:
+            expected = dict(json.loads(self.path(CHECKSUMS).read_bytes()))
+            places = {"": self.artifact_uri}
+            if model := self.reader.model(self.run_id):
+                places[f"{MODEL}/"] = model.artifact_uri
+            found = {
+                prefix + name: marks
+                for prefix, uri in places.items()
+                for name, marks in self._marks(uri).items()
+            }
+        except (OSError, json.JSONDecodeError, UnicodeDecodeError):
+            return False
+        return all(
+            found.get(name) in (marks, marks[:1], [None]) for name, marks in expected.items()
+        )
+
+    def _fetch(self, uri: str, name: str) -> Path | None:
+        if folder := _local_folder(uri):
+            return folder / name if (folder / name).exists() else None
+        with connected(self.reader.address, TRANSFER):
+            repository = mlflow_internals.repository(uri, self.reader.address.uri)
             parent = PurePosixPath(name).parent
             listed = repository.list_artifacts(str(parent) if parent.name else None)
-            if any(file.path == name for file in listed):
-                target = tempfile.mkdtemp(dir=scratch_folder())
-                return Path(repository.download_artifacts(name, target))
-    raise FileNotFoundError(f"There is no {name} in {artifact_uri}.")
+            if not any(file.path == name or not name for file in listed):
+                return None
+            return Path(repository.download_artifacts(name, tempfile.mkdtemp(dir=scratch_folder())))
+
+    def _marks(self, uri: str) -> dict[str, list]:
+        if folder := _local_folder(uri):
+            return checksums(folder)
+
+        def sizes(parent: str | None) -> Iterator[tuple[str, list]]:
+            for file in repository.list_artifacts(parent):
+                yield from sizes(file.path) if file.is_dir else [(file.path, [file.file_size])]
+
+        with connected(self.reader.address):
+            repository = mlflow_internals.repository(uri, self.reader.address.uri)
+            return dict(sizes(None))
+
+
+def _local_folder(uri: str) -> Path | None:
+    if uri.startswith("file:"):
+        parts = urlsplit(uri)
+        return Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
+    return Path(uri) if Path(uri).is_absolute() else None
+
+
+def _checksum(path: Path) -> list[int]:
+    crc = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            crc = zlib.crc32(block, crc)
+        return [file.tell(), crc]

@@ -1,33 +1,23 @@
 """Making a database fit for MLflow to open: whole, up to date, and aware of where it lives."""
 
-import functools
 import os
 import shutil
 import sqlite3
 import tempfile
 from contextlib import AbstractContextManager, closing
+from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from filelock import FileLock
 
 from sommelier.errors import SommelierError
 from sommelier.support import cache, progress
+from sommelier.tracking import mlflow_internals
 from sommelier.tracking.address import ARTIFACTS, Address, file_store_error, is_file_store
 from sommelier.tracking.artifacts import scratch_folder
 from sommelier.tracking.failures import DAMAGED, READ_ONLY
-
-if TYPE_CHECKING:
-    from alembic.script import ScriptDirectory
-
-_PATH_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("logged_models", "artifact_location"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-)
+from sommelier.tracking.guard import quiet
 
 
 def no_store_error(address: Address) -> SommelierError:
@@ -45,11 +35,13 @@ def prepare_file(file: Path, *, writing: bool) -> Address:
         raise SommelierError(READ_ONLY.format(location=file))
     if is_absent(file) and is_file_store(root):
         raise file_store_error(root)
-    if not is_absent(file) and _is_ready(file):
+    if not is_absent(file) and _is_at_home(file) and _is_checked(file):
         return address
     if not writable:
-        return _snapshot(file)
-    with FileLock(address.locks / "setup"):
+        with quiet():
+            outdated = _needs_migration(_revision(file), address)
+            return _snapshot(file) if outdated or not _is_at_home(file) else address
+    with quiet(), FileLock(address.locks / "setup"):
         draft = address.locks / "draft.db"
         _drop_journal(draft)
         try:
@@ -65,20 +57,19 @@ def prepare_file(file: Path, *, writing: bool) -> Address:
         finally:
             draft.unlink(missing_ok=True)
         _relocate(file, root)
+        _mark_checked(file)
     return address
 
 
 def prepare_server(address: Address, *, writing: bool) -> None:
     """Try a database server once, where MLflow would retry for minutes and then migrate it."""
-    from mlflow.store.db import utils
-
-    engine = utils.create_sqlalchemy_engine(address.uri)
+    engine = mlflow_internals.engine(address.uri)
     with cache.exclusive(address.locks.name):
-        revision = utils._get_schema_version(engine)
+        revision = mlflow_internals.revision(engine)
         if revision is None and not writing:
             raise no_store_error(address)
         if revision is None:
-            utils._initialize_tables(engine)
+            mlflow_internals.create_tables(engine)
         elif _needs_migration(revision, address):
             raise SommelierError(
                 f"The store at {address.location} was made by an older MLflow. "
@@ -112,23 +103,33 @@ def _revision(file: Path) -> str:
     raise SommelierError(DAMAGED.format(location=file))
 
 
-def _is_ready(file: Path) -> bool:
-    at_home = _single_value(file, "sommelier_home") == str(file.with_name(ARTIFACTS))
-    return not _needs_migration(_revision(file), Address.of_file(file)) and at_home
+def _is_at_home(file: Path) -> bool:
+    return _single_value(file, "sommelier_home") == str(file.with_name(ARTIFACTS))
 
 
-@functools.cache
-def _migrations() -> "ScriptDirectory":
-    from alembic.script import ScriptDirectory
-    from mlflow.store.db.utils import _get_alembic_config
+def _versions(file: Path) -> str:
+    return f"{metadata.version('mlflow')} {_revision(file)}"
 
-    return ScriptDirectory.from_config(_get_alembic_config(""))
+
+def _is_checked(file: Path) -> bool:
+    """Whether this MLflow has found this schema current. Asking it again means importing it."""
+    return _single_value(file, "sommelier_checked") == _versions(file)
+
+
+def _mark_checked(file: Path) -> None:
+    versions = _versions(file)
+    with _connect(file) as database, database:
+        database.execute("BEGIN IMMEDIATE")
+        database.execute("CREATE TABLE IF NOT EXISTS sommelier_checked (versions TEXT)")
+        database.execute("DELETE FROM sommelier_checked")
+        database.execute("INSERT INTO sommelier_checked VALUES (?)", [versions])
 
 
 def _needs_migration(revision: str, address: Address) -> bool:
-    if revision == _migrations().get_current_head():
+    current, *older = mlflow_internals.revisions()
+    if revision == current:
         return False
-    if any(script.revision == revision for script in _migrations().walk_revisions()):
+    if revision in older:
         return True
     raise SommelierError(
         f"The store at {address.location} was made by a newer MLflow than this one. "
@@ -139,23 +140,21 @@ def _needs_migration(revision: str, address: Address) -> bool:
 def _empty_database() -> bytes:
     """Replaying MLflow's migrations takes a second, so the result is cached."""
     import sqlalchemy
-    from mlflow import __version__
-    from mlflow.store.db.utils import _initialize_tables
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
     def build() -> bytes:
         # In memory, since on disk each of hundreds of steps would wait for its own flush.
         with closing(sqlite3.connect(":memory:")) as memory:
-            _initialize_tables(sqlalchemy.create_engine("sqlite://", creator=lambda: memory))
+            engine = sqlalchemy.create_engine("sqlite://", creator=lambda: memory)
+            mlflow_internals.create_tables(engine)
             tables = memory.serialize()
         with tempfile.TemporaryDirectory() as folder:
             file, root = Path(folder, "empty.db"), Path(folder, ARTIFACTS)
             file.write_bytes(tables)
-            SqlAlchemyStore(Address.of_file(file).uri, root.as_uri()).engine.dispose()
+            mlflow_internals.create_default_experiment(Address.of_file(file).uri, root.as_uri())
             _relocate(file, root)
             return file.read_bytes()
 
-    return cache.cached("store", __version__, build)
+    return cache.cached("store", metadata.version("mlflow"), build)
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -164,19 +163,11 @@ def _copy(source: Path, target: Path) -> None:
         reader.backup(writer)
 
 
-def _migrate(file: Path) -> None:
-    from mlflow.store.db import utils
-
-    engine = utils.create_sqlalchemy_engine(Address.of_file(file).uri)
-    utils._upgrade_db(engine)
-    engine.dispose()
-
-
 def _back_up_and_migrate(file: Path, draft: Path, backup: Path) -> None:
     backup.parent.mkdir(exist_ok=True)
     _copy(file, backup)
     shutil.copyfile(backup, draft)
-    _migrate(draft)
+    mlflow_internals.migrate(Address.of_file(draft).uri)
     _copy(draft, file)
     progress.note(f"Updated the store for this MLflow. The old database is kept as {backup}.")
 
@@ -185,7 +176,7 @@ def _snapshot(file: Path) -> Address:
     """A private copy of a read-only database that cannot be read as it stands."""
     copy = Path(tempfile.mkdtemp(dir=scratch_folder()), file.name)
     _copy(file, copy)
-    _migrate(copy)
+    mlflow_internals.migrate(Address.of_file(copy).uri)
     _relocate(copy, file.with_name(ARTIFACTS))
     return Address.of_file(copy)
 
@@ -196,7 +187,7 @@ def _relocate(file: Path, root: Path) -> None:
         database.execute("BEGIN IMMEDIATE")
         database.execute("CREATE TABLE IF NOT EXISTS sommelier_home (artifact_root TEXT)")
         for (home,) in database.execute("SELECT * FROM sommelier_home").fetchall():
-            for table, column in _PATH_COLUMNS:
+            for table, column in mlflow_internals.PATH_COLUMNS:
                 database.executemany(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                     f"WHERE substr({column}, 1, length(:old)) = :old",

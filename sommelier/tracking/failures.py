@@ -36,9 +36,6 @@ _ADVICE = {
         "The store at {location} refused access. Check the user and password: in the URI, or for "
         "an MLflow server in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
     ),
-    r"No module named 'psycopg": (
-        "The store at {location} needs a PostgreSQL driver: pip install psycopg2-binary."
-    ),
     r"SSLError": (
         "No secure connection to the store at {location}. Check that it speaks https, and set "
         "MLFLOW_TRACKING_SERVER_CERT_PATH if its certificate is your own."
@@ -55,9 +52,30 @@ _ADVICE = {
         "What answers at {location} is not an MLflow server. Check the address and the port."
     ),
 }
+_PACKAGES = {
+    "psycopg": "psycopg2-binary",
+    "psycopg2": "psycopg2-binary",
+    "boto3": "boto3",
+    "botocore": "boto3",
+    "google": "google-cloud-storage",
+    "azure": "azure-storage-blob azure-storage-file-datalake azure-identity",
+    "paramiko": "pysftp",
+    "pysftp": "pysftp",
+}
+
+
+def is_lost_race(error: Exception) -> bool:
+    """Whether another job inserted a row between MLflow's looking for it and inserting it."""
+    return bool(re.search(r"IntegrityError|UniqueViolation|UNIQUE constraint", str(error)))
 
 
 def explain(error: Exception, address: Address) -> str:
+    missing = (error.name or "").partition(".")[0] if isinstance(error, ImportError) else ""
+    if missing in _PACKAGES:
+        return (
+            f"The store at {address.location} needs a client library that is not installed: "
+            f"pip install {_PACKAGES[missing]}."
+        )
     # What follows "[SQL:" quotes the values being stored, which are the user's own words.
     cause = str(error).partition("[SQL:")[0].replace(address.uri, address.location).strip()
     for pattern, advice in _ADVICE.items():

@@ -7,12 +7,18 @@ So they are changed only for the length of a call.
 import logging
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
 
 from sommelier.errors import SommelierError
 from sommelier.tracking.address import Address
-from sommelier.tracking.failures import explain
+from sommelier.tracking.failures import explain, is_lost_race
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+Result = TypeVar("Result")
 
 _ALWAYS = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -24,12 +30,14 @@ _ALWAYS = {
 _UNLESS_SET = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",
     "MLFLOW_HTTP_REQUEST_BACKOFF_FACTOR": "1",
-    "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "30",
     "PGCONNECT_TIMEOUT": "5",
     # A pooled connection would keep writing to a database file that was since moved or deleted.
     "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",
 }
-_ONE_TRY = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
+ONE_TRY = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
+# A server answers an upload only once it has passed the whole file on to its own storage.
+TRANSFER = {"MLFLOW_HTTP_REQUEST_TIMEOUT": "600"}
 _LOGGERS = ("mlflow", "alembic", "urllib3")
 
 _turn = threading.RLock()
@@ -50,9 +58,10 @@ def environment(settings: Mapping[str, str]) -> Iterator[None]:
 
 
 @contextmanager
-def quiet(*, retry: bool = True) -> Iterator[None]:
-    defaults = _UNLESS_SET if retry else _UNLESS_SET | _ONE_TRY
-    with _turn, environment({k: v for k, v in defaults.items() if k not in os.environ} | _ALWAYS):
+def offline(patience: Mapping[str, str] = {}) -> Iterator[None]:
+    """`patience` is ONE_TRY or TRANSFER. The user's environment, or an outer call, comes first."""
+    defaults = {**_UNLESS_SET, **patience}
+    with environment({k: v for k, v in defaults.items() if k not in os.environ} | _ALWAYS):
         import mlflow  # noqa: F401 (sets the levels of its loggers, so it comes first)
 
         levels = {logger: logger.level for logger in map(logging.getLogger, _LOGGERS)}
@@ -66,12 +75,37 @@ def quiet(*, retry: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def guarded(address: Address, *, retry: bool = True) -> Iterator[None]:
-    """Call MLflow quietly, and turn a failure of the store into a message without credentials."""
-    with quiet(retry=retry):
-        try:
-            yield
-        except SommelierError:
+def quiet(patience: Mapping[str, str] = {}) -> Iterator[None]:
+    """`offline` for one thread at a time, since all share the environment."""
+    with _turn, offline(patience):
+        yield
+
+
+@contextmanager
+def explained(address: Address) -> Iterator[None]:
+    """Turn a failure of the store into a message without credentials."""
+    try:
+        yield
+    except SommelierError:
+        raise
+    except Exception as error:
+        raise SommelierError(explain(error, address)) from None
+
+
+@contextmanager
+def connected(address: Address, patience: Mapping[str, str] = {}) -> "Iterator[MlflowClient]":
+    """A client to call quietly, whose failures are explained."""
+    with quiet(patience), explained(address):
+        from mlflow import MlflowClient
+
+        yield despite_races(lambda: MlflowClient(address.uri))
+
+
+def despite_races(write: Callable[[], Result]) -> Result:
+    """For a write to rows that parallel jobs share. A second try finds the other job's row."""
+    try:
+        return write()
+    except Exception as error:
+        if not is_lost_race(error):
             raise
-        except Exception as error:
-            raise SommelierError(explain(error, address)) from None
+    return write()

@@ -1,6 +1,7 @@
 """Fitting any name or value into MLflow's limits, so that different ones stay different."""
 
 import re
+from collections.abc import Mapping
 
 from sommelier.support.digests import digest
 from sommelier.tracking.credentials import redact
@@ -22,6 +23,10 @@ def key(name: str) -> str:
     if plain == name and 0 < len(name) <= NAME_LIMIT:
         return name
     return f"{plain[: NAME_LIMIT - 7]}_{digest(name)[:6]}"
+
+
+def fit_all(values: Mapping[str, object]) -> dict[str, str]:
+    return {key(name): fit(value) for name, value in values.items()}
 
 
 def folder(name: str) -> str:

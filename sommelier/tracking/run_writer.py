@@ -1,71 +1,227 @@
-"""Writing to one run."""
+"""Writing one run. All that is logged is staged here first, so a failing store cannot lose it."""
 
 import json
+import os
+import shutil
+import tempfile
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sommelier.tracking import names
+import platformdirs
+import yaml
+
+from sommelier.errors import SommelierError
+from sommelier.tracking import artifacts, description, names, schema
 from sommelier.tracking.address import Address
 from sommelier.tracking.credentials import redact
-from sommelier.tracking.guard import guarded
+from sommelier.tracking.guard import ONE_TRY, connected, despite_races
+from sommelier.tracking.reader import RunRow
+from sommelier.tracking.stored_run import StoredRun
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-ERROR_TAG = "sommelier.error"
-TRACEBACK = "traceback.txt"
+UNSAVED = "unsaved_runs"
+
+
+class DatasetRecord(NamedTuple):
+    name: str
+    digest: str
+    source: str
 
 
 class RunWriter:
-    def __init__(self, client: "MlflowClient", address: Address, run_id: str) -> None:
-        self.run_id = run_id
-        self._client = client
+    """Made by `Store.start_run`, which calls the methods after `stored`."""
+
+    def __init__(self, address: Address, row: RunRow, started: StoredRun) -> None:
+        self.run_id = row.id
         self._address = address
+        self._row = row
+        self._started = started
+        self._params: dict[str, str] = {}
+        self._tags: dict[str, str] = {}
+        self._metrics: dict[str, float] = {}
+        self._curves: dict[str, list[tuple[int, float]]] = {}
+        self._cautions: list[str] = []
+        self._dataset: DatasetRecord | None = None
+        self._model_id: str | None = None
+        self._staging = Path(tempfile.mkdtemp(prefix="sommelier-"))
+        self._files, self._model = self._staging / "files", self._staging / schema.MODEL
 
     def log_params(self, params: Mapping[str, object]) -> None:
-        from mlflow.entities import Param
-
-        batch = [Param(names.key(key), names.fit(value)) for key, value in params.items()]
-        with guarded(self._address):
-            self._client.log_batch(self.run_id, params=batch, synchronous=True)
+        self._params |= names.fit_all(params)
 
     def log_tags(self, tags: Mapping[str, object]) -> None:
-        from mlflow.entities import RunTag
-
-        batch = [RunTag(names.key(key), names.fit(value)) for key, value in tags.items()]
-        with guarded(self._address):
-            self._client.log_batch(self.run_id, tags=batch, synchronous=True)
+        self._tags |= names.fit_all(tags)
 
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
-        from mlflow.entities import Metric
+        self._metrics |= {names.key(name): float(value) for name, value in metrics.items()}
 
-        now = int(time.time() * 1000)
-        batch = [Metric(names.key(key), float(value), now, 0) for key, value in metrics.items()]
-        with guarded(self._address):
-            self._client.log_batch(self.run_id, metrics=batch, synchronous=True)
+    def log_curves(self, curves: Mapping[str, Iterable[tuple[int, float]]]) -> None:
+        """Metrics over steps, such as a loss, as (step, value) pairs."""
+        for name, points in curves.items():
+            self._curves[names.key(name)] = [(int(step), float(value)) for step, value in points]
+
+    def log_cautions(self, sentences: Iterable[str]) -> None:
+        """More for the description than `description.cautions` finds."""
+        self._cautions += sentences
 
     def log_dataset(self, name: str, digest: str, source: str) -> None:
-        from mlflow.entities import Dataset, DatasetInput
-
-        described = json.dumps({"uri": names.fit(source)})
-        dataset = Dataset(names.fit(name, names.NAME_LIMIT), digest[:36], "local", described)
-        with guarded(self._address):
-            self._client.log_inputs(self.run_id, datasets=[DatasetInput(dataset, [])])
+        self._dataset = DatasetRecord(name, digest, source)
 
     def log_artifacts(self, folder: Path | str) -> None:
-        with guarded(self._address):
-            self._client.log_artifacts(self.run_id, str(folder))
+        shutil.copytree(folder, self._files, copy_function=_link, dirs_exist_ok=True)
+        if (model := self._files / schema.MODEL).is_dir():
+            self.log_model(model)
+            shutil.rmtree(model)
 
     def log_model(self, folder: Path) -> None:
-        """Store a saved model's folder as `runs:/<id>/model`."""
-        with guarded(self._address):
-            self._client.log_artifacts(self.run_id, str(folder), "model")
+        """An MLflow model folder, to become the run's logged model and `runs:/<id>/model`."""
+        shutil.copytree(folder, self._model, copy_function=_link, dirs_exist_ok=True)
 
-    def log_failure(self, error: Exception) -> None:
-        self.log_tags({ERROR_TAG: f"{type(error).__name__}: {error}"})
-        report = redact("".join(traceback.format_exception(error)))
-        with guarded(self._address):
-            self._client.log_text(self.run_id, report.encode(errors="replace").decode(), TRACEBACK)
+    def stored(self) -> StoredRun:
+        """The run with all that has been logged so far."""
+        run = self._started
+        return replace(
+            run, params=run.params | self._params, metrics=self._metrics, tags=run.tags | self._tags
+        )
+
+    def begin(self) -> None:
+        """Write the params, and try the artifact store while no training is at stake."""
+        with connected(self._address) as client:
+            log_batch(client, self.run_id, params=self._started.params)
+        self._upload_text(schema.CHECKSUMS, "{}")
+
+    def commit(self) -> None:
+        model_uri = self._create_model() if self._model.exists() else None
+        self._files.mkdir(exist_ok=True)
+        listed = artifacts.checksums(self._files)
+        if model_uri:
+            artifacts.upload(self._address, self._model, model_uri)
+            in_model = artifacts.checksums(self._model)
+            listed |= {f"{schema.MODEL}/{name}": marks for name, marks in in_model.items()}
+        (self._files / schema.CHECKSUMS).write_text(json.dumps(listed))
+        artifacts.upload(self._address, self._files, self._row.artifact_uri)
+
+        text = description.of_finished(self.stored(), self._cautions, bool(model_uri))
+        tags = self._tags | ({schema.NOTE_TAG: names.fit(text)} if text else {})
+        with connected(self._address) as client:
+            from mlflow.entities import LoggedModelOutput
+
+            points = [(name, 0, value) for name, value in self._metrics.items()]
+            points += [(name, *point) for name, curve in self._curves.items() for point in curve]
+            ties = log_inputs(client, self.run_id, self._dataset) | {"model_id": self._model_id}
+            log_batch(client, self.run_id, self._params, tags, points, ties)
+            if self._model_id:
+                client.log_outputs(self.run_id, [LoggedModelOutput(self._model_id, 0)])
+                client.finalize_logged_model(self._model_id, "READY")
+            client.set_terminated(self.run_id, "FINISHED")
+        self._discard()
+
+    def rescue(self) -> str:
+        """Move the staged files to a lasting place. Returns a sentence that names it, if any."""
+        if not self._model.exists() and not any(self._files.glob("*")):
+            self._discard()
+            return ""
+        has_model = self._model.exists()
+        with suppress(OSError):
+            (self._staging / "metrics.json").write_text(json.dumps(self._metrics, indent=1))
+        kept = _move_to_safety(self._staging, self.run_id)
+        if not has_model:
+            return f"The run's files are kept in {kept}."
+        return (
+            f"The trained model and the run's files are kept in {kept}. "
+            f"Give {kept / schema.MODEL} to `sommelier predict --model`."
+        )
+
+    def record_failure(self, error: BaseException) -> None:
+        """As far as the store allows: it may be what failed."""
+        with suppress(SommelierError), connected(self._address, ONE_TRY) as client:
+            if self._model_id:
+                client.finalize_logged_model(self._model_id, "FAILED")
+            if isinstance(error, Exception):
+                report = redact("".join(traceback.format_exception(error)))
+                self._upload_text(schema.TRACEBACK, report)
+
+    def _create_model(self) -> str:
+        with connected(self._address) as client:
+            model = client.create_logged_model(
+                self._row.experiment_id, schema.MODEL, self.run_id, params=self.stored().params
+            )
+        self._model_id = model.model_id
+        file = self._model / "MLmodel"
+        settings = yaml.safe_load(file.read_bytes())
+        draft = self._staging / "MLmodel"  # the staged file is a link to the caller's
+        draft.write_text(yaml.safe_dump(settings | {"model_id": model.model_id}))
+        draft.replace(file)
+        return model.artifact_location
+
+    def _upload_text(self, name: str, text: str) -> None:
+        with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
+            Path(folder, name).write_text(text, "utf-8", errors="replace")
+            artifacts.upload(self._address, Path(folder), self._row.artifact_uri)
+
+    def _discard(self) -> None:
+        shutil.rmtree(self._staging, ignore_errors=True)
+
+
+def log_inputs(
+    client: "MlflowClient", run_id: str, dataset: DatasetRecord | None, model_id: str | None = None
+) -> dict[str, Any]:
+    """Record what a run read. Returns the fields that tie a metric to that dataset."""
+    from mlflow.entities import Dataset, DatasetInput, LoggedModelInput
+
+    if dataset is None:
+        return {}
+    name, digest = names.fit(dataset.name, names.NAME_LIMIT), dataset.digest[:36]
+    source = json.dumps({"uri": names.fit(dataset.source)})
+    datasets = [DatasetInput(Dataset(name, digest, "local", source), [])]
+    models = [LoggedModelInput(model_id)] if model_id else None
+    despite_races(lambda: client.log_inputs(run_id, datasets, models))
+    return {"dataset_name": name, "dataset_digest": digest}
+
+
+def log_batch(
+    client: "MlflowClient",
+    run_id: str,
+    params: Mapping[str, str] = {},
+    tags: Mapping[str, str] = {},
+    points: Iterable[tuple[str, int, float]] = (),
+    ties: Mapping[str, Any] = {},
+) -> None:
+    """`points` are metrics as (name, step, value); `ties` name their model and dataset."""
+    from mlflow.entities import Metric, Param, RunTag
+
+    now = int(time.time() * 1000)
+    client.log_batch(
+        run_id,
+        [Metric(name, value, now, step, **ties) for name, step, value in points],
+        [Param(*each) for each in params.items()],
+        [RunTag(*each) for each in tags.items()],
+        synchronous=True,
+    )
+
+
+def _link(source: str, target: str) -> None:
+    Path(target).unlink(missing_ok=True)
+    try:
+        os.link(Path(source).resolve(), target)
+    except OSError:  # another file system, or one without hard links
+        shutil.copyfile(source, target)
+
+
+def _move_to_safety(folder: Path, name: str) -> Path:
+    """To the working folder, else the user's data folder. If neither has room, it stays."""
+    for parent in (Path(), platformdirs.user_data_path("sommelier")):
+        target = parent / UNSAVED / name
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            return Path(shutil.move(folder, target)).absolute()
+        except OSError:
+            shutil.rmtree(target, ignore_errors=True)
+    return folder

@@ -14,6 +14,7 @@ RULES_OFF_TAG = "sommelier.rules_off"  # comma-separated; absent when every rule
 NEVER_PREDICTED_TAG = "sommelier.never_predicted"  # a JSON list of classes
 KIND_TAG = "sommelier.kind"  # the kind of task; absent in format 1, which knew only classes
 RARE_TAG = "sommelier.rare_classes"  # a JSON list of classes with too few scored rows to trust
+SEARCH_TAG = "sommelier.search"  # what a search or model=auto chose, in words
 NOTE_TAG = "mlflow.note.content"  # MLflow shows it as the run's description
 ERROR_TAG = "sommelier.error"  # why a run failed or was killed
 RANK_TAG = "sommelier.rank"  # for MLflow's runs table: the rank, or why there is none

@@ -4,18 +4,14 @@ import os
 import socket
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
-from sommelier.tracking.address import Address
-from sommelier.tracking.guard import environment, quiet
+from sommelier.tracking import mlflow_internals, views
+from sommelier.tracking.guard import environment, offline
+from sommelier.tracking.store import Store
 
 HOST = "127.0.0.1"
-_ASSISTANT_API = "/ajax-api/3.0/mlflow/assistant"
-_KEEP_ASSISTANT_SHUT = (
-    '<script>localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", true)</script>'
-    "<style>button[data-assistant-ui] { display: none }</style>"
-)
+_LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
 
 
 def listen(port: int) -> socket.socket:
@@ -26,23 +22,18 @@ def listen(port: int) -> socket.socket:
         return socket.create_server((HOST, 0))
 
 
-def serve(address: Address, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Serve the store until SIGINT or SIGTERM, which is then raised again."""
-    with quiet(), warnings.catch_warnings(action="ignore"):
+    root = store.address.artifact_root
+    with offline(), warnings.catch_warnings(action="ignore"):
         import uvicorn
-        from mlflow.server import constants
 
-        root = address.artifact_root
-        settings = {
-            constants.BACKEND_STORE_URI_ENV_VAR: address.uri,
-            constants.REGISTRY_STORE_URI_ENV_VAR: address.uri,
-            constants.ARTIFACT_ROOT_ENV_VAR: root.as_uri() if root else os.curdir,
-            "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-            "MLFLOW_ENABLE_AI_GATEWAY": "false",
-        }
-        with environment(settings):
+        settings = mlflow_internals.server_environment(
+            store.uri, root.as_uri() if root else os.curdir
+        )
+        with environment(settings | _LEAN):
             config = uvicorn.Config(
-                _application(),
+                _application(store),
                 log_config=None,
                 log_level="critical",
                 timeout_graceful_shutdown=2,
@@ -51,17 +42,14 @@ def serve(address: Address, listener: socket.socket, on_ready: Callable[[], None
             uvicorn.Server(config).run([listener])
 
 
-def _application() -> Callable[..., Any]:
+def _application(store: Store) -> Callable[..., Any]:
     """MLflow's server less its chat assistant, which hides columns and calls other programs."""
-    from mlflow.server import app as pages
-    from mlflow.server.fastapi_app import app
     from starlette.responses import Response
 
-    index = Path(str(pages.static_folder), "index.html").read_text("utf-8")
-    pages.view_functions["serve"] = lambda: index.replace("<head>", "<head>" + _KEEP_ASSISTANT_SHUT)
+    app = mlflow_internals.web_application(lambda: views.browser_setup(store.reader.experiments()))
 
     async def application(scope: Any, receive: Any, send: Any) -> None:
-        refused = scope.get("path", "").startswith(_ASSISTANT_API)
+        refused = scope.get("path", "").startswith(mlflow_internals.ASSISTANT_API)
         await (Response(status_code=404) if refused else app)(scope, receive, send)
 
     return application

@@ -1,30 +1,34 @@
 """The run store: MLflow, through a client that leaves the caller's MLflow state alone."""
 
-import functools
 import getpass
+import itertools
 import re
+import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
+from functools import partial
+from pathlib import Path
 
-from sommelier.errors import SommelierError
+from sommelier.errors import SommelierError, describe
 from sommelier.support import progress
-from sommelier.tracking import artifacts, claims, database, names, queries, views
+from sommelier.tracking import artifacts, claims, database, description, names, schema, views
 from sommelier.tracking.address import Address, resolve
-from sommelier.tracking.guard import guarded
-from sommelier.tracking.queries import FINISHED, RUNNING
-from sommelier.tracking.run_writer import RunWriter
-from sommelier.tracking.schema import (
-    FINGERPRINT_TAG,
-    FORMAT_TAG,
-    FORMAT_VERSION,
-    VALIDATION_PREFIX,
-)
+from sommelier.tracking.credentials import redact
+from sommelier.tracking.guard import ONE_TRY, TRANSFER, connected, despite_races, explained, quiet
+from sommelier.tracking.reader import ExperimentRow, Reader, RunRow, run_row
+from sommelier.tracking.run_writer import DatasetRecord, RunWriter, log_batch, log_inputs
+from sommelier.tracking.schema import FINGERPRINT_TAG, FORMAT_TAG, FORMAT_VERSION, NOTE_TAG
+from sommelier.tracking.sqlite_reader import SqliteReader
 from sommelier.tracking.stored_run import StoredRun
 
-if TYPE_CHECKING:
-    from mlflow.entities import Experiment, Run
+USED_TAG = "sommelier.last_reused"
+STOPPED = "The run was stopped by Ctrl-C or a signal."
+DIED = (
+    "The run's process died without reporting an error. It may have run out of memory, "
+    "reached a cluster's time limit, or been killed."
+)
+_FEW_FINGERPRINTS = 50
 
 
 def open_store(uri: str | None, *, create: bool = True) -> "Store":
@@ -35,16 +39,18 @@ def open_store(uri: str | None, *, create: bool = True) -> "Store":
     address = opened = resolve(uri)
     if address.file and not create and database.is_absent(address.file):
         raise database.no_store_error(address)
-    with guarded(address, retry=False):
+    with explained(address):
         if address.file:
             opened = database.prepare_file(address.file, writing=create)
-        elif address.is_database_server:
-            database.prepare_server(address, writing=create)
+        else:
+            with quiet(ONE_TRY):
+                if address.is_database_server:
+                    database.prepare_server(address, writing=create)
+                with connected(address) as client:
+                    client.search_experiments(max_results=1)
         store = Store(opened, address.location)
-        store._client.search_experiments(max_results=1)
         for claim in claims.abandoned(opened.locks):
-            with suppress(SommelierError):  # left for someone who may write to the store
-                store._settle(claim, "KILLED")
+            store._settle(claim, "KILLED", DIED)
     return store
 
 
@@ -52,173 +58,261 @@ class Store:
     """Made by `open_store`. `location` is for people; `uri` is absolute and may hold a password."""
 
     def __init__(self, address: Address, location: str) -> None:
-        from mlflow import MlflowClient
-
         self.address = address
         self.uri = address.uri
         self.location = location
-        self._client = MlflowClient(address.uri)
+        self.reader = (SqliteReader if address.file else Reader)(address)
 
     @contextmanager
     def start_run(
         self, experiment: str, name: str, params: Mapping[str, str], tags: Mapping[str, str]
     ) -> Iterator[RunWriter]:
-        """A run that ends FINISHED, FAILED on an exception, or KILLED on an interrupt."""
+        """A run that ends FINISHED, FAILED on an exception, or KILLED on an interrupt.
+
+        What is logged reaches the store when the block ends. Otherwise its files are rescued.
+        """
         claim = claims.Claim.new(self.address.locks)
         writer = None
         try:
             claim.take()
-            writer = self._create_run(experiment, name, tags, claim)
-            writer.log_params(params)
+            writer = self._create_run(experiment, name, params, tags, claim)
+            writer.begin()
             yield writer
-            with guarded(self.address):
-                self._client.set_terminated(writer.run_id, "FINISHED")
+            writer.commit()
         except BaseException as error:
-            # The store may be what failed, and must not hide the first error by failing again.
-            with suppress(SommelierError), guarded(self.address, retry=False):
-                try:
-                    if writer and isinstance(error, Exception):
-                        writer.log_failure(error)
-                finally:
-                    self._settle(claim, "FAILED" if isinstance(error, Exception) else "KILLED")
+            kept = writer.rescue() if writer else ""
+            failed = isinstance(error, Exception)
+            cause = f"{describe(error) if isinstance(error, Exception) else STOPPED} {kept}".strip()
+            if self._settle(claim, "FAILED" if failed else "KILLED", cause) and writer:
+                writer.record_failure(error)
+            if kept and failed:
+                raise SommelierError(cause) from error
+            if kept:
+                progress.note(kept)
             raise
         claim.release(settled=True)
 
+    def log_evaluation(
+        self,
+        run: StoredRun,
+        metrics: Mapping[str, float],
+        dataset: DatasetRecord,
+        files: Path | None = None,
+    ) -> str:
+        """Record the scores of a run's model on other data, as a child run. Returns its id.
+
+        It lacks the format tag and its metrics have a prefix, so nothing ranks it.
+        """
+        home, model = self.experiment(run.experiment), self.reader.model(run.run_id)
+        model_id = model.id if model else None
+        tags = {"mlflow.parentRunId": run.run_id, schema.EVALUATED_TAG: run.run_id}
+        name = names.fit(f"evaluation on {dataset.name}", names.NAME_LIMIT)
+        points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
+        with connected(self.address, TRANSFER) as client:
+            child, status = run_row(client.create_run(home.id, tags=tags, run_name=name)), "FAILED"
+            try:
+                ties = log_inputs(client, child.id, dataset, model_id) | {"model_id": model_id}
+                log_batch(client, child.id, points=points, ties=ties)
+                if files:
+                    artifacts.upload(self.address, files, child.artifact_uri)
+                status = "FINISHED"
+            finally:
+                client.set_terminated(child.id, status)
+        return child.id
+
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
-        """The newest FINISHED run with each of these fingerprints, where there is one."""
-        wanted = set(fingerprints)
+        """The newest FINISHED run with each fingerprint whose files are whole, if there is one."""
+        wanted, scope = set(fingerprints), self._scope()
+        # A query can ask for one fingerprint, or for all.
+        queries = [{FINGERPRINT_TAG: key} for key in wanted]
         found: dict[str, StoredRun] = {}
-        with guarded(self.address):
-            scope = queries.our_experiments(self._client)
-            for run in queries.finished_runs(self._client, list(scope), wanted):
-                if (fingerprint := run.data.tags.get(FINGERPRINT_TAG)) in wanted:
-                    found.setdefault(fingerprint, self._stored(run, scope[run.info.experiment_id]))
+        for tags in queries if len(wanted) <= _FEW_FINGERPRINTS else [{}]:
+            for row in self.reader.runs(list(scope), status="FINISHED", tags=tags):
+                key = row.tags.get(FINGERPRINT_TAG, "")
+                if key not in wanted or key in found:
+                    continue
+                run = self._stored(row, scope[row.experiment_id])
+                if self._files(row).are_intact():
+                    found[key] = run
+                else:
+                    progress.note(f"Run {row.id} is not reused: its files are missing or damaged.")
         return found
+
+    def finished_runs(self, tags: Mapping[str, str] = {}) -> list[StoredRun]:
+        """The FINISHED runs of every experiment that have these tags, newest first."""
+        scope = self._scope()
+        rows = self.reader.runs(list(scope), status="FINISHED", tags=names.fit_all(tags))
+        return [self._stored(row, scope[row.experiment_id]) for row in rows]
+
+    def model_folder(self, uri: str) -> Path:
+        """A local copy of the model at an MLflow URI, such as `models:/name/1`, in this store."""
+        target = tempfile.mkdtemp(dir=artifacts.scratch_folder())
+        with connected(self.address, TRANSFER):
+            from mlflow import MlflowException
+            from mlflow.artifacts import download_artifacts
+
+            try:
+                here = {"tracking_uri": self.uri, "registry_uri": self.uri}
+                return Path(download_artifacts(uri, dst_path=target, **here))
+            except MlflowException as error:
+                if error.get_http_status_code() not in {400, 404}:
+                    raise
+                cause = redact(f'There is no model "{uri}" in {self.location}: {error.message}')
+                raise SommelierError(cause) from None
 
     def mark_used(self, experiment: str) -> None:
         """Make it the latest experiment, as a new run would, when an old run is reused."""
-        with guarded(self.address):
-            number = self._experiment(experiment).experiment_id
-            self._client.set_experiment_tag(number, queries.USED_TAG, str(int(time.time() * 1000)))
+        self.tag_experiment(self.experiment(experiment), {USED_TAG: str(int(time.time() * 1000))})
 
-    def experiments(self) -> list[str]:
-        """The experiments with Sommelier runs, most recently used first."""
-        with guarded(self.address):
-            return queries.by_last_use(self._client)
+    def experiments(self, status: str = "") -> list[str]:
+        """The experiments with Sommelier runs (of this status), most recently used first."""
+        used = {
+            experiment.name: max(run.start_time, int(experiment.tags.get(USED_TAG, 0)))
+            for experiment in self.reader.experiments()
+            for run in self.reader.runs([experiment.id], status=status, most=1)
+        }
+        return sorted(used, key=used.__getitem__, reverse=True)
 
     def latest_experiment(self) -> str:
         """The most recently used experiment, counting FINISHED runs only."""
-        with guarded(self.address):
-            for name in queries.by_last_use(self._client, FINISHED):
-                return name
+        for name in self.experiments("FINISHED"):
+            return name
         raise SommelierError(
             f"There is no finished run in {self.location}. "
             "Make one first, for example with `sommelier features=bow model=nb`."
         )
 
-    def runs(self, experiment: str) -> list[StoredRun]:
-        """An experiment's undeleted runs, of every status, newest first."""
-        with guarded(self.address):
-            found = self._experiment(experiment)
-            runs = queries.search_runs(self._client, [found.experiment_id])
-            return [self._stored(run, found.name) for run in runs]
-
-    def run(self, run_id: str) -> StoredRun:
-        """The run with this id, or the only one whose id starts so."""
-        matches = []
-        if re.fullmatch(r"[0-9a-f]+", prefix := run_id.lower()):
-            with guarded(self.address):
-                scope = queries.our_experiments(self._client)
-                starts_so = f"attributes.run_id LIKE '{prefix}%'"
-                matches = list(queries.search_runs(self._client, list(scope), starts_so))
-        if not matches:
-            raise SommelierError(
-                f'There is no run "{run_id}" in {self.location}. `sommelier compare` lists them.'
-            )
-        if len(matches) > 1:
-            examples = ", ".join(run.info.run_id for run in matches[:3])
-            raise SommelierError(
-                f'{len(matches)} run ids start with "{run_id}", such as {examples}. Type more.'
-            )
-        return self._stored(matches[0], scope[matches[0].info.experiment_id])
-
-    def leaderboard_page(self, experiment: str) -> str:
-        """The path, on an MLflow server for this store, of the experiment's sorted runs."""
-        with guarded(self.address):
-            number = self._experiment(experiment).experiment_id
-            scored = f"metrics.{VALIDATION_PREFIX}{views.RANKING} >= 0"
-            runs = queries.search_runs(self._client, [number], FINISHED, scored, page=1)
-            return views.page(number, validated=any(runs))
-
-    def _experiment(self, name: str) -> "Experiment":
-        if found := queries.find_experiment(self._client, name)[1]:
+    def experiment(self, name: str) -> ExperimentRow:
+        if found := self._find_experiment(name)[1]:
             return found
         others = "; ".join(self.experiments())
         cure = f"Its experiments are: {others}." if others else "It has no runs yet."
         raise SommelierError(f'There is no experiment "{name}" in {self.location}. {cure}')
 
-    def _ensure_experiment(self, wanted: str) -> str:
-        from mlflow import MlflowException
+    def runs(self, experiment: str) -> list[StoredRun]:
+        """An experiment's undeleted runs, of every status, newest first."""
+        found = self.experiment(experiment)
+        return [self._stored(row, found.name) for row in self.reader.runs([found.id])]
 
-        tags = views.view_tags() | {FORMAT_TAG: str(FORMAT_VERSION)}
-        name, found = queries.find_experiment(self._client, wanted)
+    def run(self, run_id: str) -> StoredRun:
+        """The run with this id, or the only one whose id starts so."""
+        matches, scope = [], self._scope()
+        if re.fullmatch(r"[0-9a-f]+", prefix := run_id.lower()):
+            matches = self.reader.runs(list(scope), id_prefix=prefix)
+        if not matches:
+            raise SommelierError(
+                f'There is no run "{run_id}" in {self.location}. `sommelier compare` lists them.'
+            )
+        if len(matches) > 1:
+            examples = ", ".join(row.id for row in matches[:3])
+            raise SommelierError(
+                f'{len(matches)} run ids start with "{run_id}", such as {examples}. Type more.'
+            )
+        return self._stored(matches[0], scope[matches[0].experiment_id])
+
+    def tag_experiment(self, experiment: ExperimentRow, tags: Mapping[str, str]) -> None:
+        for key, value in tags.items() - experiment.tags.items():
+            with connected(self.address) as client:
+                despite_races(partial(client.set_experiment_tag, experiment.id, key, value))
+
+    def tag_run(self, run: StoredRun, tags: Mapping[str, str]) -> bool:
+        """Returns whether any tag had to change."""
+        changed = tags.items() - run.tags.items()
+        for key, value in changed:
+            with connected(self.address) as client:
+                despite_races(partial(client.set_tag, run.run_id, key, value, synchronous=True))
+        return bool(changed)
+
+    def _scope(self) -> dict[str, str]:
+        return {experiment.id: experiment.name for experiment in self.reader.experiments()}
+
+    def _find_experiment(self, name: str) -> tuple[str, ExperimentRow | None]:
+        """The name in use for `name`, and its experiment if there is one yet.
+
+        A deleted experiment keeps its name, so "name (2)" stands in for it.
+        """
+        candidate = first = names.fit(name, names.NAME_LIMIT)
+        numbers = itertools.count(2)
+        while (found := self.reader.experiment(candidate)) and not found.active:
+            candidate = f"{first} ({next(numbers)})"
+        return candidate, found
+
+    def _ensure_experiment(self, wanted: str) -> ExperimentRow:
+        tags = views.KIND_TAGS | {FORMAT_TAG: str(FORMAT_VERSION)}
+        name, found = self._find_experiment(wanted)
         if found is None:
             if name != names.fit(wanted, names.NAME_LIMIT):
                 progress.note(f'The experiment "{wanted}" was deleted, so runs go to "{name}".')
             root = self.address.artifact_root
             location = (root / names.folder(name)).as_uri() if root else None
             try:
-                return self._client.create_experiment(name, location, tags)
-            except MlflowException:
-                if not (found := self._client.get_experiment_by_name(name)):  # else a race, lost
+                with connected(self.address) as client:
+                    number = client.create_experiment(name, location, tags)
+                return ExperimentRow(number, name, True, tags)
+            except SommelierError:
+                if not (found := self.reader.experiment(name)):  # else another job just made it
                     raise
-        for key in tags.keys() - found.tags.keys():
-            self._client.set_experiment_tag(found.experiment_id, key, tags[key])
-        return found.experiment_id
+        self.tag_experiment(found, tags | found.tags)
+        return found
 
     def _create_run(
-        self, experiment: str, name: str, tags: Mapping[str, str], claim: claims.Claim
+        self,
+        experiment: str,
+        name: str,
+        params: Mapping[str, str],
+        tags: Mapping[str, str],
+        claim: claims.Claim,
     ) -> RunWriter:
-        stored = {names.key(key): names.fit(value) for key, value in tags.items()}
+        stored = names.fit_all(tags)
         stored |= {FORMAT_TAG: str(FORMAT_VERSION), claims.CLAIM_TAG: claim.name}
+        if NOTE_TAG in stored:
+            stored[NOTE_TAG] = description.paragraph(stored[NOTE_TAG])
         with suppress(KeyError, OSError):  # a container's user may have no name
             stored.setdefault("mlflow.user", getpass.getuser())
-        with guarded(self.address):
-            run = self._client.create_run(
-                self._ensure_experiment(experiment),
-                tags=stored,
-                run_name=names.fit(name, names.NAME_LIMIT),
-            )
-        return RunWriter(self._client, self.address, run.info.run_id)
+        home, name = self._ensure_experiment(experiment), names.fit(name, names.NAME_LIMIT)
+        with connected(self.address) as client:
+            row = run_row(client.create_run(home.id, tags=stored, run_name=name))
+        row = row._replace(params=names.fit_all(params))
+        return RunWriter(self.address, row, self._stored(row, home.name))
 
-    def _settle(self, claim: claims.Claim, status: str) -> None:
-        """End the claim's run, found by its tag since its id may never have reached us."""
-        settled = False
+    def _settle(self, claim: claims.Claim, status: str, cause: str) -> bool:
+        """End the claim's run, found by its tag since its id may never have reached us.
+
+        Returns whether there was one. If the store fails, the claim is left for the next start.
+        """
+        rows, settled = [], False
         try:
-            with guarded(self.address):
-                scope = list(queries.our_experiments(self._client))
-                claimed = f"tags.`{claims.CLAIM_TAG}` = '{claim.name}'"
-                for run in queries.search_runs(self._client, scope, RUNNING, claimed):
-                    self._client.set_terminated(run.info.run_id, status)
-            settled = True
+            with suppress(SommelierError), connected(self.address, ONE_TRY) as client:
+                claimed = {claims.CLAIM_TAG: claim.name}
+                rows = self.reader.runs(list(self._scope()), status="RUNNING", tags=claimed)
+                for row in rows:
+                    text = description.of_unfinished(row.tags.get(NOTE_TAG, ""), status, cause)
+                    tags = names.fit_all({schema.ERROR_TAG: cause, NOTE_TAG: text})
+                    log_batch(client, row.id, tags=tags)
+                    client.set_terminated(row.id, status)
+                settled = True
         finally:
             claim.release(settled=settled)
+        return settled and bool(rows)
 
-    def _stored(self, run: "Run", experiment: str) -> StoredRun:
-        version = run.data.tags[FORMAT_TAG]
+    def _files(self, row: RunRow) -> artifacts.RunFiles:
+        return artifacts.RunFiles(self.reader, row.id, row.artifact_uri)
+
+    def _stored(self, row: RunRow, experiment: str) -> StoredRun:
+        version = row.tags[FORMAT_TAG]
         if not version.isdigit() or int(version) > FORMAT_VERSION:
             raise SommelierError(
-                f"Run {run.info.run_id} was recorded by a newer Sommelier (format {version}; "
+                f"Run {row.id} was recorded by a newer Sommelier (format {version}; "
                 f"this one reads up to {FORMAT_VERSION}). Upgrade Sommelier to read it."
             )
         return StoredRun(
-            run_id=run.info.run_id,
-            name=run.info.run_name,
+            run_id=row.id,
+            name=row.name,
             experiment=experiment,
-            status=run.info.status,
-            started=run.info.start_time / 1000,
-            params=run.data.params,
-            metrics=run.data.metrics,
-            tags=run.data.tags,
-            artifact=functools.partial(artifacts.local_path, self.address, run.info.artifact_uri),
+            status=row.status,
+            started=row.start_time / 1000,
+            params=row.params,
+            metrics=row.metrics,
+            tags=row.tags,
+            artifact=self._files(row).path,
         )

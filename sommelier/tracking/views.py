@@ -1,40 +1,75 @@
-"""The saved views that make MLflow's runs table a leaderboard.
+"""The saved view that makes MLflow's runs table a leaderboard, and keeping it on screen.
 
-Their format is internal to MLflow's UI, so a browser test covers it.
+These formats are internal to MLflow's UI, so browser tests cover them.
 """
 
 import json
+from collections.abc import Iterable, Sequence
+from urllib.parse import urlencode
 
-from sommelier.tracking.schema import VALIDATION_PREFIX
+from sommelier.tracking import schema
+from sommelier.tracking.reader import ExperimentRow
 
-_SCORES = ("precision_macro", "recall_macro", "f1_macro")
-RANKING = "f1_macro"
+NAME = "Leaderboard"
+_KEY = "sommelier"
+VIEW_TAG = f"mlflow.sharedViewState.{_KEY}"
+KIND_TAGS = {"mlflow.experimentKind": "custom_model_development"}
+
+# A link to a saved view holds for one page load. What lasts is the browser's own table state, so
+# the view is copied there: again only when it changes, which leaves a user's own columns alone.
+_SETUP = """<style>button[data-assistant-ui] { display: none }</style><script>
+localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", true);
+localStorage.setItem("mlflow.workflowType_v1", '"machine_learning"');
+for (const [id, view] of Object.entries(%s)) {
+  const table = `MLflowLocalStorage-1.1-ExperimentPage-["${id}"]-ReactComponentState`;
+  const own = localStorage.getItem(table), copied = `sommelier.view.${id}`;
+  if (own && localStorage.getItem(copied) === JSON.stringify(view)) continue;
+  localStorage.setItem(table, JSON.stringify({...JSON.parse(own), ...view}));
+  localStorage.setItem(copied, JSON.stringify(view));
+}
+</script>"""
 
 
-def view_tags() -> dict[str, str]:
-    """Experiment tags: one view ranked by test scores, and one by validation scores."""
-    return {
-        f"mlflow.sharedViewState.{_key(validated)}": _view(validated) for validated in (False, True)
+def saved_view(columns: Sequence[tuple[str, str]], longest_name: int, created: float) -> str:
+    """The value of VIEW_TAG. A column is ("metrics", "params" or "tags", its name)."""
+    widths = {"attributes.`Run Name`": min(max(190, 60 + 7 * longest_name), 380)}
+    for kind, name in columns:
+        widths[f"{kind}.`{name}`"] = 520 if name == schema.ERROR_TAG else 50 + 7 * max(len(name), 8)
+    state = {
+        "orderByKey": f"tags.`{schema.ORDER_TAG}`",
+        "orderByAsc": True,
+        "selectedColumns": list(widths)[1:],
+        "columnOrder": list(widths),
+        "columnWidths": widths,
     }
+    return json.dumps({"name": NAME, "createdAt": int(created * 1000), "state": json.dumps(state)})
 
 
-def page(experiment_id: str, *, validated: bool) -> str:
-    """The path of an experiment's leaderboard on a server."""
-    query = f"workflowType=machine_learning&viewStateShareKey={_key(validated)}"
-    return f"/#/experiments/{experiment_id}/runs?{query}"
+def has_saved_view(experiment: ExperimentRow) -> bool:
+    return "state" in json.loads(experiment.tags.get(VIEW_TAG, "{}"))
 
 
-def _key(validated: bool) -> str:
-    return "sommelier-validation" if validated else "sommelier"
+def browser_setup(experiments: Iterable[ExperimentRow]) -> str:
+    """HTML for the head of MLflow's page: classic mode, leaderboards, and no chat assistant."""
+    states = {each.id: state for each in experiments if (state := _state(each))}
+    return _SETUP % json.dumps(states).replace("<", "\\u003c")
 
 
-def _view(validated: bool) -> str:
-    ranking = VALIDATION_PREFIX + RANKING if validated else RANKING
-    columns = [f"metrics.`{name}`" for name in dict.fromkeys([ranking, *_SCORES])]
-    return json.dumps(
-        {
-            "orderByKey": f"metrics.`{ranking}`",
-            "orderByAsc": False,
-            "selectedColumns": [*columns, "params.`features`", "params.`model`"],
-        }
-    )
+def page(experiment: ExperimentRow, *, set_up: bool) -> str:
+    """The path of a leaderboard on a server. `set_up` says if it serves `browser_setup`."""
+    query, state = {"workflowType": "machine_learning"}, _state(experiment)
+    if state and set_up:
+        query |= {"orderByKey": state["orderByKey"], "orderByAsc": json.dumps(state["orderByAsc"])}
+    elif state:
+        query["viewStateShareKey"] = _KEY
+    return f"/#/experiments/{experiment.id}/runs?{urlencode(query)}"
+
+
+def _state(experiment: ExperimentRow) -> dict:
+    view = json.loads(experiment.tags.get(VIEW_TAG, "{}"))
+    # Format 1 stored the state without a name, and a read-only store stays so. MLflow compresses
+    # the state of a view that a user has saved over this one.
+    state = view.get("state", view)
+    if isinstance(state, str):
+        return json.loads(state) if state.startswith("{") else {}
+    return state

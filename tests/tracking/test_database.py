@@ -13,7 +13,7 @@ from alembic import command
 from mlflow.store.db import utils as mlflow_db
 
 from sommelier import SommelierError
-from sommelier.tracking import database
+from sommelier.tracking import database, mlflow_internals
 from sommelier.tracking.store import open_store
 from tests.programs import model_of
 
@@ -129,7 +129,7 @@ def test_artifacts_kept_elsewhere_are_not_relocated(store, workdir, tmp_path):
 def test_an_older_database_is_backed_up_and_migrated(workdir, record):
     file = workdir / "mlflow.db"
     config = mlflow_db._get_alembic_config("")
-    older = list(database._migrations().walk_revisions())[5].revision
+    older = mlflow_internals.revisions()[5]
     with closing(sqlite3.connect(":memory:")) as memory:
         engine = sqlalchemy.create_engine("sqlite://", creator=lambda: memory)
         mlflow_db.InitialBase.metadata.create_all(engine)

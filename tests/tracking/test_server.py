@@ -15,7 +15,7 @@ import requests
 import sqlalchemy
 
 from sommelier import SommelierError
-from sommelier.tracking import database
+from sommelier.tracking import mlflow_internals
 from sommelier.tracking.store import open_store
 from tests.programs import model_of
 
@@ -129,7 +129,7 @@ def test_postgresql_without_a_server(postgres, workdir, record, model_folder):
     assert [run.run_id for run in store.runs(name)] == [run_id]
     assert list(model_of(store.run(run_id)).predict(["plum"])) == ["red"]
 
-    older = list(database._migrations().walk_revisions())[1].revision
+    older = mlflow_internals.revisions()[1]
     execute(postgres, f"UPDATE alembic_version SET version_num = '{older}'")
     with pytest.raises(SommelierError, match="Back it up"):
         open_store(uri)

@@ -2,7 +2,6 @@ import os
 import shutil
 import signal
 import time
-from pathlib import Path
 
 import pytest
 from mlflow import MlflowClient
@@ -50,7 +49,7 @@ def test_an_exception_leaves_failed_and_its_traceback(store):
     assert run.status == "FAILED"
     assert "test_an_exception_leaves_failed_and_its_traceback" in report
     assert "RuntimeError: no luck at http://***@host" in report
-    assert run.tags["sommelier.error"] == "RuntimeError: no luck at http://***@host"
+    assert run.tags["sommelier.error"].startswith("RuntimeError: no luck at http://***@host")
 
 
 def test_ctrl_c_leaves_killed(store, long_run):
@@ -122,16 +121,11 @@ def test_opening_a_copy_leaves_the_original_run_alive(store, workdir, long_run):
     assert statuses(open_store(None)) == {"live": "RUNNING"}
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
-def test_a_full_disk_is_named_and_the_run_fails(store, tmp_path):
-    files = tmp_path / "files"
-    files.mkdir()
-    (files / "scores.csv").write_text("0.5")
-    running = store.start_run("task", "full", {}, {})
-    with pytest.raises(SommelierError, match="the disk is full"), running as run:
-        run.log_artifacts(files)
-        stored = store.run(run.run_id).artifact("scores.csv")
-        stored.unlink()
-        stored.symlink_to("/dev/full")
-        run.log_artifacts(files)
-    assert statuses(store) == {"full": "FAILED"}
+def test_the_cause_opens_the_description_and_the_note_is_kept(store, long_run):
+    noted = {"mlflow.note.content": "try *two*"}
+    with pytest.raises(SommelierError), store.start_run("task", "bad", {}, noted):
+        raise SommelierError("No column <b>.")
+    kill(long_run("dead"))
+    dead, bad = (run.tags["mlflow.note.content"] for run in open_store(None).runs("task"))
+    assert bad == "<p><b>Failed.</b> No column &lt;b&gt;.</p>\n\n<p>try *two*</p>"
+    assert dead.startswith("<p><b>Killed.</b> The run's process died")

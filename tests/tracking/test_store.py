@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 from sommelier import SommelierError
 from sommelier.support import progress
-from sommelier.tracking import queries
+from sommelier.tracking import reader
 from sommelier.tracking.schema import FORMAT_TAG, FORMAT_VERSION
 from sommelier.tracking.store import open_store
 
@@ -97,9 +97,10 @@ def test_experiments_are_listed_by_last_use(store, record):
 
 
 def test_every_page_of_runs_is_read(store, record, monkeypatch):
-    monkeypatch.setattr(queries, "PAGE", 2)
+    monkeypatch.setattr(reader, "PAGE", 2)
     made = [record(store) for _ in range(5)]
-    assert [run.run_id for run in store.runs("task")] == made[::-1]
+    rows = reader.Reader(store.address).runs([store.experiment("task").id])
+    assert [row.id for row in rows] == made[::-1]
 
 
 def test_a_run_is_found_by_a_unique_prefix(store, record):
