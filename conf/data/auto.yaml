@@ -6,3 +6,4 @@ encoding: null
 delimiter: null
 decimal: null
 sheet: null
+day_first: null

@@ -1,14 +1,14 @@
 # @package _global_
-# Any labelled table: set data.path, data.text and data.label.
+# Any labelled table: set data.path and data.label.
 defaults:
   - override /filter: none
   - override /target: column
 
 data:
   _target_: sommelier.data.sources.LabelledFile
-  path: null
-  text: text # a column, or a list of columns to join
-  label: label
+  path: null # a file, a folder or a glob
+  text: text # a column, or a list of columns to join; failing "text", the free text
+  label: label # a column, or a list of 0/1 columns
   header: true # if false, columns go by position from 0
   test_path: null # a fixed test set
   validation_path: null # a fixed validation set
@@ -17,3 +17,4 @@ data:
   delimiter: null
   decimal: null
   sheet: null
+  day_first: null

@@ -1,6 +1,8 @@
 """The files that no output option may replace."""
 
+import os
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,34 +11,72 @@ from sommelier.errors import SommelierError
 if TYPE_CHECKING:
     from sommelier.tracking.store import Store
 
+_DATA_PATHS = ("data.path", "data.validation_path", "data.test_path")  # in the order of the digest
+
 
 def check_replaceable(outputs: Mapping[str, Path], store: "Store") -> None:
-    """Refuse the store's own files, and any file that one of its runs has read."""
-    existing = {flag: path for flag, path in outputs.items() if path.is_file()}
-    if not existing:
-        return
-    artifacts, sources = store.address.artifact_root, list(_sources(store))
-    for flag, path in existing.items():
+    """Refuse one file named twice, the store's own files, and any file that a run has read."""
+    for (flag, path), (other_flag, other) in combinations(outputs.items(), 2):
+        if path.resolve() == other.resolve() or _is_same(path, other):
+            raise SommelierError(f"{flag} and {other_flag} both name {path}. Give each its own.")
+    artifacts = store.address.artifact_root
+    for flag, path in outputs.items():
+        if not path.is_file():
+            continue
         is_artifact = artifacts and path.resolve().is_relative_to(artifacts.resolve())
         if is_artifact or _is_same(path, store.address.file):
             raise SommelierError(f"{path} is part of the run store. Give {flag} another name.")
-        for setting, source in sources:
-            if _is_same(path, source):
-                raise SommelierError(
-                    f"{path} is the {setting} of a run, and {flag} would overwrite it. "
-                    f"Give {flag} another name."
-                )
+        if setting := next(_settings_that_name(path.resolve(), store), None):
+            raise SommelierError(
+                f"{path} is the {setting} of a run, and {flag} would overwrite it. "
+                f"Give {flag} another name."
+            )
 
 
 def _is_same(path: Path, other: Path | None) -> bool:
-    return other is not None and other.is_file() and path.samefile(other)
+    return other is not None and path.is_file() and other.is_file() and path.samefile(other)
 
 
-def _sources(store: "Store") -> Iterator[tuple[str, Path]]:
-    runs = [run for name in store.experiments() for run in store.runs(name)]
-    settings = {each for run in runs for each in run.params.items() if each[0].endswith("path")}
-    # Paths are stored as typed, most likely in this folder or in the store's.
-    folders = [Path.cwd(), *([store.address.file.parent] if store.address.file else [])]
-    for setting, typed in sorted(settings):
-        for folder in folders:
-            yield setting, folder / Path(typed).expanduser()
+def _settings_that_name(file: Path, store: "Store") -> Iterator[str]:
+    """The settings by which runs read this file, there or before it was moved or copied."""
+    from sommelier.data.sources import data_digest
+    from sommelier.data.tables.files import files_of
+    from sommelier.tracking.schema import DATA_HASH_TAG
+
+    def is_among(place: Path) -> bool:
+        return any(map(file.samefile, files_of(place).values()))
+
+    project = store.address.file.parent.resolve() if store.address.file else Path.cwd()
+    own_digest = data_digest([file])
+    for data_hash, settings in {
+        (run.tags.get(DATA_HASH_TAG), tuple(sorted(_paths(run.params).items())))
+        for experiment in store.experiments()
+        for run in store.runs(experiment)
+    }:
+        if data_hash == own_digest:
+            yield "data.path"
+        for setting, path in settings:
+            if any(map(is_among, _places(path, project))):
+                yield setting
+        # Several files have one digest, so they are sought together, in each folder above this one.
+        data = {name: dict(settings)[name] for name in _DATA_PATHS if name in dict(settings)}
+        if data and all(path.is_absolute() for path in data.values()):
+            common = os.path.commonpath([path.parent for path in data.values()])
+            for folder in file.parents:
+                moved = {name: folder / path.relative_to(common) for name, path in data.items()}
+                names = [name for name, place in moved.items() if is_among(place)]
+                if names and data_digest(moved.values()) == data_hash:
+                    yield names[0]
+
+
+def _paths(params: Mapping[str, str]) -> dict[str, Path]:
+    typed = {name: value for name, value in params.items() if name.endswith("path")}
+    return {name: Path(value).expanduser() for name, value in typed.items() if value != "null"}
+
+
+def _places(path: Path, project: Path) -> Iterator[Path]:
+    """Where a recorded path may be now, even if its content has changed since."""
+    yield from (project / path, Path.cwd() / path)
+    if path.is_absolute() and not path.is_relative_to(project):
+        for folder in path.parents:
+            yield project / path.relative_to(folder)

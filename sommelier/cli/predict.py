@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import io
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from sommelier.cli import model_choice
@@ -16,14 +19,14 @@ from sommelier.errors import SommelierError
 
 if TYPE_CHECKING:
     from sommelier.data.tables import ReadOptions, Table
-    from sommelier.data.tables.unlabelled import Unlabelled
+    from sommelier.data.tables.layouts import Opened
     from sommelier.saving.model import TextClassifier
 
-_TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|xlsx)(\.\w+)?", re.IGNORECASE)
+_TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|arrow|xlsx)(\.\w+)?", re.IGNORECASE)
 _EXAMPLES = """examples:
   sommelier predict "Ripe black cherry, firm tannins."
   sommelier predict --top-k 3 < texts.txt
-  sommelier predict --input tickets.xlsx --output labelled.csv
+  sommelier predict --input tickets.xlsx --output labelled.xlsx
 """
 
 
@@ -31,24 +34,26 @@ def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
     _check(arguments)
 
-    from sommelier.data.tables import ReadOptions, saving
+    from sommelier.data.tables import writing
     from sommelier.tracking.store import open_store
 
-    options = ReadOptions(arguments.encoding, arguments.delimiter, arguments.sheet, prefix="--")
+    options = read_options(arguments)
     if arguments.output:
-        saving.check_output(arguments.output, "--output")
+        writing.check_output(arguments.output, "--output")
     store = open_store(arguments.tracking_uri, create=False)
     if arguments.output:
         check_replaceable({"--output": arguments.output}, store)
     classifier = model_choice.load(arguments, store)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would redirect in its code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     with ExitStack() as stack:
         source = _open_source(arguments, options, classifier, stack)
         tables = _labelled(source, classifier, arguments.top_k or 0)
         if arguments.output:
-            saving.save_tables(tables, arguments.output, header=not arguments.no_header)
+            writing.save_tables(tables, arguments.output, header=source.header)
             _say(f"Wrote {arguments.output}.")
         elif source.is_table:
-            saving.write_tables(tables, sys.stdout, ".csv", header=not arguments.no_header)
+            writing.write_tables(tables, sys.stdout, ".csv", header=source.header)
         else:
             _print_labels(tables, with_scores=bool(arguments.top_k))
     return 0
@@ -68,22 +73,29 @@ def _parser() -> argparse.ArgumentParser:
     model_choice.add_arguments(parser)
 
     files = parser.add_argument_group("files").add_argument
-    files("--input", type=_path, metavar="FILE", help="a table, - for one piped in, or a .txt file")
-    files("--output", type=_path, metavar="FILE", help=".csv, .tsv, .json, .jsonl or .parquet")
-    files(
-        "--text",
-        nargs="+",
-        action="extend",
-        metavar="COLUMN",
-        help="the text's columns (default: those that the model learned from, or the only one)",
-    )
-    files("--no-header", action="store_true", help="columns go by position, from 0")
-
-    cures = parser.add_argument_group("for files that can be read in more than one way")
-    cures.add_argument("--encoding", metavar="NAME", help="such as cp1251")
-    cures.add_argument("--delimiter", metavar="MARK", help="comma, semicolon, tab or one character")
-    cures.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
+    files("--input", type=_path, metavar="FILE", help="a table, a folder, a .txt, or - for a pipe")
+    files("--output", type=_path, metavar="FILE", help=".csv, .tsv, .xlsx, .json(l) or .parquet")
+    add_read_arguments(parser)
     return parser
+
+
+def add_read_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("for a file that is unlike the model's own").add_argument
+    switch = argparse.BooleanOptionalAction
+    add("--text", nargs="+", action="extend", metavar="COLUMN", help="the text's columns")
+    add("--header", action=switch, help="without one, columns go by position, from 0")
+    add("--encoding", metavar="NAME", help="such as cp1251")
+    add("--delimiter", metavar="MARK", help="comma, semicolon, tab, space or one character")
+    add("--sheet", metavar="NAME", help="the workbook's sheet")
+    add("--decimal", metavar="MARK", help="point or comma")
+    add("--day-first", action=switch, help="whether 01/02/2024 is in February")
+
+
+def read_options(arguments: argparse.Namespace) -> ReadOptions:
+    from sommelier.data.tables import ReadOptions
+
+    names = ("encoding", "delimiter", "sheet", "decimal", "day_first")
+    return ReadOptions(**{name: getattr(arguments, name) for name in names}, prefix="--")
 
 
 def _path(value: str) -> Path:
@@ -94,7 +106,7 @@ def _check(arguments: argparse.Namespace) -> None:
     texts, source, output = arguments.texts, arguments.input, arguments.output
     if texts and source:
         raise SommelierError("Give texts or --input, not both.")
-    if not source and (arguments.text or arguments.no_header):
+    if not source and (arguments.text or arguments.header is not None):
         raise SommelierError(
             "--text and --no-header describe the columns of a file. "
             'Add --input FILE, or give a text by itself: sommelier predict "A text".'
@@ -106,12 +118,16 @@ def _check(arguments: argparse.Namespace) -> None:
             f"{texts[0]} names a file. To label its rows, put --input before it; "
             "to label the name itself, pipe it in."
         )
-    if source and str(source) != "-" and not source.exists():
-        raise SommelierError(f"{source.absolute()} does not exist. Check the path after --input.")
     if arguments.top_k is not None and arguments.top_k < 1:
         raise SommelierError(f"--top-k is {arguments.top_k}. Set it to 1 or more.")
-    if source and output and source.exists() and output.exists() and source.samefile(output):
-        raise SommelierError(f"{output} is the input file. Give --output another name.")
+    if source and str(source) != "-":
+        from sommelier.data.tables.files import files_of
+
+        if not (files := files_of(source).values()):
+            problem = "holds no data files" if source.is_dir() else "does not exist"
+            raise SommelierError(f"{source.absolute()} {problem}. Check the path after --input.")
+        if output and output.exists() and any(map(output.samefile, files)):
+            raise SommelierError(f"{output} is the input file. Give --output another name.")
 
 
 def _is_file_name(text: str) -> bool:
@@ -132,33 +148,28 @@ def _open_source(
     options: ReadOptions,
     classifier: TextClassifier,
     stack: ExitStack,
-) -> Unlabelled:
-    from sommelier.data.tables import unlabelled, unpacking
+) -> Opened:
+    import pandas as pd
+
+    from sommelier.data.tables import Table, layouts
 
     if arguments.texts:
-        return unlabelled.from_texts(arguments.texts)
+        texts = pd.DataFrame({"text": arguments.texts}, dtype=object)
+        return layouts.Opened(iter([Table(texts, "the arguments")]))
     path = arguments.input
-    if path is None or str(path) == "-":
-        path = stack.enter_context(unlabelled.spooled(sys.stdin.buffer, "standard input"))
-    is_lines = unpacking.table_suffix(path.name) == ".txt" or arguments.input is None
-    if is_lines and not (arguments.text or arguments.delimiter):
-        return unlabelled.from_lines(path, options)
-    columns = arguments.text or classifier.text_columns
-    source = unlabelled.from_table(
-        path,
-        columns,
-        "--text",
-        header=not arguments.no_header,
-        options=options,
-        or_only_column=not arguments.text,
-    )
-    _say(f"The text is in: {', '.join(map(str, source.text_columns))}.")
-    if source.text_columns != columns and not arguments.no_header:
-        _say("The first row was taken for the header. If it is a text, add --no-header.")
+    if path is None or str(path) == "-":  # finding a file's encoding and layout reads it twice
+        path = Path(stack.enter_context(TemporaryDirectory(prefix="sommelier-")), "standard input")
+        with path.open("wb") as file:
+            shutil.copyfileobj(sys.stdin.buffer, file)
+    if arguments.input is None and not arguments.delimiter:
+        return layouts.open_lines(path, options)
+    source = layouts.open_like(classifier.layout, path, options, arguments.text, arguments.header)
+    if source.is_table:
+        _say(f"The text is in: {', '.join(map(str, source.text_columns))}.")
     return source
 
 
-def _labelled(source: Unlabelled, classifier: TextClassifier, top_k: int) -> Iterator[Table]:
+def _labelled(source: Opened, classifier: TextClassifier, top_k: int) -> Iterator[Table]:
     from sommelier.text.joining import join_texts
 
     rows = empty = 0

@@ -1,14 +1,15 @@
 """A source's files as one sequence of rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sommelier.data.sources import Column, Part, Source
-from sommelier.data.tables import Table
+from sommelier.data.sources import Column, LabelledFile, Part, Source
+from sommelier.data.tables import ReadOptions, Table, layouts
 from sommelier.text.joining import join_texts
 
 
@@ -20,18 +21,45 @@ class Rows:
         self.tables = tables
         self.origins = pd.concat(
             [
-                pd.DataFrame({"file": part, "row": table.frame.index})
+                pd.DataFrame({"file": part, "row": table.cells.index})
                 for part, table in tables.items()
             ],
             ignore_index=True,
         )
         self.splittable = self.of("data")
-        self.texts = join_texts([self.column(name, "data.text") for name in source.text_columns])
+        self.notes = [note for table in tables.values() for note in table.notes]
+        self.text_columns: list[Column] = tables["data"].found.get(
+            "text_columns", source.text_columns
+        )
+        self.texts = join_texts([self.column(name, "data.text") for name in self.text_columns])
+
+    @classmethod
+    def like(
+        cls,
+        layout: dict[str, Any],
+        path: Path,
+        options: ReadOptions,
+        text: Sequence[Column] | None = None,
+        label: Column | list[Column] | None = None,
+        header: bool | None = None,
+    ) -> "Rows":
+        """Another labelled file, read as the one with this `layout` was, but for what is given."""
+        label = layout["label_columns"] if label is None else label
+        labels = label if isinstance(label, list) else [label]
+        opened = layouts.open_like(layout, path, options, text, header, labels)
+        source = LabelledFile(
+            path=path, text=list(opened.text_columns), label=labels, header=opened.header
+        )
+        return cls(source, {"data": next(opened.chunks)})
 
     @property
     def layout(self) -> dict[str, Any]:
         """How the data file was laid out, as JSON can hold it. The saved model remembers it."""
-        return {"text_columns": self.source.text_columns}
+        labels, header = self.source.label_columns, self.source.has_header
+        return layouts.describe(self.tables["data"], self.text_columns, labels, header)
+
+    def has(self, name: Column) -> bool:
+        return all(table.has(name) for table in self.tables.values())
 
     def of(self, part: Part) -> NDArray[np.bool_]:
         return (self.origins["file"] == part).to_numpy()
@@ -41,6 +69,14 @@ class Rows:
 
     def numbers(self, name: Column, setting: str) -> pd.Series:
         return self._gather(lambda table: table.numbers(name, setting))
+
+    def dates(self, name: Column, setting: str) -> pd.Series:
+        return self._gather(lambda table: table.dates(name, setting))
+
+    def label_lists(
+        self, name: Column | Sequence[Column], setting: str, separator: str | None = None
+    ) -> pd.Series:
+        return self._gather(lambda table: table.label_lists(name, setting, separator))
 
     def content_ids(self) -> pd.Series:
         """Equal for rows that agree in every column but a row number."""

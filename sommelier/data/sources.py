@@ -1,18 +1,53 @@
 """Where rows come from: the options of the `data` group."""
 
+import hashlib
 from abc import abstractmethod
+from collections.abc import Iterable
 from itertools import combinations
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from sommelier.data.tables import ReadOptions, Table, read_table
+from sommelier.data.tables.files import files_of
 from sommelier.errors import SommelierError
+from sommelier.support.cache import stage_folder
+from sommelier.support.digests import digest, file_digest
 from sommelier.support.options import Options
+from sommelier.support.outputs import atomic_output
 
 Column = int | str
 Part = Literal["data", "validation", "test"]
+
+
+def data_digest(paths: Iterable[Path]) -> str:
+    """A digest of the content of a run's data files, folders or globs."""
+    digests = [
+        file_digest(path)
+        if path.is_file()
+        else digest({name: file_digest(file) for name, file in files_of(path).items()})
+        for path in paths
+    ]
+    return digests[0] if len(digests) == 1 else digest(digests or "demo")
+
+
+def frame_file(frame: pd.DataFrame) -> Path:
+    """A DataFrame as a file in the cache, named after its content, to be given as `data.path`."""
+    if not isinstance(frame, pd.DataFrame) or frame.empty:
+        raise SommelierError("data= takes a pandas DataFrame with at least one row and column.")
+    # As text, the cells read the same whatever their types, even mixed ones.
+    text = Table.from_frame(frame, "the DataFrame").frame
+    columns = {name: pa.array(cells.tolist(), pa.large_string()) for name, cells in text.items()}
+    pq.write_table(pa.table(columns), buffer := pa.BufferOutputStream())
+    content = buffer.getvalue()
+    path = stage_folder("frames") / f"frame-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
+    with atomic_output(path) as unfinished:
+        unfinished.write_bytes(content)
+    return path
 
 
 class Source(Options):
@@ -36,8 +71,21 @@ class Source(Options):
         """The column that filters count by, and that `target=column` predicts."""
 
     @property
+    def label_columns(self) -> list[Column]:
+        return [self.category]
+
+    @property
+    def has_header(self) -> bool:
+        return True
+
+    @property
     def files(self) -> dict[Part, Path]:
         return {}
+
+    @property
+    def digest(self) -> str:
+        """The content of the files, as they are now."""
+        return data_digest(self.files.values())
 
     @property
     def origin(self) -> str:
@@ -51,6 +99,7 @@ class FileSource(Source):
     delimiter: str | None = None
     decimal: str | None = None
     sheet: str | None = None
+    day_first: bool | None = None
 
     @field_validator("*")
     @classmethod
@@ -58,14 +107,17 @@ class FileSource(Source):
         if not isinstance(value, Path):
             return value
         path = value.expanduser().absolute()
-        if not path.is_file():
-            problem = "is a folder" if path.is_dir() else "does not exist"
-            raise SommelierError(f"{path} {problem}. Set data.{info.field_name} to a table file.")
+        if not files_of(path):
+            problem = "holds no data files" if path.is_dir() else "does not exist"
+            raise SommelierError(
+                f"{path} {problem}. Set data.{info.field_name} to a file, a folder or a glob."
+            )
         return path
 
     @property
     def name(self) -> str:
-        return self.path.name
+        is_glob = any(mark in self.path.name for mark in "*?")
+        return f"{self.path.parent.name}/{self.path.name}" if is_glob else self.path.name
 
     @property
     def files(self) -> dict[Part, Path]:
@@ -73,27 +125,29 @@ class FileSource(Source):
 
     @property
     def read_options(self) -> ReadOptions:
-        return ReadOptions(
-            encoding=self.encoding, delimiter=self.delimiter, decimal=self.decimal, sheet=self.sheet
-        )
+        return ReadOptions(self.encoding, self.delimiter, self.sheet, self.decimal, self.day_first)
 
 
 class LabelledFile(FileSource):
     option = "file"
     text: Column | list[Column]
-    label: Column
+    label: Column | list[Column]
     header: bool = True
     validation_path: Path | None = None
     test_path: Path | None = None
 
     @model_validator(mode="after")
-    def _distinct_files(self) -> Self:
+    def _consistent(self) -> Self:
+        if [] in (self.text, self.label):
+            raise SommelierError("data.text and data.label each need a column, not an empty list.")
         for (_, earlier), (part, path) in combinations(self.files.items(), 2):
-            if path.samefile(earlier):
-                raise SommelierError(
-                    f"{path.name} is given twice. Set data.{part}_path to a file of other rows, "
-                    "or leave it out to have the rows split."
-                )
+            taken = {_identity(file) for file in files_of(earlier).values()}
+            for file in files_of(path).values():
+                if _identity(file) in taken:
+                    raise SommelierError(
+                        f"{file.name} is given twice. Set data.{part}_path to a file of other "
+                        "rows, or leave it out to have the rows split."
+                    )
         return self
 
     @property
@@ -102,7 +156,15 @@ class LabelledFile(FileSource):
 
     @property
     def category(self) -> Column:
-        return self.label
+        return self.label_columns[0]
+
+    @property
+    def label_columns(self) -> list[Column]:
+        return self.label if isinstance(self.label, list) else [self.label]
+
+    @property
+    def has_header(self) -> bool:
+        return self.header
 
     @property
     def files(self) -> dict[Part, Path]:
@@ -114,8 +176,32 @@ class LabelledFile(FileSource):
         return {part: path for part, path in paths.items() if path}
 
     def read(self) -> dict[Part, Table]:
-        columns = {"data.text": self.text_columns, "data.label": [self.label]}
-        return {
-            part: read_table(path, columns, header=self.header, options=self.read_options)
-            for part, path in self.files.items()
-        }
+        tables, text = {}, self.text_columns
+        for part, path in self.files.items():
+            wanted = [*text, *self.label_columns]
+            table = read_table(path, wanted, header=self.header, options=self.read_options)
+            labels = [table.column(name, "data.label") for name in self.label_columns]
+            if part == "data" and text == ["text"] and not table.has("text"):
+                text = table.found["text_columns"] = [self._free_text(table)]
+            if len(table.cells) and all((cells == "").all() for cells in labels):
+                setting = "data.label" if part == "data" else f"data.{part}_path"
+                raise SommelierError(
+                    f'{table.name} has no labels: "{self.category}" is empty, or -1, in every row. '
+                    f"Change {setting}. To label such rows, use sommelier predict --input."
+                )
+            tables[part] = table
+        return tables
+
+    def _free_text(self, table: Table) -> str:
+        column = table.free_text(other_than=[*self.label_columns, *filter(None, [self.group])])
+        if column is None:
+            raise table.missing_column("text", "data.text")
+        table.notes.append(
+            f'{table.name}: took the column "{column}" for the text. Set data.text to change that.'
+        )
+        return column
+
+
+def _identity(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_dev, status.st_ino

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sommelier.data.sources import Column, FileSource, Part, Source
-from sommelier.data.tables import Table, read_table
+from sommelier.data.tables import MissingColumnError, Table, read_table
 from sommelier.wine import kaggle
 from sommelier.wine.demo import demo_reviews
 
@@ -33,14 +33,27 @@ class Demo(Reviews):
         return {"data": Table.from_frame(demo_reviews(), self.name)}
 
 
+class ReviewsTable(Table):
+    """A file that was taken for the wine reviews because no label was named."""
+
+    def missing_column(self, name: Column, setting: str) -> MissingColumnError:
+        is_wine = self.has("description") and self.has("variety")
+        if is_wine or name not in ("description", "variety", "points", "price", "country"):
+            return super().missing_column(name, setting)
+        return MissingColumnError(
+            f"Say what to predict in {self.name}: set data.label to one of its columns, which are "
+            f"{self.listed_columns()}.{self.header_hint(name)}"
+        )
+
+
 class WineReviews(Reviews, FileSource):
     option = "winemag"
 
     def read(self) -> dict[Part, Table]:
-        # A table without this column is not the wine reviews, and the cure is another option.
-        columns = {"data=file and data.text": self.text_columns}
         prefer = ["winemag-data-130k-v2.csv", "winemag-data-130k-v2.json"]
-        return {"data": read_table(self.path, columns, options=self.read_options, prefer=prefer)}
+        wanted = [*self.text_columns, self.category]
+        table = read_table(self.path, wanted, options=self.read_options, prefer=prefer)
+        return {"data": ReviewsTable(**vars(table))}
 
 
 def winemag(path: str | None, **settings: Any) -> Source:

@@ -111,7 +111,7 @@ def test_the_output_s_extension_names_its_format(predict, workdir, suffix):
     pd.DataFrame({"id": [1, 2], "note": ["courier", None]}).to_parquet("new.parquet")
     files = ["--input", "new.parquet", "--output", f"out.{suffix}"]
     assert predict(*files, "--text", "note", "--top-k", "1").out == ""
-    frame = read_table(workdir / f"out.{suffix}", {}).frame
+    frame = read_table(workdir / f"out.{suffix}").frame
     assert list(frame.columns) == ["id", "note", "predicted", "top1_label", "top1_score"]
     assert frame.iloc[:, :4].values.tolist() == [["1", "courier", "007", "007"], ["2", "", "", ""]]
 

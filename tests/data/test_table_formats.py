@@ -6,6 +6,7 @@ import pickle
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,14 +14,15 @@ from hypothesis import strategies as st
 from sommelier.data.tables import (
     ReadOptions,
     Table,
+    grid,
     iter_tables,
-    json_records,
+    options,
     read_table,
-    unpacking,
+    records,
 )
 from sommelier.errors import SommelierError
 
-WANTED = {"data.text": ["body"], "data.label": ["queue"]}
+WANTED = ["body", "queue"]
 FRAME = pd.DataFrame(
     {"body": ["rosé", "two\nlines", None], "queue": ["NA", "007", "1"], "price": [1.0, None, 2.5]}
 )
@@ -30,6 +32,7 @@ WRITERS = {
     "t.json": lambda path: FRAME.to_json(path, orient="records", indent=2),
     "t.jsonl": lambda path: FRAME.to_json(path, orient="records", lines=True),
     "t.parquet": FRAME.to_parquet,
+    "t.arrow": FRAME.to_feather,
     "t.xlsx": lambda path: FRAME.to_excel(path, index=False),
 }
 
@@ -45,7 +48,7 @@ def write_zip(path, members):
     return path
 
 
-@pytest.mark.parametrize("packing", ["", ".gz", ".bz2", ".xz", ".zip"])
+@pytest.mark.parametrize("packing", ["", ".gz", ".bz2", ".xz", ".zst", ".zip"])
 @pytest.mark.parametrize("name", WRITERS)
 def test_every_format_reads_alike(tmp_path, name, packing):
     WRITERS[name](tmp_path / name)
@@ -53,12 +56,13 @@ def test_every_format_reads_alike(tmp_path, name, packing):
     if packing == ".zip":
         write_zip(path, {name: content, f"__MACOSX/._{name}": "junk", "README.txt": "Hello"})
     elif packing:
-        path.write_bytes({".gz": gzip, ".bz2": bz2, ".xz": lzma}[packing].compress(content))
+        zstd = pa.Codec("zstd")
+        packer = {".gz": gzip, ".bz2": bz2, ".xz": lzma, ".zst": zstd}[packing]
+        path.write_bytes(bytes(packer.compress(content)))
     table = pickle.loads(pickle.dumps(read_table(path, WANTED)))
     assert cells(table) == CELLS
     assert all(dtype == "str" for dtype in table.frame.dtypes)
-    chunks = iter_tables(path, WANTED, chunk_rows=2)
-    assert [cells(chunk) for chunk in chunks] == [CELLS[:2], CELLS[2:]]
+    assert [row for chunk in iter_tables(path, WANTED) for row in cells(chunk)] == CELLS
 
 
 def test_a_frame_reads_like_a_file():
@@ -80,26 +84,27 @@ def test_the_json_layouts_of_pandas(tmp_path, orient):
     assert read_table(tmp_path / "t.json", WANTED).frame[FRAME.columns].values.tolist() == CELLS
 
 
-def test_a_key_that_comes_late_is_in_every_chunk(tmp_path):
+def test_a_key_that_comes_late_is_in_every_chunk(tmp_path, monkeypatch):
+    monkeypatch.setattr(grid, "CHUNK_ROWS", 1)
     (tmp_path / "t.jsonl").write_text('{"a": 1}\n\n{"a": true, "b": ["x\\ud83d"]}\n')
-    chunks = iter_tables(tmp_path / "t.jsonl", {"data.text": ["b"]}, chunk_rows=1)
+    chunks = iter_tables(tmp_path / "t.jsonl", ["b"])
     assert [cells(chunk) for chunk in chunks] == [[["1", ""]], [["true", '["x\ufffd"]']]]
 
 
 def test_broken_json_is_refused_by_line(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_records, "_BLOCK_CHARS", 16)
+    monkeypatch.setattr(records, "_BLOCK_CHARS", 16)
     (tmp_path / "t.jsonl").write_text('{"a": 1}\n' * 40 + "{a: 1}\n" + '{"a": 1}\n' * 40)
     with pytest.raises(SommelierError, match=r"Line 41 of t\.jsonl"):
-        read_table(tmp_path / "t.jsonl", {})
+        read_table(tmp_path / "t.jsonl")
 
 
 @given(st.lists(st.tuples(st.text(), st.integers()), min_size=1), st.booleans(), st.integers(1, 80))
 def test_json_round_trips_wherever_its_blocks_end(tmp_path_factory, rows, as_lines, block):
-    records = [{"body": body, "queue": queue} for body, queue in rows]
+    items = [{"body": body, "queue": queue} for body, queue in rows]
     path = tmp_path_factory.getbasetemp() / "blocks.json"
-    path.write_text("\n".join(map(json.dumps, records)) if as_lines else json.dumps(records))
+    path.write_text("\n".join(map(json.dumps, items)) if as_lines else json.dumps(items))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(json_records, "_BLOCK_CHARS", block)
+        patch.setattr(records, "_BLOCK_CHARS", block)
         assert cells(read_table(path, WANTED)) == [[body, str(queue)] for body, queue in rows]
 
 
@@ -125,25 +130,25 @@ def test_a_choice_of_sheets_is_left_to_the_user(tmp_path):
 
 def test_an_archive_of_several_tables_needs_a_preference(tmp_path):
     path = write_zip(tmp_path / "t.zip", {"old.csv": "a\n1\n", "data/new.csv": "a\n2\n"})
-    assert cells(read_table(path, {}, prefer=["absent.csv", "new.csv", "old.csv"])) == [["2"]]
+    assert cells(read_table(path, prefer=["absent.csv", "new.csv", "old.csv"])) == [["2"]]
     with pytest.raises(SommelierError, match=r"old\.csv, data/new\.csv"):
-        read_table(path, {})
+        read_table(path)
 
 
 def test_a_file_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(unpacking, "SMALL_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr(options, "SMALL_UNPACKED_BYTES", 2**20)
     content = b"a\n" * 2**20
     (tmp_path / "t.gz").write_bytes(gzip.compress(content))
     write_zip(tmp_path / "t.zip", {"t.csv": content})
     write_zip(tmp_path / "t.xlsx", {"xl/workbook.xml": content})
     for name in ("t.gz", "t.zip", "t.xlsx"):
         with pytest.raises(SommelierError, match="unpacks to more than 1 MiB"):
-            read_table(tmp_path / name, {})
+            read_table(tmp_path / name)
 
 
 def test_the_wine_reviews_read_alike_as_csv_and_json(real_data):
     from_csv, from_json = (
-        read_table(real_data / f"winemag-130k-head.{suffix}", {}) for suffix in ("csv", "json")
+        read_table(real_data / f"winemag-130k-head.{suffix}") for suffix in ("csv", "json")
     )
     for name in ("description", "points", "variety", "country"):
         assert from_csv.column(name, "").equals(from_json.column(name, ""))

@@ -15,7 +15,7 @@ def numbers(tmp_path_factory):
     def numbers(values, delimiter=";", **options):
         lines = [f'id{delimiter}"{value}"\n' for value in ["price", *values]]
         path.write_text("".join(lines), encoding="utf-8")
-        table = read_table(path, {"target.column": ["price"]}, options=ReadOptions(**options))
+        table = read_table(path, ["price"], options=ReadOptions(**options))
         return table.numbers("price", "target.column").tolist()
 
     return numbers
@@ -39,7 +39,7 @@ def test_numbers_as_people_write_them(numbers, values, expected):
 def test_three_digits_after_a_mark_are_ambiguous(numbers):
     with pytest.raises(SommelierError, match=r'"1\.234" in data row 2 .* Set data\.decimal'):
         numbers(["5", "1.234"])
-    with pytest.raises(SommelierError, match=r"could be 1234 or 1\.234"):
+    with pytest.raises(SommelierError, match="decimal mark or a thousands separator"):
         numbers(["1,234"], delimiter=",")
     assert numbers(["1.234"], decimal="comma") == [1234]
     assert numbers(["1.234"], decimal="point") == [1.234]

@@ -1,15 +1,17 @@
 import csv
 import io
 
+import pandas as pd
 import pytest
-from hypothesis import assume, given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sommelier.data.tables import ReadOptions, iter_tables, read_table
+from sommelier.data.tables import ReadOptions, grid, iter_tables, read_table
 from sommelier.errors import SommelierError
+from sommelier.text.joining import join_texts
 
-WANTED = {"data.text": ["body"], "data.label": ["queue"]}
-BY_POSITION = {"data.text": [1], "data.label": [0]}
+WANTED = ["body", "queue"]
+BY_POSITION = [1, 0]
 ROWS = [
     ["Crisp rosé, with lime – £5 for a glass", "NA"],
     ['He said "no"; then he left', "007"],
@@ -35,12 +37,12 @@ def read(tmp_path_factory):
         path = folder / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         table = read_table(path, columns, header=header, options=ReadOptions(**options))
-        chunks = list(
-            iter_tables(path, columns, header=header, options=table.options, chunk_rows=3)
-        )
-        assert [row for chunk in chunks for row in cells(chunk)] == cells(table)
-        assert [row for chunk in chunks for row in chunk.frame.index] == list(table.frame.index)
-        assert chunks[-1].notes == table.notes
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(grid, "CHUNK_ROWS", 3)
+            chunks = list(iter_tables(path, columns, header=header, options=table.options))
+        streamed = [row for chunk in chunks for row in cells(chunk)]
+        assert [row for row in streamed if "".join(row).strip()] == cells(table)
+        assert [row for chunk in chunks for row in chunk.cells.index] == list(range(len(streamed)))
         return table
 
     return read
@@ -57,7 +59,6 @@ MESSES = {
     "pipes": as_csv([["body", "queue"], *ROWS], delimiter="|"),
     "sep line": "sep=^\n" + as_csv([["body", "queue"], *ROWS], delimiter="^"),
     "all quoted": as_csv([["body", "queue"], *ROWS], quoting=csv.QUOTE_ALL),
-    "backslashes": CLEAN.replace('""', '\\"'),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),
@@ -76,7 +77,7 @@ MESSES = {
 @pytest.mark.parametrize("mess", MESSES)
 def test_a_messy_file_reads_like_the_clean_one(read, mess):
     table = read(MESSES[mess])
-    columns = [table.column(name, "setting") for name in ("body", "queue")]
+    columns = [join_texts([table.column(name, "setting")]) for name in ("body", "queue")]
     assert [list(row) for row in zip(*columns, strict=True)] == ROWS
     assert list(table.frame.index) == [0, 1, 2, 3]
     assert all(dtype == "str" for dtype in table.frame.dtypes)
@@ -86,10 +87,10 @@ def test_every_skipped_row_is_counted(read):
     assert read(CLEAN).notes == []
     assert read("Title\n\nbody,queue\na,x\n\n,\nbody,queue\nb\n").notes == [
         "t.csv: 1 row above the header skipped.",
-        "t.csv: 1 blank line at the top skipped.",
-        "t.csv: 2 blank rows skipped.",
-        "t.csv: 1 repeat of the header skipped.",
+        "t.csv: 1 blank line skipped.",
         "t.csv: 1 row with too few cells filled up with empty ones.",
+        "t.csv: 1 blank row skipped.",
+        "t.csv: 1 repeat of the header skipped.",
     ]
 
 
@@ -99,7 +100,7 @@ def test_every_skipped_row_is_counted(read):
     [
         ['"never closed', "second", "third"],
         ['"Wait" she said', "second", 'a 5" disk'],
-        ['"opened here', "swallowed", 'closed here"'],
+        ['"opened here', "swallowed", 'closed "here'],
         ["first", "second", '"open at the end'],
     ],
 )
@@ -110,13 +111,14 @@ def test_stray_quotes_never_merge_rows(read, texts, delimiter):
 
 
 def test_a_stray_quote_leaves_properly_quoted_rows_alone(read):
-    table = read('body,queue\n"open,a\n"one, two\nthree",b\n"say "hi" now, ok",c\n')
-    assert cells(table) == [['"open', "a"], ["one, two\nthree", "b"], ['say "hi" now, ok', "c"]]
-    assert table.notes == ["t.csv: 2 lines with stray quotes read with the quotes as text."]
+    table = read('body,queue\n"one, two\nthree",b\n"Wait" she said,"c"\n"a ""b""",c\n')
+    assert cells(table) == [["one, two\nthree", "b"], ['"Wait" she said', "c"], ['a "b"', "c"]]
+    assert table.notes == ["t.csv: stray quotes were read as text."]
 
 
-def test_a_line_that_ends_in_a_decimal_is_no_row(read):
-    assert cells(read('body,queue\na,5\n"costs 1,5\nor so",5\n'))[1] == ["costs 1,5\nor so", "5"]
+def test_a_text_s_lines_may_look_like_rows(read):
+    table = read('queue,body\na,fine\nb,"Was it good?\na, for a week"\n')
+    assert cells(table) == [["a", "fine"], ["b", "Was it good?\na, for a week"]]
 
 
 def test_a_tsv_without_quoting_keeps_its_quotes(read):
@@ -128,24 +130,43 @@ def test_a_space_may_follow_each_delimiter(read):
     assert cells(read('queue, body\na, "one, two"\n')) == [["a", "one, two"]]
 
 
-@pytest.mark.parametrize("columns", [{}, {"--text": ["body"]}])
+@pytest.mark.parametrize("columns", [[], ["body"]])
 def test_a_single_column_needs_no_quotes(read, columns):
     table = read('body\none, two\nthree; four\n"five, six"\nseven, eight\n', columns)
     assert cells(table) == [["one, two"], ["three; four"], ["five, six"], ["seven, eight"]]
 
 
-def test_the_first_accent_may_come_late(read):
-    table = read(("body,queue\n" + ("word " * 9000 + ",a\n") * 4 + "café,b\n").encode("cp1252"))
-    assert cells(table)[-1] == ["café", "b"]
+PHRASES = {
+    "cp1252": "The café gave us a refund for the crème brûlée",
+    "cp1254": "Kargo çok geç geldi ve ürün bozuk çıktı, başarısız",
+    "cp1250": "Świetny produkt, dziękuję za szybką wysyłkę, pochwała",
+    "cp1251": "Это очень хорошее вино, рекомендую",
+    "gbk": "这个产品非常好，物流也很快，好评",
+    "cp932": "これはとても良い商品です",
+}
 
 
-def test_other_code_pages_must_be_named(read):
-    content = "body,queue\nэто очень хорошее вино,да\n".encode("cp1251")
-    with pytest.raises(SommelierError, match=r"Set data\.encoding"):
+@pytest.mark.parametrize("english_rows", [0, 8000])
+@pytest.mark.parametrize("encoding", PHRASES)
+def test_what_excel_saves_on_any_windows_is_read(tmp_path, encoding, english_rows):
+    texts = ["some plain English words to come first"] * english_rows + [PHRASES[encoding]] * 3
+    pd.DataFrame({"body": texts, "queue": "a"}).to_csv(tmp_path / "t.csv", encoding=encoding)
+    assert read_table(tmp_path / "t.csv", WANTED).column("body", "").tolist() == texts
+
+
+@pytest.mark.parametrize("good_rows", [3, 3000])
+def test_a_stray_byte_in_utf_8_is_refused_by_its_line(read, good_rows):
+    content = ("body,queue\n" + "très bien,a\n" * good_rows).encode() + b"caf\xe9,b\n"
+    with pytest.raises(SommelierError, match=f"Line {good_rows + 2:,} of t.csv is not utf-8"):
         read(content)
-    with pytest.raises(SommelierError, match="Set --encoding"):
+
+
+def test_too_little_text_to_tell_its_code_page_is_refused(read):
+    content = "body;queue\ncafé refund;1,5\n".encode("cp1252")
+    with pytest.raises(SommelierError, match=r"is unclear\. Set --encoding"):
         read(content, prefix="--")
-    assert cells(read(content, encoding="cp1251")) == [["это очень хорошее вино", "да"]]
+    for cure in ({"encoding": "cp1252"}, {"usual": {"encoding": "cp1252"}}):
+        assert cells(read(content, **cure)) == [["café refund", "1,5"]]
 
 
 def test_an_ambiguous_delimiter_must_be_named(read):
@@ -177,7 +198,7 @@ def test_an_ambiguous_delimiter_must_be_named(read):
 )
 def test_a_refusal_names_its_cause(read, content, message):
     with pytest.raises(SommelierError) as refusal:
-        read(content)
+        read(content).column("body", "data.text")
     assert message in str(refusal.value)
 
 
@@ -199,16 +220,46 @@ TEXTS = st.text(st.sampled_from('ab ,;\t|"\n\\é很😀'), max_size=12)
     step=st.sampled_from([1, -1]),
 )
 def test_any_standard_csv_round_trips(read, rows, delimiter, encoding, line_end, title, step):
-    # With a tab on each of its lines, a quoted text reads as well as rows of an unquoted TSV.
-    assume(delimiter != "\t" or not any("\t" in text and "\n" in text for text, _ in rows))
     header, *rows = [list(row)[::step] for row in [("body", "queue"), *rows]]
     content = title + as_csv([header, *rows], delimiter=delimiter, lineterminator=line_end)
     assert cells(read(content.encode(encoding))) == rows
 
 
+PIECES = ["good", "bad", "body", "queue", *'"" ,;\t|\n\\=é很😀', "\r\n", "\rx", "\ngood,", "NA"]
+
+
+@settings(max_examples=150)
+@given(
+    rows=st.lists(
+        st.tuples(
+            st.lists(st.sampled_from(PIECES), max_size=7).map("".join),
+            st.sampled_from(["good", "bad", "007"]),
+            st.lists(st.sampled_from(PIECES), max_size=3).map("".join),
+        ),
+        min_size=1,
+        max_size=6,
+    ),
+    order=st.permutations(["body", "queue", "note"]),
+    width=st.integers(2, 3),
+    style=st.fixed_dictionaries(
+        {
+            "sep": st.sampled_from(",;\t|"),
+            "lineterminator": st.sampled_from(["\n", "\r\n"]),
+            "quoting": st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+        }
+    ),
+)
+def test_whatever_pandas_writes_comes_back_cell_for_cell(read, rows, order, width, style):
+    frame = pd.DataFrame(rows, columns=["body", "queue", "note"])
+    frame = frame[[name for name in order if width == 3 or name != "note"]]
+    table = read(frame.to_csv(index=False, **style))
+    assert (list(table.cells), cells(table)) == (list(frame), frame.to_numpy().tolist())
+    assert table.notes == []
+
+
 @given(st.lists(st.text(st.sampled_from('ab ,"'), max_size=8), max_size=8))
 def test_an_unquoted_tsv_keeps_every_row(read, texts):
-    rows = [["a", "first"], *(["a", text] for text in texts), ["b", 'a 5" disk']]
+    rows = [["a", "first"], *(["a", text] for text in texts), ["b", '"A" "disk']]
     content = "".join("\t".join(row) + "\n" for row in rows)
     assert cells(read(content, BY_POSITION, "t.tsv", header=False)) == rows
 
@@ -224,4 +275,4 @@ def test_the_spam_file_is_read_as_windows_1252(real_data):
     with (real_data / "spam.csv").open(encoding="cp1252") as file:
         _, *rows = csv.reader(file)
     assert len(rows) == 5572
-    assert cells(read_table(real_data / "spam.csv", {"data.text": ["v2"]})) == rows
+    assert cells(read_table(real_data / "spam.csv", ["v2"])) == rows

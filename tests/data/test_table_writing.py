@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from sommelier.data.tables import Table, iter_tables, read_table, write_csv
-from sommelier.data.tables.saving import save_tables
+from sommelier.data.tables.writing import save_tables
 from sommelier.errors import SommelierError
 
 
@@ -40,7 +40,7 @@ def test_saved_chunks_read_back(tmp_path, suffix):
     frame = pd.DataFrame({"body": ['a "b", é', "two\nlines", ""], "queue": ["007", "NA", "1"]})
     chunks = [Table.from_frame(part, "frame") for part in (frame[:2], frame[2:])]
     save_tables(chunks, tmp_path / f"t.{suffix}")
-    assert read_table(tmp_path / f"t.{suffix}", {}).frame.equals(frame)
+    assert read_table(tmp_path / f"t.{suffix}").frame.equals(frame)
 
 
 def test_typed_formats_keep_their_types(tmp_path):
@@ -51,7 +51,7 @@ def test_typed_formats_keep_their_types(tmp_path):
         ("u.parquet", "t.jsonl"),
         ("t.jsonl", "t.json"),
     ]:
-        save_tables(iter_tables(tmp_path / source, {}, chunk_rows=1), tmp_path / target)
+        save_tables(iter_tables(tmp_path / source), tmp_path / target)
     assert json.loads((tmp_path / "t.json").read_text()) == records
 
 

@@ -1,17 +1,17 @@
-"""The one place that reads users' tables."""
+"""The one place that reads and writes users' tables."""
 
-from sommelier.data.tables.columns import MissingColumnError
 from sommelier.data.tables.options import ReadOptions
-from sommelier.data.tables.reading import iter_lines, iter_tables, read_table
-from sommelier.data.tables.table import Table
+from sommelier.data.tables.reading import iter_tables, read_table
+from sommelier.data.tables.table import MissingColumnError, Table
+from sommelier.data.tables.values import parse_date
 from sommelier.data.tables.writing import write_csv
 
 __all__ = [
     "MissingColumnError",
     "ReadOptions",
     "Table",
-    "iter_lines",
     "iter_tables",
+    "parse_date",
     "read_table",
     "write_csv",
 ]

@@ -1,75 +1,82 @@
 """From a file's bytes to its text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
 import chardet
 
-from sommelier.data.tables.options import MAX_LINE_CHARS, Request
+from sommelier.data.tables.options import Request
 from sommelier.errors import SommelierError
 
-_READ = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-# Other scripts' code pages, which would otherwise pass for Windows-1252.
-_REFUSED = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "cp932", "cp949", "gb18030"]
-_BLOCK_BYTES = 2**15
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+_WINDOWS = [
+    *(f"cp{page}" for page in range(1250, 1259)),
+    "cp874",
+    "cp932",
+    "cp949",
+    "big5hkscs",
+    "gb18030",
+]
+_WESTERN_PRIOR = 1.25  # the commonest code page wins a near tie, as between £ and Ł
+_LEAST_CONFIDENCE = 0.025  # a sentence earns about .1 from chardet, and a lone accent .01
 
 
-def find_encoding(path: Path, request: Request) -> str:
+def find_encoding(lines: Iterable[bytes], request: Request) -> str:
+    """The encoding that the user named, or else chardet's, unless that would garble the text."""
     if request.options.encoding:
         return request.options.encoding
-    encoding = chardet.detect(
-        _sample(path),
-        max_bytes=3 * _BLOCK_BYTES,
-        include_encodings=_READ + _REFUSED,
+    # ASCII lines say nothing of the encoding, and would drown those that do.
+    telling = b"".join(islice((line for line in lines if not line.isascii() or 0 in line), 2000))
+    usual = request.options.usual.get("encoding")
+    guesses = chardet.detect_all(
+        telling,
+        ignore_threshold=True,
+        include_encodings=_UNICODE + ([usual] if usual in _WINDOWS else _WINDOWS),
         no_match_encoding=None,
         compat_names=False,
-    )["encoding"]
-    if encoding is None or encoding not in _READ:
-        raise _undecodable(request, "UTF-8, UTF-16 or Windows-1252")
-    if encoding == "cp1252":
-        request.notes.append(
-            f"{request.name}: read as Windows-1252. "
-            f"If it is in another encoding, set {request.options.prefix}encoding."
-        )
+    )
+    scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
+    encoding = max(scores, key=lambda name: scores[name] * _WESTERN_PRIOR ** (name == "cp1252"))
+    if encoding in _UNICODE:
+        return str(encoding)
+    as_utf8 = telling.decode(errors="replace")
+    if sum(not character.isascii() for character in as_utf8) >= 2 * as_utf8.count("\ufffd") > 0:
+        return "utf-8"  # but for stray bytes, at the first of which the reading stops
+    if encoding is None or (scores[encoding] < _LEAST_CONFIDENCE and encoding != usual):
+        raise _refusal(f"The encoding of {request.name} is unclear.", request)
+    request.notes.append(
+        f"{request.name}: read as {encoding}. "
+        f"If it is in another encoding, set {request.options.prefix}encoding."
+    )
     return encoding
 
 
-def _sample(path: Path) -> bytes:
-    """The blocks around the first byte that is not ASCII, however far into the file it is."""
-    with path.open("rb") as file:
-        before, block = b"", file.read(_BLOCK_BYTES)
-        while block.isascii() and (following := file.read(_BLOCK_BYTES)):
-            before, block = block, following
-        return before + block + file.read(3 * _BLOCK_BYTES)
-
-
 @contextmanager
-def open_text(path: Path, encoding: str, request: Request) -> Iterator[TextIO]:
-    """Open after any byte-order mark, with every kind of line end read as a line feed."""
+def open_text(path: Path, request: Request, newline: str | None = None) -> Iterator[TextIO]:
+    """Open after any byte-order mark. Bytes that do not decode are refused with their line."""
+    if "encoding" not in request.found:
+        with path.open("rb") as lines:
+            request.found["encoding"] = find_encoding(lines, request)
+    encoding = request.found["encoding"]
     try:
-        with path.open(encoding=encoding) as file:
+        with path.open(encoding=encoding, newline=newline) as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)
             yield file
+    except UnicodeDecodeError as error:
+        with path.open(encoding=encoding, errors="replace") as file:
+            line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
+        problem = f"Line {line:,} of {request.name} is not {encoding} text."
+        raise _refusal(problem, request) from error
     except UnicodeError as error:
-        raise _undecodable(request, encoding) from error
+        raise _refusal(f"{request.name} is not {encoding} text.", request) from error
 
 
-def read_lines(path: Path, encoding: str, request: Request) -> Iterator[str]:
-    with open_text(path, encoding, request) as file:
-        while line := file.readline(MAX_LINE_CHARS):
-            if len(line) == MAX_LINE_CHARS:
-                raise SommelierError(
-                    f"{request.name} has a line of {MAX_LINE_CHARS:,} characters or more, which "
-                    "is the limit. Check that it is a table with one row on each line."
-                )
-            yield line
-
-
-def _undecodable(request: Request, encoding: str) -> SommelierError:
+def _refusal(problem: str, request: Request) -> SommelierError:
     return SommelierError(
-        f"{request.name} is not {encoding} text throughout. {request.options.encoding_cure} "
-        "Or save it again as UTF-8 CSV, JSON, Parquet or xlsx."
+        f"{problem} Set {request.options.prefix}encoding to the one that it was saved in "
+        "(cp1252 for Western Windows), or save it again as UTF-8."
     )

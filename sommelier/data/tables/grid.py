@@ -1,41 +1,86 @@
-"""From rows of cells, as in a text file or a sheet, to chunks of a table."""
+"""Rows of cells, as a text file or a sheet has them: their header, and the rows to skip."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from statistics import median_low
 from typing import TypeVar
 
 import pandas as pd
 import pyarrow as pa
 
-from sommelier.data.tables.columns import Row, column_names, extent, is_blank
-from sommelier.data.tables.options import Request
+from sommelier.data.tables.options import MAX_COLUMNS, Request
+from sommelier.data.tables.values import as_text
 from sommelier.errors import SommelierError
 
+Row = Sequence[str]
 Item = TypeVar("Item")
 
 CHUNK_ROWS = 10_000
 CHUNK_CHARS = 16_000_000
+UNNAMED = "Unnamed: "
 
 
-@dataclass(frozen=True)
-class Chunk:
-    text: pd.DataFrame
-    typed: pd.DataFrame | None = None
-    point_is_decimal: bool = True  # whether 1.234 can be taken at face value
+def fold(name: str | int) -> str:
+    """A name without its letter case and stray spaces."""
+    text = unicodedata.normalize("NFKC", str(name)).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(text.split()).casefold()
 
 
-def text_frame(names: Sequence[str], columns: Iterable[Sequence[str]]) -> pd.DataFrame:
-    arrays = [pa.array(column, pa.large_string()) for column in columns]
-    return pa.table(arrays, names=names).to_pandas(use_threads=False)
+def matching(names: Iterable[str], wanted: str | int) -> list[str]:
+    alike = [name for name in names if fold(name) == fold(wanted)]
+    return [str(wanted)] if str(wanted) in alike else alike
 
 
-def batches(sized: Iterable[tuple[Item, int]], request: Request) -> Iterator[list[Item]]:
+def extent(row: Row) -> int:
+    """The row's length without its trailing empty cells."""
+    return max((position + 1 for position, cell in enumerate(row) if cell.strip()), default=0)
+
+
+def names_found(row: Row, request: Request) -> int:
+    """How many of the wanted columns a table has, if this is its first row."""
+    names = row if request.header else [str(position) for position in range(len(row))]
+    wanted = {fold(name) for name in request.wanted}
+    longest = 20 + max(map(len, wanted), default=0)
+    return len(wanted.intersection(fold(name) for name in names if len(name) < longest))
+
+
+def count_titles(rows: Sequence[Row], request: Request) -> int:
+    """How many of a file's first non-blank rows lie above its header."""
+    if not request.header:
+        return 0
+    found = [names_found(row, request) for row in rows]
+    best = found.index(max(found))
+    # One name alone may be a cell of the data, unless all above it looks like a title.
+    narrow = max(1, extent(rows[best]) - 1)
+    if found[best] > 1 or (found[best] and all(extent(row) <= narrow for row in rows[:best])):
+        return best
+    usual = median_low(map(extent, rows))
+    return next(position for position, row in enumerate(rows) if 2 * extent(row) > usual)
+
+
+def column_names(header: Row, file: str) -> list[str]:
+    """Distinct names for the cells of a header: "a,a," gives a_1, a_2 and Unnamed: 2."""
+    if len(header) > MAX_COLUMNS:
+        raise SommelierError(
+            f"{file} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Save it with only the columns that you need."
+        )
+    names = [cell.strip() or f"{UNNAMED}{position}" for position, cell in enumerate(header)]
+    totals, seen = Counter(names), Counter[str]()
+    for position, name in enumerate(names):
+        while totals[name] > 1 and names[position] in totals:
+            seen[name] += 1
+            names[position] = f"{name}_{seen[name]}"
+    return names
+
+
+def batches(sized: Iterable[tuple[Item, int]]) -> Iterator[list[Item]]:
     """Group items, given with their sizes in characters. Yields at least one batch."""
-    limit = request.chunk_rows or CHUNK_ROWS
     batch: list[Item] = []
     chars = 0
     for item, size in sized:
-        if len(batch) == limit or chars > CHUNK_CHARS:
+        if len(batch) == CHUNK_ROWS or chars > CHUNK_CHARS:
             yield batch
             batch, chars = [], 0
         batch.append(item)
@@ -43,45 +88,27 @@ def batches(sized: Iterable[tuple[Item, int]], request: Request) -> Iterator[lis
     yield batch
 
 
-def row_frames(
-    rows: Iterable[tuple[int, Row]], header: Row, request: Request
-) -> Iterator[pd.DataFrame]:
-    """The rows below the header, each given with its line number, as frames."""
-    names = column_names(header, request)
-    for batch in batches(_fitted(rows, header, request), request):
-        yield text_frame(names, zip(*batch, strict=True) if batch else [()] * len(names))
+def text_frame(rows: Sequence[Row], width: int) -> pd.DataFrame:
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    return pd.DataFrame(dict(enumerate(pd.array(pa.array(c, "string"), "str") for c in columns)))
 
 
-def _fitted(
-    rows: Iterable[tuple[int, Row]], header: Row, request: Request
-) -> Iterator[tuple[tuple[str, ...], int]]:
-    width, named = len(header), extent(header)
-    blank = short = repeated = 0
-    for line, row in rows:
-        if is_blank(row):
-            blank += 1
-        elif row == header and request.header and named > 1:
-            repeated += 1
-        else:
-            if len(row) != width:
-                if extent(row) > width:
-                    raise _too_many_cells(line, row, width, request)
-                short += len(row) < named
-                row = (row + [""] * width)[:width]
-            # The garbage collector stops visiting a tuple of strings, but never a list.
-            yield tuple(row), sum(map(len, row))
-    request.count(blank, "blank row{s}")
-    request.count(repeated, "repeat{s} of the header")
-    request.count(short, "row{s} with too few cells", "filled up with empty ones")
+def data_rows(frames: Iterable[pd.DataFrame], top: Row, request: Request) -> Iterator[pd.DataFrame]:
+    """Name the columns after the `top` row or by position; skip blank rows and repeated headers."""
+    names = column_names(top if request.header else list(map(str, range(len(top)))), request.name)
+    blanks = repeats = 0
+    for frame in frames:
+        blank = [] if request.streaming else _rows_equal_to([""] * len(top), frame)
+        repeated = _rows_equal_to(top, frame) if request.header and extent(top) > 1 else []
+        blanks, repeats = blanks + len(blank), repeats + len(repeated)
+        yield frame.drop(index=blank + repeated).set_axis(names, axis="columns")
+    request.note_count(blanks, "blank row{s}")
+    request.note_count(repeats, "repeat{s} of the header")
 
 
-def _too_many_cells(line: int, row: Row, width: int, request: Request) -> SommelierError:
-    return SommelierError(
-        f"Line {line:,} of {request.name} has {extent(row)} cells, but the table has {width} "
-        f'columns; "{row[extent(row) - 1][:40]}" is left over. Put double quotes around texts that '
-        f"contain the delimiter, or set {request.options.prefix}delimiter if it was misjudged."
-    )
-
-
-def empty_file(request: Request) -> SommelierError:
-    return SommelierError(f"{request.name} is empty. Give a file with at least one row.")
+def _rows_equal_to(row: Row, frame: pd.DataFrame) -> list[int]:
+    for position, cell in enumerate(row):
+        if not frame.empty:
+            cells = as_text(frame.iloc[:, position]).str.strip().str.removeprefix("\ufeff")
+            frame = frame[cells == cell.strip()]
+    return frame.index.tolist()

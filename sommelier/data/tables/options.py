@@ -1,8 +1,9 @@
 """What a caller asks of the reader, and the limits on what it reads."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from sommelier.errors import SommelierError
 
@@ -10,10 +11,11 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_PACKING_RATIO = 200  # text packs about 4 to 1
 SMALL_UNPACKED_BYTES = 256 * 2**20  # below this, any ratio is accepted
 MAX_CELL_CHARS = 1_000_000
-MAX_LINE_CHARS = 20_000_000
 MAX_COLUMNS = 20_000
+OPENING_ROWS = 200  # how far down a file its header is sought
 
-_MARKS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "point": "."}
+DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|"}
+_MARKS = DELIMITERS | {"\\t": "\t", "space": " ", "point": "."}
 
 
 @dataclass(frozen=True)
@@ -24,16 +26,17 @@ class ReadOptions:
     delimiter: str | None = None
     sheet: str | int | None = None
     decimal: str | None = None
+    day_first: bool | None = None
     prefix: str = "data."  # how messages spell these settings: "--" for flags
+    usual: dict[str, Any] = field(default_factory=dict)  # a similar file's, to settle doubts
 
     def __post_init__(self) -> None:
         for name in ("delimiter", "decimal"):
-            mark = getattr(self, name)
-            object.__setattr__(self, name, _MARKS.get(mark, mark))
+            object.__setattr__(self, name, _MARKS.get(getattr(self, name), getattr(self, name)))
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
             raise SommelierError(
                 f'"{self.delimiter}" cannot separate columns. '
-                f"Set {self.prefix}delimiter to comma, semicolon, tab, pipe or one character."
+                f"Set {self.prefix}delimiter to {', '.join(DELIMITERS)}, space or one character."
             )
         if self.decimal not in (None, ".", ","):
             raise SommelierError(
@@ -43,35 +46,33 @@ class ReadOptions:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except LookupError:
             raise SommelierError(
-                f'Unknown encoding "{self.encoding}". {self.encoding_cure}'
+                f'Unknown encoding "{self.encoding}". Set {self.prefix}encoding to one like cp1252.'
             ) from None
 
-    @property
-    def encoding_cure(self) -> str:
-        return f"Set {self.prefix}encoding to the file's, such as cp1252, cp1251 or shift_jis."
-
-    @property
-    def no_header(self) -> str:
-        return "--no-header" if self.prefix == "--" else f"{self.prefix}header=false"
+    def switch(self, name: str, on: bool) -> str:
+        """A yes-or-no setting as the user types it: data.header=false, or --no-header."""
+        if self.prefix == "--":
+            return f"--{'' if on else 'no-'}{name.replace('_', '-')}"
+        return f"{self.prefix}{name}={str(on).lower()}"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Request:
-    """One reading of one file."""
+    """One reading of one file, and what came to light in it."""
 
     name: str  # the file's, for messages
-    columns: Mapping[str, Sequence[str | int]]
+    wanted: Sequence[str]  # columns, by which the header and the delimiter are recognised
     header: bool
     options: ReadOptions
-    chunk_rows: int | None  # None when the caller wants the whole table at once
+    streaming: bool  # for labelling: in bounded memory, with every column and blank rows kept
     notes: list[str] = field(default_factory=list)
+    found: dict[str, Any] = field(default_factory=dict)  # the encoding, delimiter and sheet
 
-    @property
-    def wanted(self) -> list[str]:
-        return [str(column) for columns in self.columns.values() for column in columns]
-
-    def count(self, amount: int, what: str, outcome: str = "skipped") -> None:
+    def note_count(self, amount: int, what: str, outcome: str = "skipped") -> None:
         """Note how many `what` were met. Its {s} marks the plural."""
         if amount:
             what = what.format(s="" if amount == 1 else "s")
             self.notes.append(f"{self.name}: {amount:,} {what} {outcome}.")
+
+    def empty_file(self) -> SommelierError:
+        return SommelierError(f"{self.name} is empty. Give a file with at least one row.")

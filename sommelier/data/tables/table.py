@@ -1,47 +1,114 @@
-"""A user's table, as text."""
+"""A user's table. Columns are converted when asked for, so unused ones cost nothing."""
 
+import json
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
-from sommelier.data.tables.cells import cell_text
-from sommelier.data.tables.columns import find_column, matching
-from sommelier.data.tables.grid import text_frame
-from sommelier.data.tables.numbers import parse_numbers
-from sommelier.data.tables.options import ReadOptions
+from sommelier.data.tables import values
+from sommelier.data.tables.grid import column_names, matching
+from sommelier.data.tables.options import MAX_CELL_CHARS, OPENING_ROWS, ReadOptions
+from sommelier.errors import SommelierError, first_few
+
+Column = int | str
+
+_YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
+# In scripts without spaces, each letter counts as a word.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|(?<!\S)[^\W\d_]")
+
+
+class MissingColumnError(SommelierError):
+    """The file has no column that a setting asks for."""
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    frame: pd.DataFrame
-    """Every cell as text, "" where missing. The index counts the data rows from 0."""
+    cells: pd.DataFrame
+    """With the types that the file gave them. The index counts the data rows from 0."""
     name: str
     notes: list[str] = field(default_factory=list)
     """What was skipped or repaired, with counts."""
     options: ReadOptions = field(default_factory=ReadOptions)
-    point_is_decimal: bool = True
-    """Whether the format settles that 1.234 is not a thousand and more."""
-    typed: pd.DataFrame | None = None
-    """In a chunk of JSON or Parquet, the same cells with the types that the file gave them."""
+    found: dict[str, Any] = field(default_factory=dict)
+    """The encoding, delimiter and sheet with which the file was read."""
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str) -> "Table":
-        """A table that is already in memory, with its cells as a file's would be."""
-        return cls(_as_text(frame), name)
+        names = column_names([str(column) for column in frame.columns], name)
+        return cls(frame.reset_index(drop=True).set_axis(names, axis="columns"), name)
 
-    def has(self, name: str | int) -> bool:
-        return bool(matching(list(self.frame.columns), name))
+    @property
+    def frame(self) -> pd.DataFrame:
+        """Every cell as text, "" where missing."""
+        columns = {name: values.as_text(cells) for name, cells in self.cells.items()}
+        return pd.DataFrame(columns, self.cells.index)
 
-    def column(self, name: str | int, setting: str) -> pd.Series:
-        """The column that `setting` asks for, whatever its letter case and spacing."""
-        names = list(self.frame.columns)
-        return self.frame[find_column(names, name, setting, self.name, self.options)]
+    def has(self, name: Column) -> bool:
+        return bool(matching(self.cells, name)) or self._nested(str(name)) is not None
 
-    def numbers(self, name: str | int, setting: str) -> pd.Series:
+    def column(self, name: Column, setting: str) -> pd.Series:
+        """The column or dotted path that `setting` asks for, as text. A list of one is its item."""
+        cells = self._find(name, setting)
+        if cells.dtype.kind == "O" and cells.dtype != "str":
+            items = [_only_item(value) for value in values.python_values(cells)]
+            cells = pd.Series(items, cells.index, object, cells.name)
+        text = values.as_text(cells)
+        limit = f"is too long: the limit is {MAX_CELL_CHARS:,} characters. Shorten or split it."
+        self._refuse(text, text.str.len() > MAX_CELL_CHARS, limit)
+        return text
+
+    def numbers(self, name: Column, setting: str) -> pd.Series:
         """The column as floats, NaN where it is empty or says NA."""
         cells = self.column(name, setting)
-        place = f'{self.name}, column "{cells.name}",'
-        return parse_numbers(cells, place, setting, self.options, self.point_is_decimal)
+        marks = self.options.decimal or self.options.usual.get("decimal") or ".,"
+        has_plain_point = self.found.get("delimiter") in (None, ",")
+        if marks == ".," and has_plain_point and not cells.str.contains(r",|\..*\.").any():
+            marks = "."
+        cure = f"Set {self.options.prefix}decimal to point or comma."
+        return values.parse_numbers(cells, marks, partial(self._refuse, cells), cure)
+
+    def dates(self, name: Column, setting: str) -> pd.Series:
+        """The column as times in UTC, NaT where it is empty."""
+        cells, options = self.column(name, setting), self.options
+        order = options.usual.get("day_first") if options.day_first is None else options.day_first
+        cure = f"Add {options.switch('day_first', True)} or {options.switch('day_first', False)}."
+        return values.parse_dates(cells, order, partial(self._refuse, cells), cure)
+
+    def label_lists(
+        self, name: Column | Sequence[Column], setting: str, separator: str | None = None
+    ) -> pd.Series:
+        """Each row's list of labels, or None: from one column, or from several of 0 and 1."""
+        if isinstance(name, str | int):
+            cells = values.python_values(self._find(name, setting))
+            lists = [values.label_list(cell, separator) for cell in cells]
+            return pd.Series(lists, self.cells.index, object)
+        marks = pd.concat([self.column(each, setting) for each in name], axis="columns")
+        marks = marks.apply(lambda cells: cells.str.strip().str.lower())
+        problem = f"is not 0 or 1. Give {setting} one column of labels, or several of 0 and 1."
+        for _, cells in marks.items():
+            self._refuse(cells, ~cells.isin([*_YES, *_NO, ""]), problem)
+        rows = zip(marks.isin(_YES).to_numpy(), (marks == "").all(axis=1), strict=True)
+        names = marks.columns.to_numpy()
+        lists = [None if is_blank else names[chosen].tolist() for chosen, is_blank in rows]
+        return pd.Series(lists, self.cells.index, object)
+
+    def free_text(self, other_than: Collection[Column] = ()) -> str | None:
+        """The column that has far more words than any other, if there is one."""
+        sample = replace(self, cells=self.cells.iloc[:: len(self.cells) // OPENING_ROWS + 1])
+        words = {}
+        for name in sample._paths():
+            if not matching(map(str, other_than), name):
+                cells = values.python_values(sample._find(name, ""))
+                texts = {cell[:10_000] for cell in cells if isinstance(cell, str)}
+                words[name] = sum(len(_WORD.findall(text)) for text in texts)
+        most, next_most, *_ = [*sorted(words.values(), reverse=True), 0, 0]
+        is_plain = most > 2 * next_most and most > len(sample.cells)
+        return max(words, key=words.__getitem__) if is_plain else None
 
     def with_columns(self, added: pd.DataFrame) -> "Table":
         """Add columns on the right. If a name is taken, all of them end in _2, or _3 and so on."""
@@ -50,16 +117,94 @@ class Table:
             number += 1
             names = [f"{name}_{number}" for name in added.columns]
         added = added.set_axis(names, axis="columns")
-        text = _as_text(added).set_axis(self.frame.index)
-        typed = self.frame if self.typed is None else self.typed
-        return replace(
-            self,
-            frame=pd.concat([self.frame, text], axis="columns"),
-            typed=pd.concat([typed, added], axis="columns"),
+        return replace(self, cells=pd.concat([self.cells, added], axis="columns"))
+
+    def missing_column(self, name: Column, setting: str) -> MissingColumnError:
+        return MissingColumnError(
+            f'No column "{name}" in {self.name}. Its columns are: {self.listed_columns()}. '
+            f"Set {setting} to one of them.{self.header_hint(name)}"
         )
 
+    def header_hint(self, wanted: Column) -> str:
+        """The cure if the header looks like data: a number, a sentence or a value of its column."""
+        if list(self.cells)[:1] == ["0"] or self.found.keys().isdisjoint(["delimiter", "sheet"]):
+            return ""
+        looks_like_data = str(wanted).isdecimal() or any(
+            re.fullmatch(r"-?[\d.]+|(\S+\s+){3}.*", str(name)) or cells.eq(name).any()
+            for name, cells in self.cells.items()
+        )
+        switch = self.options.switch("header", False)
+        hint = f" If the file has no header, add {switch} and give columns by position, from 0."
+        return hint if looks_like_data else ""
 
-def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    cells = frame.astype(object).where(frame.notna(), None)
-    columns = ([cell_text(value) for value in column.tolist()] for _, column in cells.items())
-    return text_frame([str(name) for name in frame.columns], columns)
+    def listed_columns(self) -> str:
+        return first_few([n if len(n) <= 60 else n[:59] + "…" for n in self._paths()], 40)
+
+    def _find(self, name: Column, setting: str) -> pd.Series:
+        matches = matching(self.cells, name)
+        if len(matches) > 1:
+            raise SommelierError(
+                f'Several columns of {self.name} match "{name}": {", ".join(matches)}. '
+                f"Set {setting} to one of them, spelled exactly."
+            )
+        cells = self.cells[matches[0]] if matches else self._nested(str(name))
+        if cells is None:
+            raise self.missing_column(name, setting)
+        return cells
+
+    def _nested(self, path: str) -> pd.Series | None:
+        """The values at a path such as answers.0.choice, if any row has one."""
+        keys = re.sub(r"\[(\d+)\]", r".\1", path).split(".")
+        for cut in range(1, len(keys)):
+            for name in matching(self.cells, ".".join(keys[:cut])):
+                found = [_walk(cell, keys[cut:]) for cell in values.python_values(self.cells[name])]
+                if any(value is not None for value in found):
+                    return pd.Series(found, self.cells.index, object, path)
+        return None
+
+    def _paths(self) -> list[str]:
+        """The names of the columns, with nested ones spelt out as dotted paths."""
+        tops = ((name, values.python_values(top)) for name, top in self.cells.head(20).items())
+        paths = (
+            p for name, top in tops for cell in top or [None] for p in _leaves(cell, str(name))
+        )
+        return list(dict.fromkeys(paths))
+
+    def _refuse(self, cells: pd.Series, marked: pd.Series, problem: str) -> None:
+        if marked.any():
+            row = marked.idxmax()
+            place = f'data row {row + 1:,} of {self.name}, column "{cells.name}",'
+            raise SommelierError(f'"{cells[row][:40]}" in {place} {problem}')
+
+
+def _only_item(value: Any) -> Any:
+    return next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
+
+
+def _walk(value: Any, keys: Sequence[str]) -> Any:
+    """Follow keys. In a list, a number picks one item, and a name gathers from all of them."""
+    if not keys:
+        return value
+    if isinstance(value, str) and value.startswith(("{", "[")):  # JSON in a CSV's cell
+        with suppress(ValueError):
+            value = json.loads(value)
+    if isinstance(value, dict):
+        return _walk(value.get(keys[0]), keys[1:])
+    if not isinstance(value, list):
+        return None
+    if keys[0].isdecimal():
+        return _walk(value[int(keys[0])], keys[1:]) if int(keys[0]) < len(value) else None
+    found = [each for item in value if (each := _walk(item, keys)) is not None]
+    flat = [item for each in found for item in (each if isinstance(each, list) else [each])]
+    return list({values.cell_text(item): item for item in flat}.values()) if found else None
+
+
+def _leaves(value: Any, path: str) -> Iterator[str]:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        value = value[0]
+    if isinstance(value, dict) and value:
+        for key, inner in value.items():
+            if inner is not None and "." not in key:
+                yield from _leaves(inner, f"{path}.{key}")
+    else:
+        yield path

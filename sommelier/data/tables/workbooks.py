@@ -4,23 +4,16 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from sommelier.data.tables.cells import cell_text
-from sommelier.data.tables.columns import (
-    OPENING_ROWS,
-    Row,
-    find_header,
-    is_blank,
-    matching,
-    names_found,
-)
-from sommelier.data.tables.grid import Chunk, empty_file, row_frames
-from sommelier.data.tables.options import Request
+from sommelier.data.tables import grid
+from sommelier.data.tables.options import OPENING_ROWS, Request
+from sommelier.data.tables.values import cell_text
 from sommelier.errors import SommelierError
 
 
-def read_workbook(path: Path, request: Request) -> Iterator[Chunk]:
+def read_workbook(path: Path, request: Request) -> Iterator[pd.DataFrame]:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheet = _choose_sheet(workbook, request)
@@ -30,53 +23,53 @@ def read_workbook(path: Path, request: Request) -> Iterator[Chunk]:
             "Save it again as xlsx or CSV, without a password."
         ) from error
     opening = _opening(sheet)
-    if not opening:
-        raise empty_file(request)
-    titles = find_header([row for _, row in opening], request)
+    titles = grid.count_titles([row for _, row in opening], request)
     start, top = opening[titles]
-    request.count(titles, "row{s} above the header")
-    request.count(start - 1 - titles, "blank row{s} at the top")
-    rows = islice(_rows(sheet), start - 1 + request.header, None)
-    yield from map(Chunk, row_frames(rows, top, request))
+    request.found["sheet"] = sheet.name
+    request.note_count(titles, "row{s} above the header")
+    rows = islice(sheet.iter_rows(), start + 1 if request.header else 0, None)
+    cells = pd.DataFrame([list(map(_typed, row)) for row in rows], None, range(len(top)), object)
+    return grid.data_rows([cells], top, request)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[tuple[int, Row]]:
-    rows = sheet.iter_rows() if sheet.height else ()
-    return enumerate(([cell_text(cell) for cell in row] for row in rows), 1)
+def _typed(cell: object) -> object:
+    """A sheet has only floats, and "" for an empty cell."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return int(cell)
+    return None if cell == "" else cell
 
 
-def _opening(sheet: CalamineSheet) -> list[tuple[int, Row]]:
-    return list(islice((row for row in _rows(sheet) if not is_blank(row[1])), OPENING_ROWS))
+def _opening(sheet: CalamineSheet) -> list[tuple[int, list[str]]]:
+    rows = enumerate(list(map(cell_text, row)) for row in sheet.iter_rows()) if sheet.height else ()
+    return list(islice((each for each in rows if grid.extent(each[1])), OPENING_ROWS + 1))
 
 
 def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> CalamineSheet:
     """The sheet asked for, or else the one visible sheet that has the wanted columns."""
-    setting = f"{request.options.prefix}sheet"
-    if request.options.sheet is not None:
-        if names := matching(workbook.sheet_names, request.options.sheet):
-            return workbook.get_sheet_by_name(names[0], load_merged_cells=False)
+    options = request.options
+    names = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    if options.sheet is not None and not (
+        names := grid.matching(workbook.sheet_names, options.sheet)
+    ):
         raise SommelierError(
-            f'No sheet "{request.options.sheet}" in {request.name}. Its sheets are: '
-            f"{', '.join(workbook.sheet_names)}. Set {setting} to one of them."
+            f'No sheet "{options.sheet}" in {request.name}. Its sheets are: '
+            f"{', '.join(workbook.sheet_names)}. Set {options.prefix}sheet to one of them."
         )
-    sheets = [
-        workbook.get_sheet_by_name(sheet.name, load_merged_cells=False)
-        for sheet in workbook.sheets_metadata
-        if sheet.visible == SheetVisibleEnum.Visible
-    ]
+    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     found = {
-        sheet.name: max(names_found(row, request) * request.header for _, row in opening)
-        for sheet in sheets
+        name: max(grid.names_found(row, request) for _, row in opening)
+        for name, sheet in sheets.items()
         if (opening := _opening(sheet))
     }
     if not found:
-        raise empty_file(request)
-    best = [sheet for sheet in sheets if found.get(sheet.name) == max(found.values())]
+        raise request.empty_file()
+    best = [name for name in found if found[name] == max(found.values())]
+    best = [name for name in best if name == options.usual.get("sheet")] or best
     if len(best) > 1:
         raise SommelierError(
             f"{request.name} has several sheets that could be the table: "
-            f"{', '.join(sheet.name for sheet in best)}. Set {setting} to one of them."
+            f"{', '.join(best)}. Set {options.prefix}sheet to one of them."
         )
     if len(found) > 1:
-        request.notes.append(f'{request.name}: read the sheet "{best[0].name}".')
-    return best[0]
+        request.notes.append(f'{request.name}: read the sheet "{best[0]}".')
+    return sheets[best[0]]

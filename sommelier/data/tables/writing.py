@@ -1,11 +1,29 @@
-"""Writing tables that are safe to open in a spreadsheet."""
+"""Writing tables in the format that a file's extension names, safe to open in a spreadsheet."""
 
 import csv
+import gzip
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
+from sommelier.data.tables.files import table_suffix
+from sommelier.data.tables.table import Table
+from sommelier.data.tables.values import as_text, cell_text, python_values
+from sommelier.errors import SommelierError
+from sommelier.support.outputs import atomic_output
+
+_OUTPUT_NAME = re.compile(r"\.(?:(?:csv|tsv|jsonl?)(?:\.gz)?|parquet|xlsx)$", re.IGNORECASE)
+_SHEET_ROWS, _SHEET_CELL_CHARS = 2**20, 2**15 - 1
+# What a workbook must spell as _x000D_, and text that would be mistaken for such a spelling.
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNS_OR_NUMBER = r"(?:[+-]+|[+-](?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
 
@@ -33,3 +51,107 @@ def _defused(cells: pd.Series) -> pd.Series:
     text = cells.astype("str")
     formula = text.str.startswith(_FORMULA_STARTS) & ~text.str.fullmatch(_SIGNS_OR_NUMBER)
     return text.mask(formula, "'" + text)
+
+
+def check_output(path: Path, setting: str) -> None:
+    """Refuse a path that `save_tables` cannot write, before any work is done."""
+    if not _OUTPUT_NAME.search(path.name):
+        raise SommelierError(
+            f"Cannot write a file named {path.name}. Give {setting} a name that ends in "
+            ".csv, .tsv, .json, .jsonl (each with or without .gz), .parquet or .xlsx."
+        )
+    if path.is_dir() or not path.parent.is_dir():
+        raise SommelierError(
+            f"Cannot write {path}. Give {setting} a file's name in a folder that exists."
+        )
+
+
+def save_tables(tables: Iterable[Table], path: Path, *, header: bool = True) -> None:
+    """Write one or more chunks. `path` changes only once all of them are written."""
+    suffix = table_suffix(path.name)
+    with atomic_output(path) as unfinished:
+        if suffix == ".parquet":
+            _write_parquet(tables, unfinished)
+        elif suffix == ".xlsx":
+            _write_workbook(tables, unfinished, header)
+        elif path.suffix.lower() == ".gz":
+            with gzip.open(unfinished, "wt", 3, "utf-8", "replace", newline="") as file:
+                write_tables(tables, file, suffix, header=header)
+        else:
+            encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"  # Excel needs the mark
+            with unfinished.open("w", encoding=encoding, errors="replace", newline="") as file:
+                write_tables(tables, file, suffix, header=header)
+
+
+def write_tables(tables: Iterable[Table], file: TextIO, suffix: str, *, header: bool) -> None:
+    if suffix == ".jsonl":
+        file.writelines(f"{record}\n" for record in _json_records(tables))
+    elif suffix == ".json":
+        file.write("[")
+        for position, record in enumerate(_json_records(tables)):
+            file.write(f"{',' if position else ''}\n{record}")
+        file.write("\n]\n")
+    else:
+        delimiter = "\t" if suffix == ".tsv" else ","
+        for position, table in enumerate(tables):
+            write_csv(table.frame, file, header=header and not position, delimiter=delimiter)
+
+
+def _typed_rows(table: Table) -> Iterator[list[Any]]:
+    def is_missing(value: object) -> bool:
+        return value is pd.NA or (isinstance(value, float) and not math.isfinite(value))
+
+    for row in zip(*(python_values(cells) for _, cells in table.cells.items()), strict=True):
+        yield [None if is_missing(value) else value for value in row]
+
+
+def _json_records(tables: Iterable[Table]) -> Iterator[str]:
+    encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
+    for table in tables:
+        names = list(table.cells)
+        yield from (encode(dict(zip(names, row, strict=True))) for row in _typed_rows(table))
+
+
+def _write_parquet(tables: Iterable[Table], path: Path) -> None:
+    # Columns keep their types, except those whose type may change from row to row.
+    parts = (
+        pa.table({n: pa.array(as_text(c) if c.dtype == object else c) for n, c in t.cells.items()})
+        for t in tables
+    )
+    first = next(parts)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for part in chain([first], parts):
+            writer.write_table(part.cast(first.schema))
+
+
+def _write_workbook(tables: Iterable[Table], path: Path, header: bool) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.cell.cell import TIME_TYPES
+
+    def cell(value: Any) -> Any:
+        is_number = isinstance(value, float) or (isinstance(value, int) and abs(value) < 10**15)
+        is_time = isinstance(value, TIME_TYPES) and not getattr(value, "tzinfo", None)
+        if value is None or is_number or is_time:
+            return value
+        text = _NOT_IN_XML.sub(lambda match: f"_x{ord(match[0]):04X}_", cell_text(value))
+        if len(text) > _SHEET_CELL_CHARS:
+            raise too_much
+        typed = WriteOnlyCell(sheet, text)
+        typed.data_type = "s"  # never a formula
+        return typed
+
+    too_much = SommelierError(
+        f"A sheet holds {_SHEET_ROWS:,} rows and {_SHEET_CELL_CHARS:,} characters in a cell, and "
+        "this table has more. Write it as .csv or .parquet."
+    )
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
+    for position, table in enumerate(tables):
+        if len(table.cells) and table.cells.index[-1] + header >= _SHEET_ROWS:
+            raise too_much
+        for row in chain(
+            [list(table.cells)] if header and not position else [], _typed_rows(table)
+        ):
+            sheet.append(list(map(cell, row)))
+    workbook.save(path)
