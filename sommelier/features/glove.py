@@ -1,15 +1,29 @@
 """Pretrained word vectors."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sommelier.errors import SommelierError
-from sommelier.features.glove_download import default_vectors
 from sommelier.features.vector_file import check_vectors, read_vectors
 from sommelier.features.word_vectors import WordVectors
+from sommelier.support import cache, progress
+from sommelier.support.downloads import downloading
 from sommelier.text.corpus import Sequences
+
+DEFAULT = "glove-wiki-gigaword-200"
+_PROGRAM = f"""
+import os, sys
+os.environ["GENSIM_DATA_DIR"] = sys.argv[1]
+import gensim.downloader
+gensim.downloader.load({DEFAULT!r}, return_path=True)
+"""
+_CURE = (
+    "Check the network, or set features.glove.path to a GloVe or word2vec file, such as "
+    "glove.6B.200d.txt from https://nlp.stanford.edu/projects/glove/."
+)
 
 
 class Glove(WordVectors):
@@ -24,6 +38,10 @@ class Glove(WordVectors):
     tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
     min_tagged : How often the training texts must have a word tagged as a content word.
     random_state : The seed.
+
+    Attributes
+    ----------
+    coverage_ : The share of the training texts' distinct words that the file has a vector for.
     """
 
     _option = "glove"
@@ -53,11 +71,31 @@ class Glove(WordVectors):
             check_vectors(Path(self.path).expanduser())
 
     def _vectors(self, words: list[str], texts: Sequences) -> NDArray[np.float32]:
-        path = default_vectors() if self.path is None else Path(self.path).expanduser()
+        path = _default_vectors() if self.path is None else Path(self.path).expanduser()
         vectors = read_vectors(path, words)
-        if not vectors.any():
+        covered = vectors.any(axis=1)
+        if not covered.any():
             raise SommelierError(
                 f"{path} has none of the {len(words):,} words of the training texts. "
-                "Set features.glove.path to vectors for their language, in lower case."
+                "Set features.glove.path to vectors for their language."
             )
+        self.coverage_ = float(covered.mean())
+        progress.note(
+            f"{path.name} has vectors for {self.coverage_:.1%} of the {len(words):,} words of the "
+            f"training texts, and for {covered[texts.ids].mean():.1%} of their occurrences."
+        )
         return vectors
+
+
+def _default_vectors() -> Path:
+    """The file in gensim's data folder, downloaded if it is not there yet."""
+    # gensim's downloader goes online even to say where a file is.
+    folder = Path(os.environ.get("GENSIM_DATA_DIR", "~/gensim-data")).expanduser() / DEFAULT
+    path = folder / f"{DEFAULT}.gz"
+    with cache.exclusive(DEFAULT):
+        if not folder.exists():
+            with downloading("GloVe 6B 200d", _PROGRAM, folder.parent, _CURE) as fetched:
+                (fetched / DEFAULT).rename(folder)
+    if not path.exists():
+        raise SommelierError(f"{folder} has lost its vectors. Delete it to download them again.")
+    return path

@@ -1,11 +1,15 @@
-"""Reading word vectors: GloVe's text format and word2vec's text and binary ones."""
+"""Reading word vectors: GloVe's text format and word2vec's text and binary ones.
+
+gensim's reader parses and keeps every vector. This one parses only those of the words asked for,
+which is some thirty times faster for a corpus's words in a GloVe file, and needs little memory.
+"""
 
 import gzip
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -15,6 +19,7 @@ from numpy.typing import NDArray
 
 from sommelier.errors import SommelierError
 from sommelier.support import progress
+from sommelier.text.spelling import lower_case
 
 Records = Iterator[tuple[str, NDArray[np.float32]]]
 
@@ -26,25 +31,31 @@ _WORD = re.compile(r" *([^ \t\n]*)")
 
 def check_vectors(path: Path) -> None:
     """Refuse a file that does not even begin as word vectors."""
-    with _records(path, wanted=()) as records:
+    with _records(path, lambda word: False) as records:
         next(records)
 
 
 def read_vectors(path: Path, words: list[str]) -> NDArray[np.float32]:
-    """A row for each word, of zeros if the file lacks it. Of two entries, the first counts."""
-    rows = {word: row for row, word in enumerate(words)}
-    vectors = np.empty((0, 0), np.float32)
-    with progress.task(f"Reading {path.name}"), _records(path, rows) as records:
+    """A row for each word, of zeros if the file lacks it.
+
+    A word takes the first entry spelled as it is, or else the first that differs only in case.
+    """
+    exact: dict[str, NDArray[np.float32]] = {}
+    alike: dict[str, NDArray[np.float32]] = {}
+    forms = set(map(lower_case, words))
+    with (
+        progress.task(f"Reading {path.name}"),
+        _records(path, lambda word: lower_case(word) in forms) as records,
+    ):
         for word, vector in records:
-            if not vectors.shape[1]:
-                vectors = np.zeros((len(words), len(vector)), np.float32)
-            if word in rows:
-                vectors[rows.pop(word)] = vector
-    return vectors
+            exact.setdefault(word, vector)
+            alike.setdefault(lower_case(word), vector)
+    zeros = np.zeros_like(vector)
+    return np.array([exact.get(word, alike.get(lower_case(word), zeros)) for word in words])
 
 
 @contextmanager
-def _records(path: Path, wanted: Container[str]) -> Iterator[Records]:
+def _records(path: Path, wanted: Callable[[str], bool]) -> Iterator[Records]:
     """The first word with its vector, then the wanted ones."""
     try:
         with ExitStack() as stack:
@@ -80,7 +91,7 @@ def _open(path: Path, stack: ExitStack) -> IO[bytes]:
     return stack.enter_context(archive.open(names[0]))
 
 
-def _text(file: IO[str], shape: tuple[int, int] | None, wanted: Container[str]) -> Records:
+def _text(file: IO[str], shape: tuple[int, int] | None, wanted: Callable[[str], bool]) -> Records:
     size = shape[1] if shape else 0
     entries, last = 0, (0, "")
     for number, line in enumerate(file, 2 if shape else 1):
@@ -88,7 +99,7 @@ def _text(file: IO[str], shape: tuple[int, int] | None, wanted: Container[str]) 
             continue
         entries, last = entries + 1, (number, line)
         size = size or len(_fields(line)) - 1
-        if entries == 1 or _WORD.match(line)[1] in wanted:  # type: ignore[index]
+        if entries == 1 or wanted(_WORD.match(line)[1]):  # type: ignore[index]
             yield _parse(number, line, size)
     if not entries:
         raise ValueError("it holds no vectors")
@@ -122,7 +133,7 @@ def _numbers(fields: list[str]) -> NDArray[np.float32] | None:
     return values if np.isfinite(values).all() else None
 
 
-def _binary(file: IO[bytes], count: int, size: int, wanted: Container[str]) -> Records:
+def _binary(file: IO[bytes], count: int, size: int, wanted: Callable[[str], bool]) -> Records:
     block, at = b"", 0
     for entry in range(count):
         while (space := block.find(b" ", at)) < 0 or len(block) <= space + 4 * size:
@@ -133,10 +144,10 @@ def _binary(file: IO[bytes], count: int, size: int, wanted: Container[str]) -> R
         # The original tool cuts long words in the middle of a character.
         word = block[at:space].lstrip(b"\n").decode(errors="replace")
         at = space + 1 + 4 * size
-        if entry == 0 or word in wanted:
+        if entry == 0 or wanted(word):
             vector = np.frombuffer(block, "<f4", size, space + 1)
             if not np.isfinite(vector).all():
                 raise ValueError(f"the vector of {word!r} is damaged")
-            yield word, vector
+            yield word, vector.copy()  # a view would keep the whole block alive
     if (block[at:] + file.read(BLOCK)).strip():
         raise ValueError(f"it goes on after the {count:,} words that its first line promises")

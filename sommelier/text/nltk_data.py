@@ -1,16 +1,20 @@
 """NLTK's data: found where NLTK looks for it (NLTK_DATA first), or downloaded once."""
 
-import threading
-from concurrent.futures import Future
-from typing import Any
+from pathlib import Path
 
 from sommelier.errors import SommelierError
 from sommelier.support import cache, progress
+from sommelier.support.downloads import downloading
 
 SENTENCES = "tokenizers/punkt_tab"
 TAGGER = "taggers/averaged_perceptron_tagger_eng"
 STOP_WORDS = "corpora/stopwords"
-SECONDS_TO_ANSWER = 8.0
+
+_PROGRAM = """
+import sys, nltk
+nltk.data.path.insert(0, sys.argv[1])
+nltk.download({packages!r}, sys.argv[1], quiet=True, raise_on_error=True)
+"""
 
 
 def require(*resources: str) -> None:
@@ -25,14 +29,7 @@ def obtain(*resources: str) -> None:
         return
     with cache.exclusive("nltk-download"):
         if missing := _missing(resources):
-            try:
-                _download(missing)
-            except (OSError, ValueError, SyntaxError) as error:  # the last: a page that is not XML
-                reason = " ".join(str(error).split()) or "no answer"
-                raise SommelierError(
-                    f"NLTK's data is missing and could not be downloaded ({reason}). "
-                    + _cure(missing)
-                ) from None
+            _download(missing)
 
 
 def _missing(resources: tuple[str, ...]) -> list[str]:
@@ -43,40 +40,29 @@ def _missing(resources: tuple[str, ...]) -> list[str]:
         try:
             nltk.data.find(f"{resource}/")
         except LookupError:
-            missing.append(resource.partition("/")[2])
+            missing.append(resource)
     return missing
 
 
-def _cure(packages: list[str]) -> str:
+def _packages(resources: list[str]) -> list[str]:
+    return [resource.partition("/")[2] for resource in resources]
+
+
+def _cure(resources: list[str]) -> str:
     return (
-        f"With a network, run `python -m nltk.downloader -d nltk_data {' '.join(packages)}`, "
-        "then set the environment variable NLTK_DATA to that folder."
+        "With a network, run `python -m nltk.downloader -d nltk_data "
+        f"{' '.join(_packages(resources))}`, then set the environment variable NLTK_DATA to that "
+        "folder."
     )
 
 
-def _download(packages: list[str]) -> None:
-    from nltk.downloader import Downloader, ErrorMessage
+def _download(resources: list[str]) -> None:
+    from nltk.downloader import Downloader
 
-    downloader = Downloader()
-    progress.note(f"Downloading NLTK's {', '.join(packages)} to {downloader.download_dir}.")
-    with progress.task("Downloading NLTK's data", len(packages)) as advance:
-        _read_index(downloader)
-        for package in packages:
-            for message in downloader.incr_download(package):
-                if isinstance(message, ErrorMessage):
-                    raise OSError(message.message)
-            advance(1)
-
-
-def _read_index(downloader: Any) -> None:
-    """On a thread that can be left behind: NLTK waits a long time on a silent network."""
-    index: Future[object] = Future()
-
-    def read() -> None:
-        try:
-            index.set_result(downloader.index())
-        except Exception as error:
-            index.set_exception(error)
-
-    threading.Thread(target=read, daemon=True).start()
-    index.result(SECONDS_TO_ANSWER)
+    home, packages = Path(Downloader().download_dir), _packages(resources)
+    progress.note(f"Downloading NLTK's {', '.join(packages)} to {home}.")
+    program = _PROGRAM.format(packages=packages)
+    with downloading("NLTK's data", program, home, _cure(resources)) as folder:
+        for resource in resources:
+            (home / resource).parent.mkdir(exist_ok=True)
+            (folder / resource).rename(home / resource)

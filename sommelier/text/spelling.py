@@ -22,6 +22,8 @@ _UNSTROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "a
 
 def lower_case(text: str) -> str:
     """One spelling for what differs only in case, Unicode form or kind of apostrophe."""
+    if text.isascii():
+        return text.lower().replace("`", "'")
     plain = unicodedata.normalize("NFC", text).translate(_PLAIN)
     return unicodedata.normalize("NFKC", plain).lower()
 

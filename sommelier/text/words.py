@@ -73,7 +73,7 @@ class Words(Tokenizer):
 def _split(text: str, marks: bool) -> list[str]:
     if text.isascii():
         pattern = _ASCII_WORD_OR_MARK if marks else _ASCII_WORD
-        return pattern.findall(text.lower().replace("`", "'"))
+        return pattern.findall(lower_case(text))
     tokens = []
     for word, unspaced, mark in _TOKEN.findall(lower_case(_INVISIBLE.sub("", text))):
         if unspaced:

@@ -1,30 +1,34 @@
 import gzip
 import hashlib
 import json
-import socket
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from gensim import downloader
 
 from sommelier.errors import SommelierError
-from sommelier.features import glove_download
+from sommelier.features import glove
+from sommelier.features.glove import DEFAULT as NAME
 from sommelier.features.glove import Glove
-from sommelier.features.glove_download import NAME
+from sommelier.support import downloads
 
 
 @pytest.fixture
 def point_at(tmp_path, monkeypatch):
     monkeypatch.setenv("GENSIM_DATA_DIR", str(tmp_path / "gensim-data"))
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr("urllib.request._opener", None)  # or it would keep that setting for good
+    monkeypatch.setattr(downloads, "SECONDS_TO_ANSWER", 60)
 
     def point(port):
         url = f"http://127.0.0.1:{port}"
-        monkeypatch.setattr(downloader, "DOWNLOAD_BASE_URL", url)
-        monkeypatch.setattr(downloader, "_load_info", partial(downloader._load_info, f"{url}/list"))
+        redirect = f"""import gensim.downloader
+gensim.downloader.DOWNLOAD_BASE_URL = "{url}"
+gensim.downloader._load_info.__defaults__ = ("{url}/list", "utf-8")
+"""
+        assert "import gensim.downloader\n" in glove._PROGRAM
+        program = glove._PROGRAM.replace("import gensim.downloader\n", redirect)
+        monkeypatch.setattr(glove, "_PROGRAM", program)
 
     return point
 
@@ -53,31 +57,19 @@ def served(tmp_path, point_at):
         server.shutdown()
 
 
-def test_the_vectors_are_downloaded_once_and_quietly(served, capsys):
+def test_the_vectors_are_downloaded_once_and_quietly(served, capfd):
     _, requests = served
     assert Glove(output="mean").fit_transform(["fig"]).tolist() == [[3, 4]]
     assert f"/{NAME}/{NAME}.gz" in requests
     requests.clear()
     assert Glove(output="mean").fit_transform(["plum"]).tolist() == [[1, 2]]
     assert not requests
-    assert capsys.readouterr() == ("", "")
+    assert capfd.readouterr() == ("", "")
 
 
-def test_a_damaged_download_is_not_kept(served):
+def test_a_damaged_download_is_not_kept(served, tmp_path):
     vectors, _ = served
-    whole = vectors.read_bytes()
-    vectors.write_bytes(whole[:-5])
-    with pytest.raises(SommelierError, match="Checksum"):
+    vectors.write_bytes(vectors.read_bytes()[:-5])
+    with pytest.raises(SommelierError, match=r"Checksum.*set features\.glove\.path"):
         Glove(output="mean").fit(["fig"])
-    vectors.write_bytes(whole)
-    assert Glove(output="mean").fit_transform(["fig"]).tolist() == [[3, 4]]
-
-
-def test_a_silent_server_ends_in_advice(point_at, monkeypatch, caplog):
-    monkeypatch.setattr(glove_download, "PATIENCE_SECONDS", 0.1)
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        point_at(silent.getsockname()[1])
-        with pytest.raises(SommelierError, match=r"set features\.glove\.path"):
-            Glove().fit(["fig"])
-    assert socket.getdefaulttimeout() is None
-    assert not caplog.records
+    assert not list((tmp_path / "gensim-data").iterdir())

@@ -6,8 +6,9 @@ import pytest
 from gensim.models import KeyedVectors
 
 from sommelier.errors import SommelierError
-from sommelier.features import vector_file
+from sommelier.features import Glove, vector_file
 from sommelier.features.vector_file import check_vectors, read_vectors
+from sommelier.support import progress
 
 TEXT = "the 0.5 -1 2e-1\nrosé 1 2 3\nplum 4 5 6\n".encode()
 WORDS = ["plum", "absent", "rosé"]
@@ -43,6 +44,21 @@ def test_every_layout_gives_the_same_vectors(tmp_path, content, suffix):
         path.write_bytes(gzip.compress(content) if suffix == ".gz" else content)
     check_vectors(path)
     assert read_vectors(path, WORDS).tolist() == EXPECTED
+
+
+def test_a_cased_file_serves_lower_case_words(tmp_path):
+    path = tmp_path / "cased.txt"
+    path.write_text("Paris 1 0\nPARIS 2 0\nApple 3 0\napple 4 0\nÉTÉ 5 0\n", encoding="utf-8")
+    assert read_vectors(path, ["paris", "apple", "été", "fig"])[:, 0].tolist() == [1, 4, 5, 0]
+
+    notes = []
+    listener = progress.Listener()
+    listener.note = notes.append
+    with progress.listening(listener):
+        glove = Glove(path=path, output="mean")
+        assert glove.fit_transform(["Paris, Paris, Paris", "fig"]).tolist() == [[1, 0], [0, 0]]
+    assert glove.coverage_ == 0.5
+    assert "50.0% of the 2 words" in notes[0] and "75.0% of their occurrences" in notes[0]
 
 
 @pytest.mark.parametrize("as_binary", [False, True])

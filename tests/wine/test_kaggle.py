@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from sommelier.errors import SommelierError
-from sommelier.support import progress
+from sommelier.support import downloads, progress
 from sommelier.wine import kaggle
 
 TABLE = b",country,description,designation,points\n0,US,Made up.,,88\n"
@@ -62,7 +62,7 @@ def route_to(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server(route_to, monkeypatch):
-    monkeypatch.setattr(kaggle, "SECONDS_TO_ANSWER", 60)
+    monkeypatch.setattr(downloads, "SECONDS_TO_ANSWER", 60)
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
         server.requests, server.file, server.status, server.withheld = [], TABLE, 200, 0
         route_to(server.server_port)
@@ -104,7 +104,7 @@ def test_a_failed_download_leaves_nothing(server, tmp_path, setting, value, caus
 
 @pytest.mark.parametrize("silent", [False, True])
 def test_offline_says_how_to_supply_the_file(route_to, monkeypatch, silent):
-    monkeypatch.setattr(kaggle, "SECONDS_TO_ANSWER", 1 if silent else 60)
+    monkeypatch.setattr(downloads, "SECONDS_TO_ANSWER", 1 if silent else 60)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if silent:
