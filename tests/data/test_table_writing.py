@@ -1,7 +1,9 @@
 import csv
 import io
 import json
+from datetime import datetime
 
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -65,3 +67,23 @@ def test_a_failure_leaves_the_old_file_and_no_litter(tmp_path):
         save_tables(chunks(), path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_text() == "old"
+
+
+def test_a_csv_file_tells_excel_that_it_is_utf_8(tmp_path):
+    save_tables([Table.from_frame(pd.DataFrame({"a": ["é"]}), "frame")], tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes() == "\ufeffa\né\n".encode()
+
+
+def test_a_workbook_keeps_its_types_and_runs_no_formula(tmp_path):
+    rows = [["=1+1", 7, datetime(2024, 2, 1, 9), True], ["\x1b\r\n_x0041_", 2.5, None, "007"]]
+    table = Table(pd.DataFrame(rows, columns=list("abcd"), dtype=object), "frame")
+    save_tables([table], tmp_path / "t.xlsx")
+    save_tables(iter_tables(tmp_path / "t.xlsx"), tmp_path / "u.xlsx")
+    assert read_table(tmp_path / "u.xlsx").cells.to_numpy().tolist() == rows
+    written = openpyxl.load_workbook(tmp_path / "u.xlsx").active[2]
+    assert [cell.data_type for cell in written] == ["s", "n", "d", "b"]
+
+
+def test_a_text_that_a_workbook_would_cut_is_refused(tmp_path):
+    with pytest.raises(SommelierError, match="32,767 characters"):
+        save_tables([Table(pd.DataFrame({"a": ["x" * 40_000]}), "frame")], tmp_path / "t.xlsx")
