@@ -76,7 +76,8 @@ def test_shards_are_read_in_order_whatever_else_they_hold(path):
     for number, part in enumerate([table[:2], table[2:]]):
         with pa.ipc.new_stream(f"set/data-{number}.arrow", table.schema) as shard:
             shard.write_table(part)
-    assert pairs(rows := read(path)) == PAIRS
+    rows = read(path)
+    assert pairs(rows) == PAIRS
     before = rows.source.digest
     Path("set/data-1.arrow").unlink()
     assert rows.source.digest != before
@@ -87,7 +88,7 @@ def test_a_data_set_s_splits_are_never_pooled():
         write(f"set/{split}-00000.jsonl", [{"text": text, "label": label} for text, label in PAIRS])
     with pytest.raises(SommelierError, match="holds several splits"):
         read("set")
-    with pytest.raises(SommelierError, match=r"test-00000\.jsonl is given twice"):
+    with pytest.raises(ValueError, match=r"test-00000\.jsonl is given twice"):
         read("set/*.jsonl", test_path="set/test*")
     assert pairs(read("set/train*", test_path="set/test*")) == PAIRS * 2
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pyarrow as pa
 
 from sommelier.data.tables.options import MAX_COLUMNS, Request
-from sommelier.data.tables.values import as_text
 from sommelier.errors import SommelierError
+from sommelier.support.values import as_text
 
 Row = Sequence[str]
 Item = TypeVar("Item")

@@ -131,17 +131,17 @@ def _read_fasttext(path: Path, request: Request) -> Iterator[pd.DataFrame]:
 def _read_documents(documents: dict[str, Path], request: Request) -> Iterator[pd.DataFrame]:
     """One text in each file, labelled with the name of its folder."""
 
+    # One short text cannot tell its code page, so all that are not Unicode are asked together.
+    legacy = [path for path in documents.values() if not _is_unicode(path.read_bytes())]
+    encodings = dict.fromkeys(legacy, find_encoding(map(Path.read_bytes, legacy), request))
+
     def sized_rows() -> Iterator[tuple[grid.Row, int]]:
         for name, path in documents.items():
-            own = replace(request, name=name, notes=[], found={})
-            with open_text(path, own) as file:
+            found = {"encoding": encodings[path]} if path in encodings else {}
+            with open_text(path, replace(request, name=name, found=found)) as file:
                 text = file.read()
             yield (name, text, name.split("/")[0] if "/" in name else ""), len(text)
 
-    # One short text cannot tell its code page, so all that are not Unicode are asked together.
-    legacy = (data for path in documents.values() if not _is_unicode(data := path.read_bytes()))
-    usual = request.options.usual | {"encoding": find_encoding(legacy, request)}
-    request = replace(request, options=replace(request.options, usual=usual))
     for batch in grid.batches(sized_rows()):
         yield grid.text_frame(batch, 3).set_axis(["file", "text", "label"], axis="columns")
 

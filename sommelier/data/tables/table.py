@@ -10,13 +10,14 @@ from typing import Any
 
 import pandas as pd
 
-from sommelier.data.tables import values
 from sommelier.data.tables.grid import column_names, matching
-from sommelier.data.tables.options import MAX_CELL_CHARS, OPENING_ROWS, ReadOptions
+from sommelier.data.tables.options import MAX_CELL_CHARS, ReadOptions
 from sommelier.errors import SommelierError, first_few
+from sommelier.support import values
 
 Column = int | str
 
+_SAMPLED_ROWS = 200
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
 # In scripts without spaces, each letter counts as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|(?<!\S)[^\W\d_]")
@@ -97,17 +98,22 @@ class Table:
         lists = [None if is_blank else names[chosen].tolist() for chosen, is_blank in rows]
         return pd.Series(lists, self.cells.index, object)
 
-    def free_text(self, other_than: Collection[Column] = ()) -> str | None:
-        """The column that has far more words than any other, if there is one."""
-        sample = replace(self, cells=self.cells.iloc[:: len(self.cells) // OPENING_ROWS + 1])
+    def word_counts(self, other_than: Collection[Column] = ()) -> dict[str, int]:
+        """The words in the distinct cells of each column or path, among a sample of the rows."""
+        sample = replace(self, cells=self.cells.iloc[:: len(self.cells) // _SAMPLED_ROWS + 1])
         words = {}
         for name in sample._paths():
-            if not matching(map(str, other_than), name):
+            if not matching(map(str, other_than), name) and sample.has(name):
                 cells = values.python_values(sample._find(name, ""))
                 texts = {cell[:10_000] for cell in cells if isinstance(cell, str)}
                 words[name] = sum(len(_WORD.findall(text)) for text in texts)
+        return words
+
+    def free_text(self, other_than: Collection[Column] = ()) -> str | None:
+        """The column that has far more words than any other, if there is one."""
+        words = self.word_counts(other_than)
         most, next_most, *_ = [*sorted(words.values(), reverse=True), 0, 0]
-        is_plain = most > 2 * next_most and most > len(sample.cells)
+        is_plain = most > 2 * next_most and most > min(len(self.cells), _SAMPLED_ROWS)
         return max(words, key=words.__getitem__) if is_plain else None
 
     def with_columns(self, added: pd.DataFrame) -> "Table":

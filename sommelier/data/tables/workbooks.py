@@ -9,8 +9,8 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from sommelier.data.tables import grid
 from sommelier.data.tables.options import OPENING_ROWS, Request
-from sommelier.data.tables.values import cell_text
 from sommelier.errors import SommelierError
+from sommelier.support.values import cell_text
 
 
 def read_workbook(path: Path, request: Request) -> Iterator[pd.DataFrame]:

@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
@@ -16,9 +17,9 @@ import pyarrow.parquet as pq
 
 from sommelier.data.tables.files import table_suffix
 from sommelier.data.tables.table import Table
-from sommelier.data.tables.values import as_text, cell_text, python_values
 from sommelier.errors import SommelierError
 from sommelier.support.outputs import atomic_output
+from sommelier.support.values import as_text, cell_text, python_values
 
 _OUTPUT_NAME = re.compile(r"\.(?:(?:csv|tsv|jsonl?)(?:\.gz)?|parquet|xlsx)$", re.IGNORECASE)
 _SHEET_ROWS, _SHEET_CELL_CHARS = 2**20, 2**15 - 1
@@ -146,12 +147,11 @@ def _write_workbook(tables: Iterable[Table], path: Path, header: bool) -> None:
         "this table has more. Write it as .csv or .parquet."
     )
     workbook = Workbook(write_only=True)
-    sheet = workbook.create_sheet()
-    for position, table in enumerate(tables):
-        if len(table.cells) and table.cells.index[-1] + header >= _SHEET_ROWS:
-            raise too_much
-        for row in chain(
-            [list(table.cells)] if header and not position else [], _typed_rows(table)
-        ):
-            sheet.append(list(map(cell, row)))
+    with closing(workbook.create_sheet()) as sheet:
+        for position, table in enumerate(tables):
+            if len(table.cells) and table.cells.index[-1] + header >= _SHEET_ROWS:
+                raise too_much
+            top = [list(table.cells)] if header and not position else []
+            for row in chain(top, _typed_rows(table)):
+                sheet.append(list(map(cell, row)))
     workbook.save(path)

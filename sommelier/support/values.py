@@ -3,20 +3,34 @@
 import ast
 import datetime
 import json
+import math
 import re
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import regex
 
 from sommelier.errors import SommelierError
-from sommelier.support.numbers import MISSING, parse_number
 
 Refuse = Callable[[pd.Series, str], None]
 """Raises if the mask marks any cell, naming the first and its problem."""
 
+MISSING = {"", "-", "na", "n/a", "nan", "nat", "null", "none"}
+MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # xlsx has these as empty
+_SIGN = r"\s*(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY)\s*"
+_CURRENCY = regex.compile(rf"(?<=^[(+-]?){_SIGN}|{_SIGN}(?=\)?$)")
+_GRAMMARS = {
+    decimal: regex.compile(
+        rf"[+-]?(?=[{decimal}]?[0-9])"
+        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+)"
+        rf"(?:[{decimal}][0-9]*)?(?:[eE][+-]?[0-9]+)?"
+    )
+    for decimal, group in (".,", ",.")
+}
 _HALF_EMOJI = re.compile("[\ud800-\udfff]")
 _LIST_ITEM = r"""'(?:[^'\\\n]|\\['\\nt])*'|"(?:[^"\\\n]|\\["\\nt]|\\u[0-9a-fA-F]{4})*"|-?[0-9]++"""
 _WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{_LIST_ITEM})[,\s]*)*\]")
@@ -70,6 +84,20 @@ def label_list(value: Any, separator: str | None) -> list[str] | None:
         else:
             value = text.split(separator) if separator else [text]
     return list(dict.fromkeys(filter(None, (cell_text(each).strip() for each in value))))
+
+
+def parse_number(value: str, decimal: str) -> float | None:
+    """The number under this decimal mark: NaN if it is missing, None if it is no number."""
+    text = unicodedata.normalize("NFKC", value).replace("−", "-").strip()
+    if text.casefold() in MISSING:
+        return math.nan
+    text = _CURRENCY.sub("", text, count=1)
+    if text.startswith("(") and text.endswith(")"):  # an accountant's minus
+        text = f"-{text[1:-1]}"
+    if not _GRAMMARS[decimal].fullmatch(text):
+        return None
+    number = float(regex.sub(rf"[^0-9eE+\-{decimal}]", "", text).replace(",", "."))
+    return number if math.isfinite(number) else None
 
 
 def parse_numbers(cells: pd.Series, marks: str, refuse: Refuse, cure: str) -> pd.Series:
