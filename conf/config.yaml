@@ -17,6 +17,7 @@ note: null
 
 rules:
   drop_duplicates: true # no text on both sides
+  group_near_twins: true # edited copies of a text stay on one side
   mask_label: true # the text does not state its label
   fit_on_train: true # features are fitted on training rows only
 
@@ -26,4 +27,4 @@ blocks:
 
 tracking:
   uri: null # MLFLOW_TRACKING_URI, else ./mlflow.db
-  experiment: null # by default, one per task
+  experiment: null # MLFLOW_EXPERIMENT_NAME, else one per task

@@ -12,13 +12,15 @@ Examples
   sommelier -m features=bow,lda model=svm,nb      a sweep, ending with its leaderboard
   sommelier 'features=[bow,lda]' features.lda.topics=50
   sommelier data.path=winemag-data-130k-v2.csv target=variety
-  sommelier data=file data.path=tickets.xlsx data.text=body data.label=queue
+  sommelier data.path=tickets.xlsx data.label=queue    your own table
   sommelier experiments=artificial_sommelier
 
 Commands, each with its own --help
   sommelier compare    rank an experiment's runs, and test their differences
   sommelier ui         open the leaderboard in MLflow
   sommelier predict    label new texts with a run's model
+  sommelier evaluate   score a run's model on a labelled file
+  sommelier export     write a run's model to a folder
   sommelier cache      show or clear the cache
 
 Flags

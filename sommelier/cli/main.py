@@ -9,7 +9,7 @@ from sommelier.cli.process import owned_process
 from sommelier.errors import SommelierError, describe
 from sommelier.tracking.credentials import redact
 
-COMMANDS = ("cache", "compare", "predict", "ui")
+COMMANDS = ("cache", "compare", "evaluate", "export", "predict", "ui")
 
 
 def main() -> int:

@@ -12,14 +12,24 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from sommelier.support import progress
+from sommelier.tracking.credentials import redact
+
+# Sommelier drives these itself, so their warnings hold nothing that a user could act on.
+_PLUMBING = (
+    *("alembic", "huggingface_hub", "hydra", "joblib", "matplotlib", "mlflow", "multiprocessing"),
+    *("numba", "openpyxl", "pandas", "pydantic", "sqlalchemy", "torch", "transformers"),
+    *("sklearn.metrics", "sklearn.model_selection", "sklearn.utils"),
+)
 
 
 @contextmanager
 def owned_process() -> Iterator[None]:
-    """Quieten the libraries, and let SIGTERM end a run as Ctrl-C does."""
+    """Show only the warnings worth reading, and let SIGTERM end a run as Ctrl-C does."""
     # Collecting the libraries' many objects costs a fifth of the start, and most of the exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -59,6 +69,38 @@ def _exit_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _show_warning(message: Warning | str, category: type[Warning], *rest: Any, **more: Any) -> None:
+def _show_warning(
+    message: Warning | str,
+    category: type[Warning],
+    filename: str,
+    line: int,
+    *rest: Any,
+    **more: Any,
+) -> None:
+    frame: FrameType = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
+        frame = frame.f_back
+    text = " ".join(str(message).strip().split("\n\n")[0].split())
+    places = [(Path(filename), line), (Path(frame.f_code.co_filename), frame.f_lineno)]
+    own = [f"{path.name}, line {number}" for path, number in places if _is_users(path)]
+    from_plumbing = frame.f_globals.get("__name__", "").startswith(_PLUMBING)
     if category.__name__ == "ConvergenceWarning":
-        progress.note(f"The solver stopped early. {str(message).splitlines()[0]}")
+        _say_once(f"The solver stopped early. {str(message).splitlines()[0]}")
+    elif own:
+        _say_once(f"{text} ({own[0]})")
+    elif "Version" in category.__name__ or (
+        issubclass(category, UserWarning) and not from_plumbing
+    ):
+        _say_once(text)
+
+
+def _is_users(path: Path) -> bool:
+    from sommelier.config.user_code import is_installed
+
+    ours = path.is_relative_to(Path(__file__).parents[1])
+    return path.suffix == ".py" and not ours and not is_installed(path)
+
+
+@cache
+def _say_once(warning: str) -> None:
+    print(redact(f"Warning: {warning}"), file=sys.stderr)

@@ -12,9 +12,9 @@ from sommelier import __version__
 from sommelier.cli.help import help_text
 from sommelier.cli.process import worker_process
 from sommelier.config.catalogue import Catalogue
-from sommelier.config.planning import plan
+from sommelier.config.planning import Job, plan
 from sommelier.errors import SommelierError
-from sommelier.runs.launchers.hydra_launcher import HydraLauncher, launcher_name
+from sommelier.runs.launchers.hydra_launcher import HydraLauncher
 from sommelier.runs.launchers.in_turn import InTurn
 from sommelier.runs.launchers.processes import stop_children
 from sommelier.tracking.credentials import redact
@@ -39,24 +39,33 @@ def main(argv: list[str]) -> int:
     if arguments.help:
         print(help_text(catalogue))
         return 0
-    for_hydra = [o for o in arguments.overrides if o.lstrip("+~").startswith(("hydra.", "hydra/"))]
-    multirun = arguments.multirun or "hydra.mode=MULTIRUN" in for_hydra
-    jobs = plan([o for o in arguments.overrides if o not in for_hydra], catalogue, multirun)
+    jobs = plan(arguments.overrides, catalogue, arguments.multirun, can_launch=True)
     if arguments.cfg:
         print(redact("---\n".join(OmegaConf.to_yaml(job.settings) for job in jobs)), end="")
         return 0
+    _check_can_be_honoured(jobs)
 
     # What follows is imported late: it brings scikit-learn and MLflow.
-    in_turn = not for_hydra or launcher_name(catalogue, for_hydra) == "basic"
-    if len(jobs) == 1 and in_turn and not multirun:
+    launch = jobs[0].launch
+    if len(jobs) == 1 and not launch and not arguments.multirun:
         from sommelier.cli.single import run_single
 
         return run_single(jobs[0])
-    setup = partial(worker_process, os.getpid(), in_turn)
+    setup = partial(worker_process, os.getpid(), not launch)
     try:
-        launcher = InTurn(setup) if in_turn else HydraLauncher(catalogue, for_hydra, setup)
+        launcher = HydraLauncher(catalogue, launch, setup) if launch else InTurn(setup)
         from sommelier.cli.sweep import run_sweep
 
         return run_sweep(jobs, launcher)
     finally:
         stop_children()
+
+
+def _check_can_be_honoured(jobs: list[Job]) -> None:
+    if any(job.launch != jobs[0].launch for job in jobs):
+        raise SommelierError("These presets launch their jobs differently. Run each by itself.")
+    if os.environ.get("MLFLOW_EXPERIMENT_ID") and not jobs[0].settings["tracking"]["experiment"]:
+        raise SommelierError(
+            "MLFLOW_EXPERIMENT_ID is set, but Sommelier finds experiments by name. Unset it, or "
+            "name the experiment in tracking.experiment or MLFLOW_EXPERIMENT_NAME."
+        )

@@ -70,9 +70,10 @@ class SweepScreen:
 def _summary(outcome: Outcome) -> str:
     parts = []
     if result := outcome.result:
-        for prefix, label in ((schema.VALIDATION_PREFIX, "validation macro F1"), ("", "macro F1")):
-            if f"{prefix}f1_macro" in result.metrics:
-                parts.append(f"{label} {result.metrics[f'{prefix}f1_macro']:.3f}")
+        metric = result.kind.ranking
+        for prefix, rows in ((schema.VALIDATION_PREFIX, "validation "), ("", "")):
+            if (score := result.metrics.get(prefix + metric.name)) is not None:
+                parts.append(f"{rows}{metric.title} {score:.3f}")
         seconds = result.metrics["seconds_total"]
         parts.append("already done" if result.reused else f"{seconds:.1f} s")
     if outcome.error:

@@ -1,52 +1,75 @@
-"""The door: a job's plain settings become typed, validated objects, or one clear error."""
+"""A job's plain settings become typed, validated objects, or one clear error."""
 
 from typing import Any, TypeVar
 
 from hydra.utils import get_object
 from pydantic import ValidationError
 
-from sommelier.config.catalogue import Settings
-from sommelier.config.estimators import component
+from sommelier.config.catalogue import Catalogue, packaged_target
+from sommelier.config.choosing import FEATURES_KEY
+from sommelier.config.estimators import component, extractor
 from sommelier.config.planning import Job
 from sommelier.config.run_config import General, RunConfig
+from sommelier.config.settings import Settings, searchable_blocks
 from sommelier.data.preparation import Recipe
 from sommelier.data.splits import CrossValidation, FileOrder, Holdout
+from sommelier.data.targets import Target
 from sommelier.errors import SommelierError
 from sommelier.learners.search import check_space
-from sommelier.saving import format1
 
 Built = TypeVar("Built")
 
 
 def build(job: Job) -> RunConfig:
     settings = dict(job.settings)
-    steps = [_option(g, settings.pop(g)) for g in ("data", "filter", "target", "split")]
-    text, features, model, tune = (settings.pop(g) for g in ("text", "features", "model", "tune"))
+    steps = [_option(g, settings.pop(g, None)) for g in ("data", "filter", "target", "split")]
+    text, blocks, model, tune = (settings.pop(g) for g in ("text", "features", "model", "tune"))
     general = _validated("", General, settings)
-    model = dict(model)
-    space = {name: values for name, values in (model.pop("search", None) or {}).items() if values}
+    features = {name: extractor(name, block, general.seed) for name, block in blocks.items()}
+    readers = [e for each in features.values() if getattr(e := each.estimator, "takes_columns", 0)]
+    columns = tuple(dict.fromkeys(name for reader in readers for name in reader.names))
     config = RunConfig(
         job=job,
         general=general,
-        recipe=Recipe(steps[0], steps[1], steps[2], steps[3], general.rules),
+        recipe=Recipe(steps[0], steps[1], steps[2], steps[3], general.rules, columns),
         text=component("text", text, general.seed, "transform"),
-        features={
-            name: component(f"features.{name}", block, general.seed, "transform")
-            for name, block in features.items()
-        },
+        features=features,
         model=component("model", model, general.seed, "predict"),
-        search=_option("tune", {**tune, "space": space}) if tune else None,
+        search=_option("tune", {**tune, "space": _space(job.settings)}) if tune else None,
     )
     _check_split(config.recipe)
     _check_model(config)
+    _check_search(config)
     return config
 
 
-def _option(group: str, settings: Settings) -> Any:
-    arguments = dict(settings)
-    return _validated(
-        f"{group}.", get_object(format1.current_name(arguments.pop("_target_"))), arguments
-    )
+def target_of(option: str, settings: Settings, catalogue: Catalogue | None = None) -> Target:
+    """A target from its option's name and the settings that a run stored for it."""
+    make = settings.get("_target_") or packaged_target("target", option)
+    make = make or (catalogue or Catalogue()).compose({"target": [option]})[1]["target"]["_target_"]
+    target: Target = _option("target", settings | {"_target_": make})
+    return target
+
+
+def _space(settings: Settings) -> Settings:
+    """The values to search, by keys such as "C" for the model and "features.lda.topics"."""
+    return {
+        f"{prefix}.{name}".removeprefix("model."): values
+        for prefix, block in searchable_blocks(settings).items()
+        for name, values in block["search"].items()
+        if values not in (None, [])
+    }
+
+
+def _option(group: str, settings: Settings | None) -> Any:
+    arguments = dict(settings or {})
+    try:
+        make = get_object(arguments.pop("_target_"))
+    except (KeyError, ImportError, ValueError):
+        raise SommelierError(
+            f"{group} names no class that can be imported. Correct the _target_ of its YAML file."
+        ) from None
+    return _validated(f"{group}.", make, arguments)
 
 
 def _validated(prefix: str, make: type[Built], arguments: Settings) -> Built:
@@ -57,7 +80,9 @@ def _validated(prefix: str, make: type[Built], arguments: Settings) -> Built:
         if isinstance(cause := problem.get("ctx", {}).get("error"), SommelierError):
             raise cause from None
         key = prefix + ".".join(map(str, problem["loc"][: 1 if prefix else 2]))
-        if problem["input"] is None:
+        if problem["type"] == "extra_forbidden":
+            raise SommelierError(f'There is no setting "{key}". Leave it out.') from None
+        if problem["input"] is None or problem["type"] == "missing":
             raise SommelierError(f"{key} has no value. Set it, as in {key}=...") from None
         raise SommelierError(f"{key} cannot be {problem['input']!r}. {problem['msg']}.") from None
 
@@ -80,18 +105,25 @@ def _check_split(recipe: Recipe) -> None:
 
 def _check_model(config: RunConfig) -> None:
     name, model = config.job.choice("model"), config.model
-    if (tags := model.tags) and tags.estimator_type not in (None, "classifier"):
+    if getattr(model.estimator, "takes_texts", False) and config.features:
         raise SommelierError(
-            f"model={name} is a {tags.estimator_type}. Set its _target_ to a classifier."
+            f"model={name} reads the texts itself. Add the line {FEATURES_KEY}: none to its file."
         )
-    if model.needs_values and not config.recipe.target.ordered:
-        raise SommelierError(
-            f"model={name} learns from the number behind ordered labels, and "
-            f"target={config.job.choice('target')} has none. Use target=score or target=price, "
-            "list your labels in target.order, or choose another model."
-        )
-    for block, extractor in config.features.items():
-        if getattr(extractor.estimator, "signed", False):
+    for block, features in config.features.items():
+        if getattr(features.estimator, "signed", False):
             model.check_features(name, block, lowest=-1)
-    if config.search:
-        check_space(config.search.space, model.estimator, name)
+
+
+def _check_search(config: RunConfig) -> None:
+    if not config.search:
+        return
+    space = config.search.space
+    of_model = {key: values for key, values in space.items() if not key.startswith("features.")}
+    if of_model or not space:
+        check_space(of_model, config.model.estimator, config.job.choice("model"))
+    for key in sorted(space.keys() - of_model.keys()):
+        _, name, setting = key.split(".", 2)
+        if setting == "names" and hasattr(config.features[name].estimator, "takes_columns"):
+            raise SommelierError(f"{key} cannot be searched. Sweep over it with -m instead.")
+        for value in space[key]:
+            config.extractor(name, {setting: value})

@@ -2,23 +2,24 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.utils import create_config_search_path
 from hydra.errors import HydraException
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from sommelier.config.hydra_internals import config_loader
+from sommelier.config.settings import Settings, map_texts
 from sommelier.errors import SommelierError, suggestion
+from sommelier.saving.format1 import current_name
 
 GROUPS = ("data", "filter", "target", "split", "text", "features", "model", "tune")
 PRESETS = "experiments"
 
-Settings = dict[str, Any]
 Choices = Mapping[str, Sequence[str]]
 """The options chosen in each group. Only `features` may have several."""
 
@@ -36,11 +37,20 @@ class Catalogue:
                 raise SommelierError(f"No folder {folder}. Point --config-dir at a conf folder.")
         own = [folder.absolute() for folder in [*config_dirs, Path("conf")] if folder.is_dir()]
         self._folders = [*own, PACKAGED / "conf"]
-        search_path = create_config_search_path(None)
-        for folder in reversed(self._folders):
-            search_path.prepend("sommelier", f"file://{folder}")
-        self.loader = ConfigLoaderImpl(search_path)
+        self.loader = config_loader(self._folders)
         self._composed: dict[str, tuple[Choices, Settings]] = {}
+
+        root = next(path for each in self._folders if (path := each / "config.yaml").is_file())
+        self.root = read_yaml(root)
+        """The content of the config.yaml in use."""
+        self.root_is_own = not root.samefile(PACKAGED / "conf/config.yaml")
+        self.defaults = listed_choices(self.root)
+        """The options that config.yaml lists, before an option of `data` switches any."""
+        if any(group not in self.defaults for group in GROUPS):
+            raise SommelierError(
+                "conf/config.yaml in this folder belongs to another program and hides "
+                "Sommelier's own. Rename it, or run from another folder."
+            )
 
     def options(self, group: str) -> dict[str, Path]:
         folders = [folder / group for folder in self._folders]
@@ -58,12 +68,14 @@ class Catalogue:
             )
         return options[option]
 
+    def is_packaged(self, group: str, option: str) -> bool:
+        return self.options(group).get(option) == PACKAGED / "conf" / group / f"{option}.yaml"
+
     def compose(self, choices: Choices) -> tuple[Choices, Settings]:
         """Every group's choice, defaults filled in, and the settings that those options have."""
-        overrides = [self._override(group, choices[group]) for group in sorted(choices)]
-        key = " ".join(overrides)
+        key = repr(sorted(choices.items()))
         if key not in self._composed:
-            self._composed[key] = self._load(overrides, choices)
+            self._composed[key] = self._load(choices)
         return copy.deepcopy(self._composed[key])
 
     def _override(self, group: str, options: Sequence[str]) -> str:
@@ -75,18 +87,15 @@ class Catalogue:
         names = [repr(self.file(group, option).stem) for option in options]
         return f"{group}={names[0]}" if len(names) == 1 else f"{group}=[{','.join(names)}]"
 
-    def _load(self, overrides: list[str], choices: Choices) -> tuple[Choices, Settings]:
+    def _load(self, choices: Choices) -> tuple[Choices, Settings]:
+        overrides = [self._override(group, options) for group, options in choices.items()]
         try:
             config = self.loader.load_configuration("config", overrides, RunMode.RUN)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-            raise SommelierError(f"A config file cannot be read. Correct it:\n{error}") from None
-        defaults = config.hydra.runtime.choices
-        if any(group not in defaults for group in GROUPS if group not in choices):
-            raise SommelierError(
-                "conf/config.yaml in this folder belongs to another program and hides "
-                "Sommelier's own. Rename it, or run from another folder."
-            )
-        chosen = {group: choices.get(group) or [defaults[group]] for group in GROUPS}
+            cause = str(error) or error.__context__
+            raise SommelierError(f"A config file cannot be read. Correct it:\n{cause}") from None
+        loaded = config.hydra.runtime.choices
+        chosen = {g: choices.get(g) or as_options(loaded.get(g, self.defaults[g])) for g in GROUPS}
         settings: Any = OmegaConf.to_container(config)
         del settings["hydra"]
         if sorted(settings.get("features") or ()) != sorted(chosen["features"]):
@@ -94,4 +103,47 @@ class Catalogue:
                 "A features file holds one key, its own name, with _target_ and the settings "
                 f"indented beneath it. Correct the file of: {', '.join(chosen['features'])}."
             )
-        return chosen, settings
+        if self.root_is_own:  # it may be a copy from before some top-level settings were added
+            for key, value in read_yaml(PACKAGED / "conf/config.yaml").items():
+                if isinstance(value, dict):
+                    settings[key] = value | (settings.get(key) or {})
+                elif key != "defaults":
+                    settings.setdefault(key, value)
+        return chosen, map_texts(settings, current_name, only="_target_")
+
+
+def read_yaml(path: Path) -> Settings:
+    try:
+        content: Any = OmegaConf.to_container(OmegaConf.load(path))
+    except (OSError, ValueError, yaml.YAMLError, OmegaConfBaseException) as error:
+        raise SommelierError(f"{path} cannot be read. Correct it:\n{error}") from None
+    if not isinstance(content, dict):
+        raise SommelierError(f"{path} is a list. Write it as keys with values.")
+    return content
+
+
+def as_options(value: Any) -> list[str]:
+    names = value if isinstance(value, list) else str(value).split("+")
+    return list(dict.fromkeys(map(str, names)))
+
+
+def listed_choices(content: Settings) -> dict[str, list[str]]:
+    """The options that a file chooses in its `defaults` list, by group."""
+    entries = [entry for entry in content.get("defaults") or () if isinstance(entry, dict)]
+    return {
+        key.removeprefix("override ").strip(" /"): as_options(value)
+        for entry in entries
+        for key, value in entry.items()
+    }
+
+
+@cache
+def packaged_target(group: str, option: str) -> str | None:
+    """The class that Sommelier's own option of this name makes, if there is one."""
+    path = PACKAGED / "conf" / group / f"{option}.yaml"
+    content = read_yaml(path) if path.is_file() else {}
+    block = content.get(option if group == "features" else group)
+    if target := (block if isinstance(block, dict) else content).get("_target_"):
+        return str(target)
+    base = next((entry for entry in content.get("defaults", ()) if isinstance(entry, str)), None)
+    return packaged_target(group, base) if base else None

@@ -1,5 +1,6 @@
 """Making a tokeniser, extractor or model from its settings, and identifying it."""
 
+import os
 from collections.abc import Iterator
 from inspect import signature
 from pathlib import Path
@@ -8,17 +9,23 @@ from typing import Any
 from hydra.utils import instantiate
 
 from sommelier.config import user_code
-from sommelier.config.catalogue import Settings
+from sommelier.config.settings import Settings
 from sommelier.errors import SommelierError
 from sommelier.learners.component import Component
-from sommelier.saving import format1
-from sommelier.support.digests import digest, file_digest
+from sommelier.support.constraints import check_settings
+from sommelier.support.digests import digest
+from sommelier.support.watched_files import WatchedFiles
+
+
+def extractor(name: str, settings: Any, seed: int) -> Component:
+    return component(f"features.{name}", settings, seed, "transform")
 
 
 def component(key: str, settings: Any, seed: int, method: str) -> Component:
+    """The estimator that the block at `key` describes, which must have `fit` and `method`."""
     if not isinstance(settings, dict) or "_target_" not in settings:
         raise SommelierError(f"{key} names no class. Give its YAML file a _target_.")
-    settings = settings | {"_target_": format1.current_name(settings["_target_"])}
+    settings = {k: v for k, v in settings.items() if not (k == "search" and isinstance(v, dict))}
     try:
         code = [user_code.load(target) for target in _targets(settings)]
         estimator = instantiate(settings, _convert_="all")
@@ -29,10 +36,12 @@ def component(key: str, settings: Any, seed: int, method: str) -> Component:
             f"{key} cannot be made from {settings['_target_']}: {type(error).__name__}: {error}. "
             "Check its _target_ and its settings."
         ) from None
-    if lacking := [name for name in ("fit", method, "get_params") if not hasattr(estimator, name)]:
+    # A model with learner(), such as model=auto, only holds the settings of what does the fitting.
+    needed = ("get_params",) if hasattr(estimator, "learner") else ("fit", method, "get_params")
+    if lacking := [name for name in needed if not hasattr(estimator, name)]:
         raise SommelierError(
             f"{key} is not a scikit-learn estimator: {settings['_target_']} has no {lacking[0]}(). "
-            "Derive it from sklearn.base.BaseEstimator and give it fit() and " + f"{method}()."
+            f"Derive it from sklearn.base.BaseEstimator and give it fit() and {method}()."
         )
     for part in [estimator, *estimator.get_params().values()]:
         if hasattr(part, "get_params") and not isinstance(part, type):
@@ -40,7 +49,8 @@ def component(key: str, settings: Any, seed: int, method: str) -> Component:
     inputs = [*_files(settings), *getattr(estimator, "inputs", list)()]
     named = {k: v for k, v in settings.items() if not (k == "path" and Path(str(v)) in inputs)}
     seeds = [v for k, v in estimator.get_params().items() if k.endswith("random_state")]
-    return Component(estimator, digest([named, repr(seeds), code, list(map(file_digest, inputs))]))
+    files = WatchedFiles(inputs)
+    return Component(estimator, digest([named, repr(seeds), code, files.digests()]))
 
 
 def _adapt(key: str, estimator: Any, seed: int) -> None:
@@ -51,11 +61,10 @@ def _adapt(key: str, estimator: Any, seed: int) -> None:
             estimator.set_params(random_state=seed)
         elif isinstance(value, list) and name in defaults and type(defaults[name].default) is tuple:
             estimator.set_params(**{name: tuple(value)})
-    if hasattr(estimator, "_parameter_constraints"):
-        try:
-            estimator._validate_params()
-        except (ValueError, TypeError) as error:
-            raise SommelierError(f"A setting of {key} is not valid. {error}") from None
+    try:
+        check_settings(estimator)
+    except (ValueError, TypeError) as error:
+        raise SommelierError(f"A setting of {key} is not valid. {error}") from None
     if type(estimator).__module__.startswith("sommelier.") and hasattr(estimator, "check"):
         estimator.check()
 
@@ -85,8 +94,15 @@ def _values(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
 
 def _files(settings: Settings) -> Iterator[Path]:
     """The files and folders that settings name, whose content the result depends on."""
+    packaged = settings["_target_"].startswith("sommelier.")
     for name, value in _values(settings):
-        if isinstance(value, str) and 0 < len(value) < 255:
-            path = Path(value).expanduser() if value.startswith("~/") else Path(value)
-            if path.is_file() or (path.is_dir() and name.endswith(("path", "dir", "folder"))):
-                yield path
+        if not isinstance(value, str) or name == "_target_":
+            continue
+        path = os.path.expanduser(value)  # noqa: PTH111 - pathlib raises on what is no path
+        if os.path.isfile(path):  # noqa: PTH113
+            yield Path(path)
+        elif os.path.isdir(path):  # noqa: PTH112
+            # A setting such as tokens=content or marks="." may match a folder by chance.
+            holds_project = Path.cwd().is_relative_to(Path(path).resolve())
+            if name.endswith(("path", "dir", "folder")) or not (packaged or holds_project):
+                yield Path(path)

@@ -1,90 +1,90 @@
-"""Hydra's override grammar, widened so that paths and names work as people type them."""
+"""Command-line overrides. Hydra parses them, once the words that it cannot read are quoted."""
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override as Parsed
+from hydra.core.override_parser.types import Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
+from sommelier.config.hydra_internals import swept_values
+from sommelier.config.interpolation import literal
+from sommelier.config.settings import Override
 from sommelier.errors import SommelierError
 
+MAX_JOBS = 10_000
 FREE_TEXT = {"name", "note", "tracking.uri", "tracking.experiment"}
 CELL_VALUES = ("filter.keep.", "filter.drop.", "target.order", "target.names", "target.mask_terms")
 """Settings whose values are a table's text, where 1.10 is not 1.1."""
 
-_QUOTED = r"""(?<!\w)(?:"[^"]*"|'[^']*')"""
 _OVERRIDE = re.compile(r"(?P<prefix>~|\+{0,2})(?P<key>[^=]+)(=(?P<text>.*))?", re.DOTALL)
+_QUOTED = r""""[^"]*"|'[^']*'"""
+_ITEM = re.compile(rf"(?:{_QUOTED}|(?![\s\[])(?:\(.*?\)|\[.*?\]|\{{.*?\}}|[^\[\],])+)")
+"""One item of a list or a sweep. Commas inside its own brackets belong to it."""
 
 
-@dataclass(frozen=True)
-class Override:
-    key: str
-    value: Any
-    adds: bool = False
-    removes: bool = False
-
-
-def parse(argument: str) -> list[Override]:
-    """One override per value that the argument sweeps over."""
+def parse(argument: str, options: Callable[[str], Iterable[str]] = lambda _: ()) -> list[Override]:
+    """One override per value that the argument sweeps over. `glob()` picks from `options(key)`."""
     match = _OVERRIDE.fullmatch(argument)
     if not match or (match["text"] is None and match["prefix"] != "~"):
         raise SommelierError(
             f'"{argument}" is neither a command nor a setting. The commands are compare, ui, '
-            "predict and cache; a setting looks like features=lda, with no spaces around the "
-            "sign. Put a value with spaces in quotes."
+            "predict, evaluate, export and cache; a setting looks like features=lda, with no "
+            "spaces around the sign. Put a value with spaces in quotes."
         )
     key, prefix = match["key"].strip(), match["prefix"]
-    values = _values(key, match["text"] or "")
+    if not (values := _values(key, match["text"] or "", options)):
+        raise SommelierError(
+            f"{argument} gives no values. A range must not be empty, and glob() must match "
+            "options of a group, as in model=glob(*)."
+        )
     return [Override(key, value, prefix.startswith("+"), prefix == "~") for value in values]
 
 
-def literal(text: str) -> str:
-    """Text that OmegaConf will not read as an interpolation."""
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
-
-
-def _values(key: str, text: str) -> list[Any]:
+def _values(key: str, text: str, options: Callable[[str], Iterable[str]]) -> list[Any]:
     if key in FREE_TEXT:
-        return [None if text in {"", "null"} else _unquoted(text)]
-    if key.startswith(CELL_VALUES) and text != "null":
-        return [_cells(part) for part in _split(text)]
+        unquoted = text[1:-1] if re.fullmatch(_QUOTED, text) else text
+        return [None if text in {"", "null"} else _plain(unquoted)]
     if key.endswith("path") and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         return [literal(text)]
+    if key.startswith(CELL_VALUES) and text != "null":
+        parsed = _parsed(_ITEM.sub(lambda item: _quoted(item[0]), text))
+    else:
+        parsed = _parsed(text) or _parsed(
+            _ITEM.sub(lambda item: item[0] if _parsed(item[0]) else _quoted(item[0]), text)
+        )
+    if parsed is None:
+        return [_plain(text)]
+    if parsed.is_interval_sweep():
+        raise SommelierError(
+            f"{key}={text} cannot be swept, as an interval has no list of values. List them, use "
+            "range(), or search between two decimals, as in tune=random 'model.search.C=[0.1,10]'."
+        )
+    if parsed.value_type == ValueType.GLOB_CHOICE_SWEEP:
+        glob: Any = parsed.value()
+        return list(glob.filter(list(options(key))))
+    if parsed.is_sweep_override():
+        return list(islice(swept_values(parsed), MAX_JOBS + 1))
+    return [parsed.value()]
+
+
+def _parsed(text: str) -> Parsed | None:
     try:
-        parsed = OverridesParser.create().parse_override(f"key={text}")
-        if parsed.is_discrete_sweep():
-            return list(parsed.sweep_iterator(transformer=parsed._convert_value))
-        if not parsed.is_sweep_override():
-            return [parsed.value()]
+        return OverridesParser.create().parse_override(f"key={text}")
     except HydraException:
-        pass
-    parts = _split(text)
-    if len(parts) > 1 and all(parts):
-        return [value for part in parts for value in _values(key, part)]
-    if text.startswith("[") and text.endswith("]"):
-        return [[value for part in _split(text[1:-1]) for value in _values(key, part)]]
-    return [literal(text)]
+        return None
 
 
-def _cells(text: str) -> str | list[str]:
-    if text.startswith("[") and text.endswith("]"):
-        return [_unquoted(part) for part in _split(text[1:-1]) if part]
-    return _unquoted(text)
+def _quoted(item: str) -> str:
+    if re.fullmatch(_QUOTED, item):
+        return item
+    return QuotedString(_plain(item.strip()), Quote.single).with_quotes()
 
 
-def _unquoted(text: str) -> str:
-    return literal(text[1:-1] if re.fullmatch(_QUOTED, text) else text)
-
-
-def _split(text: str) -> list[str]:
-    """The parts between commas that no bracket or quote encloses."""
-    parts, depth = [""], 0
-    for piece in re.findall(f"{_QUOTED}|.", text, re.DOTALL):
-        depth += (piece in "([{") - (piece in ")]}")
-        if piece == "," and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += piece
-    return [part.strip() for part in parts]
+def _plain(text: str) -> str:
+    """Text in which `${` starts an interpolation only before a name, so "${5}" stays as typed."""
+    return re.sub(r"\\*\$\{(?![^\W\d]|\.)", lambda found: literal(found[0]), text)

@@ -6,21 +6,31 @@ preset or of the command line then goes to the jobs that have it, and to no othe
 
 import copy
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import product
+from math import prod
+from pathlib import Path
 from typing import Any
 
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, Choices, Settings
-from sommelier.config.overrides import Override, parse
-from sommelier.config.presets import Preset, as_options, load_preset
-from sommelier.config.settings import apply, leaves
+from sommelier.config.advice import owners, unknown_setting
+from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue
+from sommelier.config.choosing import UNNAMED, choose
+from sommelier.config.hydra_settings import HydraSettings, Launch
+from sommelier.config.interpolation import literal, resolved
+from sommelier.config.overrides import MAX_JOBS, parse
+from sommelier.config.presets import Preset, load_preset
+from sommelier.config.settings import Override, Settings, apply, leaves, searchable_blocks, select
 from sommelier.errors import SommelierError, suggestion
 
-MAX_JOBS = 10_000
+Axes = dict[str, list[Override]]
+"""For each typed key, one override per value."""
+
+# The experiment's name tells the task, and the rest does not shape the run.
+_NOT_IN_NAMES = {"data", "filter", "target", "tracking", "name", "note", "rerun"}
+_LONGEST_VALUE = 32
 
 
 @dataclass(frozen=True)
@@ -28,117 +38,197 @@ class Job:
     """One run as plain values, which any launcher can send to any machine."""
 
     choices: dict[str, list[str]]
+    """Where the model needs no features or picks its own, they are "none" or "auto"."""
     settings: Settings
     preset: str
     swept: dict[str, Any]
     """The settings in which it differs from the other jobs of its sweep."""
+    changed: dict[str, Any]
+    """The typed settings that are swept, or that differ from the defaults."""
+    features_named: bool
+    """Whether the user, a preset or the user's config.yaml chose the features."""
+    launch: Launch | None = None
 
     def choice(self, group: str) -> str:
         return "+".join(self.choices[group])
 
     @property
     def name(self) -> str:
-        shown = [self.choice("features"), self.choice("model")]
-        shown += [f"{key}={value}" for key, value in self.swept.items()]
-        return str(self.settings["name"] or " ".join(shown))
+        """The one given, or else such as "lda svm topics=50 split.seed=1"."""
+        if self.settings["name"]:
+            return str(self.settings["name"])
+        words = [self.choice("features")] if self.settings["features"] else []
+        words += [self.choice("model"), *([f"({self.preset})"] if self.preset else [])]
+        keys = [
+            key
+            for key in self.changed
+            if key in self.swept or key == "data.text" or key.split(".")[0] not in _NOT_IN_NAMES
+        ]
+        short = [self._short(key) for key in keys]
+        for key, shown in zip(keys, short, strict=True):
+            ambiguous = short.count(shown) > 1 or shown in self.settings
+            words.append(f"{key if ambiguous else shown}={_brief(key, self.changed[key])}")
+        return " ".join(words)
+
+    def _short(self, key: str) -> str:
+        if key.startswith("features.") and len(self.settings["features"]) == 1:
+            return key.split(".", 2)[-1]
+        return key.removeprefix("features.").removeprefix("model.")
 
 
-def plan(arguments: Sequence[str], catalogue: Catalogue, multirun: bool) -> list[Job]:
-    typed = {axis[0].key: axis for axis in map(parse, arguments) if axis}
-    if not multirun and (swept := [key for key, axis in typed.items() if len(axis) > 1]):
+def plan(
+    arguments: Sequence[str], catalogue: Catalogue, multirun: bool, can_launch: bool = False
+) -> list[Job]:
+    """Only the command line `can_launch`: a Hydra launcher changes the process that starts it."""
+    for_hydra = [each for each in arguments if each.lstrip("+~").startswith(("hydra.", "hydra/"))]
+    typed_hydra = HydraSettings.of_command(for_hydra)
+    typed = _axes([each for each in arguments if each not in for_hydra], catalogue)
+    if "experiment" in typed:
         raise SommelierError(
-            f"{swept[0]} has several values. Add -m to run each, put them in [brackets] for a "
-            f"list, or in quotes for one text: \"{swept[0]}='a,b'\"."
+            f"Presets are chosen with experiments={typed['experiment'][0].value}, in the plural. "
+            "To name the MLflow experiment, set tracking.experiment."
         )
-    presets = [o.value for o in typed.pop(PRESETS, [Override(PRESETS, None)])]
-    jobs: dict[str, Job] = {}
-    unused = set(typed) - set(GROUPS)
-    for name in presets:
-        preset = load_preset(name and str(name), catalogue)
-        axes = {key: parse(f"{key}={text}") for key, text in preset.sweep.items()} | typed
-        varied = {key for key, axis in axes.items() if len(axis) > 1} - {"features", "model"}
-        for count, overrides in enumerate(product(*axes.values())):
-            if count == MAX_JOBS:
-                raise SommelierError(f"A sweep holds at most {MAX_JOBS:,} jobs. Split this one.")
-            choices, settings, applied = _compose(preset, overrides, catalogue)
-            unused -= applied.keys()
-            differences = {key: value for key, value in applied.items() if key in varied}
-            job = Job({g: list(choices[g]) for g in GROUPS}, settings, preset.name, differences)
-            jobs.setdefault(json.dumps(settings, sort_keys=True, default=str), job)
+    several = [axis[0].key for axis in typed.values() if len(axis) > 1]
+    sweeps = []
+    for name in typed.pop(PRESETS, [Override(PRESETS, None)]):
+        preset = load_preset(name.value and str(name.value), catalogue)
+        hydra = HydraSettings.of_file(catalogue.root) | preset.hydra | typed_hydra
+        if several and not (multirun or hydra.multirun):
+            raise SommelierError(
+                f"{several[0]} has several values. Add -m to run each, put them in [brackets] for "
+                f"a list, or in quotes for one text: \"{several[0]}='a,b'\"."
+            )
+        axes = _axes([f"{key}={text}" for key, text in hydra.sweep.items()], catalogue) | typed
+        sweeps.append((preset, axes, Launch.chosen_in(hydra)))
+    count = sum(prod(map(len, axes.values())) for _, axes, _ in sweeps)
+    if count > MAX_JOBS:
+        raise SommelierError(f"A sweep holds at most {MAX_JOBS:,} jobs. Split this one.")
+
+    distinct: dict[str, Job] = {}
+    unused = {axis[0].key for axis in typed.values()} - set(GROUPS)
+    for preset, axes, launch in sweeps:
+        varied = {axis[0].key for axis in axes.values() if len(axis) > 1}
+        for overrides in product(*axes.values()):
+            job, applied = _job(preset, overrides, varied, catalogue)
+            if count == 1:
+                _check_features_used(job, preset, overrides)
+            unused -= applied
+            key = json.dumps(job.settings, sort_keys=True, default=str)
+            distinct.setdefault(key, replace(job, launch=launch))
+    jobs = list(distinct.values())
     if unused:
-        raise SommelierError(_unknown(min(unused), list(jobs.values()), catalogue))
-    return list(jobs.values())
+        planned = [(job.choices, job.settings) for job in jobs]
+        raise SommelierError(unknown_setting(min(unused), planned, catalogue))
+    if not can_launch and (typed_hydra.launcher or len(jobs) > 1):
+        _check_no_launcher(jobs)
+    now = datetime.now()
+    return [_resolved(job, number, now) for number, job in enumerate(jobs)]
 
 
-def _compose(
-    preset: Preset, overrides: Sequence[Override], catalogue: Catalogue
-) -> tuple[Choices, Settings, dict[str, Any]]:
-    chosen = {o.key: as_options(o.value) for o in overrides if o.key in GROUPS}
-    choices, settings = catalogue.compose(preset.choices | chosen)
-    if settings["tune"]:
-        settings["model"].setdefault("search", {})
-    else:
-        settings["model"].pop("search", None)
+def _axes(arguments: Iterable[str], catalogue: Catalogue) -> Axes:
+    """As in Hydra, the last value of a key counts; but `+features` does not undo `features`."""
+    axes = {}
+    for argument in arguments:
+        axis = parse(argument, catalogue.options)
+        first = axis[0]
+        sign = "+" * first.adds + "~" * first.removes if first.key in GROUPS else ""
+        edits_features = sign and first.key == "features"
+        axes[argument if edits_features else sign + first.key] = axis
+    return axes
+
+
+def _job(
+    preset: Preset, overrides: Sequence[Override], varied: set[str], catalogue: Catalogue
+) -> tuple[Job, set[str]]:
+    """One combination of the typed values, and the keys among them that it has."""
+    chosen = choose(preset, overrides, catalogue)
+    choices, settings = chosen.choices, chosen.settings
+    _offer_searches(settings)
     for setting in copy.deepcopy(preset.settings):
         group = setting.key.partition(".")[0]
         owner = preset.choices.get(group) if group != "features" else None
         if owner not in (None, choices.get(group)) or apply(setting, settings):
             continue
-        if not _owners(setting.key, catalogue) and not setting.key.startswith("model.search"):
+        if not owners(setting.key, catalogue) and not setting.key.endswith(".search"):
             raise SommelierError(
                 f'The preset {preset.name} sets "{setting.key}", which no option has.'
                 f"{suggestion(setting.key, dict(leaves(settings)))}"
             )
-    applied = {group: "+".join(options) for group, options in chosen.items()}
+    _offer_searches(settings)
+
+    applied, changed = set(), {}
     for override in copy.deepcopy(overrides):
-        if override.key not in GROUPS and apply(override, settings):
-            applied[override.key] = override.value
-    for name in list(settings["model"].get("search") or {}):
-        if f"model.{name}" in applied and not {"model.search", f"model.search.{name}"} & set(
-            applied
-        ):
-            del settings["model"]["search"][name]  # a value that the user typed is not searched
-    return choices, _resolved(settings), applied
+        key = override.key
+        if key in GROUPS:
+            before = preset.choices.get(key, catalogue.defaults[key])
+            if key not in ("features", "model") and (key in varied or choices[key] != before):
+                changed[key] = choices[key][0]
+            continue
+        default = copy.deepcopy(select(settings, key))
+        if apply(override, settings):
+            applied.add(key)
+            if key in varied or select(settings, key) != default:
+                changed[key] = select(settings, key)
+    _offer_searches(settings)
+    for prefix, block in searchable_blocks(settings).items():
+        for name in list(block.get("search", ())):  # a value that the user typed is not searched
+            asked = {f"{prefix}.search", f"{prefix}.search.{name}"} & applied
+            if f"{prefix}.{name}" in applied and not asked:
+                del block["search"][name]
+
+    swept = {key: value for key, value in changed.items() if key in varied}
+    return Job(choices, settings, preset.name, swept, changed, chosen.features_named), applied
 
 
-def _resolved(settings: Settings) -> Settings:
-    try:
-        resolved: Any = OmegaConf.to_container(
-            OmegaConf.create(settings), resolve=True, throw_on_missing=True
+def _offer_searches(settings: Settings) -> None:
+    """The model and each extractor have a search space if there is a search, and only then."""
+    for block in searchable_blocks(settings).values():
+        if settings.get("tune"):
+            block["search"] = block.get("search") or {}
+        else:
+            block.pop("search", None)
+
+
+def _check_features_used(job: Job, preset: Preset, overrides: Sequence[Override]) -> None:
+    typed = {override.key for override in overrides}
+    # A typed model sets the preset's features aside, as it does the preset's model.
+    in_preset = preset.choices.get("features", UNNAMED) != UNNAMED and "model" not in typed
+    if job.features_named and not job.settings["features"] and ("features" in typed or in_preset):
+        raise SommelierError(
+            f"model={job.choice('model')} reads the texts itself and uses no features. "
+            "Leave features out, or choose another model."
         )
-    except OmegaConfBaseException as error:
-        cause = str(error).splitlines()[0]
-        raise SommelierError(f"{error.full_key} has no value: {cause}. Set it.") from None
-    return resolved
 
 
-def _owners(key: str, catalogue: Catalogue) -> list[str]:
-    """The options that have this setting."""
-    group = key.partition(".")[0]
-    if group not in GROUPS:
-        return []
-    return [
-        f"{group}={option}"
-        for option in dict.fromkeys([*catalogue.compose({})[0][group], *catalogue.options(group)])
-        if apply(Override(key, None), catalogue.compose({group: [option]})[1])
-    ]
-
-
-def _unknown(key: str, jobs: Sequence[Job], catalogue: Catalogue) -> str:
-    if key.startswith("model.search") and not any(job.settings["tune"] for job in jobs):
-        return f"{key} counts only in a search. Add tune=grid or tune=random."
-    if owners := _owners(key, catalogue):
-        return (
-            f"{key} is a setting of {' and '.join(owners)}, which this command does not select. "
-            f"Add {owners[0]}, or leave the setting out."
+def _check_no_launcher(jobs: Sequence[Job]) -> None:
+    if launch := next((job.launch for job in jobs if job.launch), None):
+        raise SommelierError(
+            f"hydra/launcher={launch.name} works only on the command line. Use the sommelier "
+            "command, or add hydra/launcher=basic to run the jobs in this process."
         )
-    known = {name for job in jobs for name, _ in leaves(job.settings) if "_target_" not in name}
-    parent = key.rpartition(".")[0]
-    beside = {name.removeprefix(f"{parent}.") for name in known if name.startswith(f"{parent}.")}
-    if parent and beside:
-        cure = f"{parent} has: {', '.join(sorted(beside))}. For another, write +{key}=..."
-    elif parent.startswith("model.search"):
-        cure = f"To search a setting that the model's file lacks, write +{key}=..."
+
+
+def _resolved(job: Job, number: int, now: datetime) -> Job:
+    described = ",".join(f"{key}={_brief(key, value)}" for key, value in job.changed.items())
+    choices = {group: job.choice(group) for group in GROUPS} | {PRESETS: job.preset}
+    hydra = {
+        "job": {"name": "sommelier", "num": number, "override_dirname": literal(described)},
+        "runtime": {"cwd": literal(str(Path.cwd())), "choices": choices},
+    }
+    settings = resolved(job.settings, now, hydra)
+    tracking = settings.get("tracking")
+    if isinstance(tracking, dict) and not tracking.get("experiment"):
+        tracking["experiment"] = os.environ.get("MLFLOW_EXPERIMENT_NAME") or None
+    changed = {k: v if k in GROUPS else select(settings, k) for k, v in job.changed.items()}
+    return replace(job, settings=settings, changed=changed)
+
+
+def _brief(key: str, value: Any) -> str:
+    """A value as it would be typed, a file by its name, and a long one without its middle."""
+    if isinstance(value, str):
+        text = Path(value).name if key.endswith("path") else value
     else:
-        cure = f"The top level has: {', '.join(sorted({*jobs[0].settings, PRESETS}))}."
-    return f'There is no setting "{key}".{suggestion(key, {*known, *GROUPS, PRESETS})} {cure}'
+        compact = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+        text = compact.replace('"', "")
+    half = _LONGEST_VALUE // 2
+    return text if len(text) <= _LONGEST_VALUE else f"{text[:half]}…{text[-half:]}"

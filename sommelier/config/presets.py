@@ -2,15 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import yaml
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
-
-from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, Settings
-from sommelier.config.overrides import Override
+from sommelier.config import stored
+from sommelier.config.catalogue import (
+    GROUPS,
+    PRESETS,
+    Catalogue,
+    as_options,
+    listed_choices,
+    read_yaml,
+)
+from sommelier.config.hydra_settings import HydraSettings
+from sommelier.config.settings import Override, Settings, map_texts
 from sommelier.errors import SommelierError
+from sommelier.saving.format1 import current_name
 
 
 @dataclass
@@ -18,7 +23,7 @@ class Preset:
     name: str = ""
     choices: dict[str, list[str]] = field(default_factory=dict)
     settings: list[Override] = field(default_factory=list)
-    sweep: dict[str, str] = field(default_factory=dict)
+    hydra: HydraSettings = field(default_factory=HydraSettings)
 
     def choose(self, group: str, options: list[str]) -> None:
         """Settings inherited for another option of the group go with that option."""
@@ -26,10 +31,11 @@ class Preset:
             self.settings = [s for s in self.settings if s.key.partition(".")[0] != group]
         self.choices[group] = options
 
-
-def as_options(value: Any) -> list[str]:
-    names = value if isinstance(value, list) else str(value).split("+")
-    return list(dict.fromkeys(map(str, names)))
+    def extend(self, other: "Preset") -> None:
+        for group, options in other.choices.items():
+            self.choose(group, options)
+        self.settings += other.settings
+        self.hydra |= other.hydra
 
 
 def load_preset(name: str | None, catalogue: Catalogue, within: tuple[Path, ...] = ()) -> Preset:
@@ -39,56 +45,40 @@ def load_preset(name: str | None, catalogue: Catalogue, within: tuple[Path, ...]
     path = Path(name).expanduser() if name.endswith(".yaml") else catalogue.file(PRESETS, name)
     if path in within:
         raise SommelierError(f"{path} builds on itself. Remove it from its own defaults.")
-    content = _read(path)
+    content = map_texts(stored.as_preset(read_yaml(path), path), current_name, only="_target_")
+    own = _own_part(content, path)
+    order = [entry for entry in content.get("defaults") or () if isinstance(entry, str)]
     preset = Preset(path.stem)
-    for entry in content.pop("defaults", None) or []:
-        if isinstance(entry, dict):
-            for key, value in entry.items():
-                group = key.removeprefix("override ").strip(" /")
-                if group not in GROUPS:
-                    raise SommelierError(
-                        f'{path} chooses from "{group}". The groups are: {", ".join(GROUPS)}.'
-                    )
-                preset.choose(group, as_options(value))
-        elif entry != "_self_":
-            base = load_preset(entry, catalogue, (*within, path))
-            for group, options in base.choices.items():
-                preset.choose(group, options)
-            preset.settings += base.settings
-            preset.sweep |= base.sweep
-    preset.sweep |= content.pop("hydra", {}).get("sweeper", {}).get("params", {})
-    for group in GROUPS:
-        if isinstance(content.get(group), str | list):
-            preset.choose(group, as_options(content.pop(group)))
-    preset.settings += _flatten(content)
+    # As in Hydra, later files win, `_self_` is last unless listed, and its choices always hold.
+    for entry in dict.fromkeys([*order, "_self_"]):
+        part = own if entry == "_self_" else load_preset(entry, catalogue, (*within, path))
+        for group in own.choices.keys() & part.choices.keys():
+            part.choose(group, own.choices[group])
+        preset.extend(part)
     return preset
 
 
-def _read(path: Path) -> Settings:
-    try:
-        content: Any = OmegaConf.to_container(OmegaConf.load(path))
-    except (OSError, ValueError, yaml.YAMLError, OmegaConfBaseException) as error:
-        raise SommelierError(f"The preset {path} cannot be read. Correct it:\n{error}") from None
-    if not isinstance(content, dict):
-        raise SommelierError(f"The preset {path} is a list. Write it as keys with values.")
-    return content
+def _own_part(content: Settings, path: Path) -> Preset:
+    choices = {g: v for g, v in listed_choices(content).items() if not g.startswith("hydra/")}
+    if unknown := choices.keys() - GROUPS:
+        raise SommelierError(
+            f'{path} chooses from "{min(unknown)}". The groups are: {", ".join(GROUPS)}.'
+        )
+    settings = {key: value for key, value in content.items() if key not in ("defaults", "hydra")}
+    for group in GROUPS:
+        if isinstance(settings.get(group), str | list):
+            choices[group] = as_options(settings.pop(group))
+    return Preset(path.stem, choices, _flatten(settings), HydraSettings.of_file(content))
 
 
 def _flatten(content: Settings, prefix: str = "") -> list[Override]:
-    """A block that names its `_target_` replaces the option's settings; others merge."""
+    """One override for each setting. A block that names its `_target_` stays whole."""
+    # Below this depth a mapping is one setting's value.
+    depth = 2 if prefix.startswith("features.") else 1
     overrides = []
     for key, value in content.items():
-        if (
-            isinstance(value, dict)
-            and "_target_" not in value
-            and prefix.count(".") < _depth(prefix)
-        ):
+        if isinstance(value, dict) and "_target_" not in value and prefix.count(".") < depth:
             overrides += _flatten(value, f"{prefix}{key}.")
         else:
             overrides.append(Override(f"{prefix}{key}", value))
     return overrides
-
-
-def _depth(prefix: str) -> int:
-    """How deep an option's settings lie; a mapping at that depth is one setting's value."""
-    return 2 if prefix.startswith("features.") else 1

@@ -3,20 +3,21 @@
 import copy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from omegaconf import OmegaConf
 from pydantic import Field, PositiveFloat
 
-from sommelier.config.catalogue import GROUPS, Settings
-from sommelier.config.overrides import literal
+from sommelier.config import estimators, stored
+from sommelier.config.catalogue import GROUPS
+from sommelier.config.choosing import UNNAMED
 from sommelier.config.planning import Job
-from sommelier.config.settings import leaves
+from sommelier.config.settings import Settings, leaves
 from sommelier.data.preparation import Recipe, Rules
+from sommelier.data.tables.files import files_of
 from sommelier.learners.component import Component
 from sommelier.learners.search import Search
-from sommelier.support.digests import digest, file_digest, package_digest
+from sommelier.support.digests import digest, package_digest
 from sommelier.support.options import Options
+from sommelier.support.watched_files import WatchedFiles
 from sommelier.tracking.schema import param_text
 
 
@@ -50,11 +51,24 @@ class RunConfig:
     model: Component
     search: Search | None
 
+    def extractor(self, name: str, changes: Settings) -> Component:
+        """One of the features with some settings changed, as a search tries it."""
+        settings = self.job.settings["features"][name] | changes
+        return estimators.extractor(name, settings, self.general.seed)
+
+    @cached_property
+    def data_files(self) -> WatchedFiles:
+        """Check them after reading, before anything is cached under `data_digest`."""
+        paths = self.recipe.source.files.values()
+        return WatchedFiles(file for path in paths for file in files_of(path).values())
+
     @cached_property
     def data_digest(self) -> str:
         """The content of the data files; the demo's is its code."""
-        digests = [file_digest(path) for path in self.recipe.source.files.values()]
-        return digests[0] if len(digests) == 1 else digest(digests or "demo")
+        files = self.data_files
+        content = self.recipe.source.digest
+        files.check()
+        return content
 
     @cached_property
     def source_digest(self) -> str:
@@ -65,7 +79,7 @@ class RunConfig:
     @cached_property
     def recipe_digest(self) -> str:
         steps = [self.job.settings[key] for key in ("filter", "target", "split", "rules")]
-        return digest([self.source_digest, steps])
+        return digest([self.source_digest, steps, self.recipe.columns])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -90,23 +104,17 @@ class RunConfig:
 
     def to_yaml(self) -> str:
         """A preset that repeats the run."""
-        defaults = [{f"override /{group}": option} for group, option in self.choices.items()]
-        content = _escaped({"defaults": defaults, **self._recorded()})
-        return "# Repeat this run with: sommelier experiments=config.yaml\n" + OmegaConf.to_yaml(
-            content
-        )
+        choices = self.job.choices | {"data": [self.recipe.source.option]}
+        if not self.features:
+            choices["features"] = UNNAMED
+        return stored.to_yaml(choices, self._recorded())
 
     def _recorded(self) -> Settings:
         """Every setting that shapes the run. Where it is tracked does not, and may be secret."""
         settings = copy.deepcopy(self.job.settings)
         for key in ("tracking", "rerun", "name", "note"):
             del settings[key]
-        return settings | {"data": self.recipe.source.model_dump(mode="json")}
-
-
-def _escaped(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _escaped(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_escaped(inner) for inner in value]
-    return literal(value) if isinstance(value, str) else value
+        data = self.recipe.source.model_dump(mode="json")
+        if not settings["data"]["_target_"].startswith("sommelier."):
+            data = settings["data"]
+        return settings | {"rules": self.general.rules.model_dump(), "data": data}

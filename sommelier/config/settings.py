@@ -1,54 +1,64 @@
-"""Reading and writing nested settings by dotted key."""
+"""Nested settings, and changing them by dotted key."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
-from sommelier.config.catalogue import Settings
-from sommelier.config.overrides import Override
+Settings = dict[str, Any]
 
-OPEN_MAPPINGS = {
-    "blocks.weights",
-    "filter.at_least",
-    "filter.at_most",
-    "filter.drop",
-    "filter.keep",
-    "model.search",
-}
+OPEN_MAPPINGS = {"filter.at_least", "filter.at_most", "filter.drop", "filter.keep"}
 """Settings whose keys are the user's to name."""
+
+
+@dataclass(frozen=True)
+class Override:
+    key: str
+    value: Any
+    adds: bool = False
+    removes: bool = False
 
 
 def apply(override: Override, settings: Settings) -> bool:
     """Apply the override if these settings have its key, and say whether they do."""
     *path, last = override.key.split(".")
+    owner: Any = None
     parent: Any = settings
     for depth, key in enumerate(path):
-        if isinstance(parent, dict) and override.adds and depth and path[:depth] != ["features"]:
+        if not isinstance(parent, dict):
+            return False
+        if override.adds and depth and path[:depth] != ["features"] and key != "search":
             parent[key] = parent.get(key) or {}
-        parent = parent.get(key) if isinstance(parent, dict) else None
+        owner, parent = parent, parent.get(key)
     if not isinstance(parent, dict):
         return False
-    if last not in parent and not override.adds and not _is_open(path, last, settings):
+    if path == ["features"]:
+        accepted = False  # an extractor is added by choosing it
+    elif path == ["blocks", "weights"]:
+        accepted = last in settings["features"]
+    else:
+        searchable = path[-1:] == ["search"] and last in owner
+        accepted = override.adds or searchable or ".".join(path) in OPEN_MAPPINGS
+    if last not in parent and not accepted:
         return False
     if override.removes:
         parent.pop(last, None)
-    elif _merges(parent.get(last), override):
-        parent[last] |= override.value
     else:
-        parent[last] = override.value
+        parent[last] = _combined(parent.get(last), override.value)
     return True
 
 
-def _is_open(path: list[str], last: str, settings: Settings) -> bool:
-    if path == ["model", "search"]:
-        return last in settings["model"]
-    if path == ["blocks", "weights"]:
-        return last in settings["features"]
-    return ".".join(path) in OPEN_MAPPINGS
+def _combined(present: Any, new: Any) -> Any:
+    """A mapping merges into an option's settings, unless it names a class: then it is all of them.
 
-
-def _merges(present: Any, override: Override) -> bool:
-    both = isinstance(present, dict) and isinstance(override.value, dict)
-    return both and "_target_" in present and "_target_" not in override.value
+    The same class keeps its search space. Any other value replaces the one that is there.
+    """
+    if not (isinstance(present, dict) and isinstance(new, dict) and "_target_" in present):
+        return new
+    if "_target_" not in new:
+        return present | new
+    if "search" in present and new["_target_"] == present["_target_"]:
+        return {"search": present["search"]} | new
+    return new
 
 
 def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -57,3 +67,31 @@ def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+def select(settings: Settings, key: str) -> Any:
+    """The value at a dotted key, or None."""
+    value: Any = settings
+    for part in key.split("."):
+        value = value.get(part) if isinstance(value, dict) else None
+    return value
+
+
+def searchable_blocks(settings: Settings) -> dict[str, Settings]:
+    """The settings of the model and of each extractor, by their key."""
+    blocks = {f"features.{name}": block for name, block in settings["features"].items()}
+    blocks = {"model": settings.get("model")} | blocks
+    return {
+        key: block
+        for key, block in blocks.items()
+        if isinstance(block, dict) and isinstance(block.get("search") or {}, dict)
+    }
+
+
+def map_texts(value: Any, change: Callable[[str], str], only: str | None = None) -> Any:
+    """A copy with `change` applied to every text, or to those under the key `only`."""
+    if isinstance(value, dict):
+        return {k: map_texts(v, change, None if k == only else only) for k, v in value.items()}
+    if isinstance(value, list):
+        return [map_texts(inner, change, only) for inner in value]
+    return change(value) if isinstance(value, str) and only is None else value

@@ -1,24 +1,24 @@
 """Classes from the user's own modules: importing them, noticing edits, saving them by value."""
 
-import ast
 import importlib
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from importlib import metadata, util
 from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
 
 import cloudpickle
+import psutil
 
 from sommelier.support.digests import digest, file_digest
+from sommelier.support.imports import follow_imports, locations, versions
 
-_KNOWN = {"sommelier", "sklearn", "numpy", "scipy", "pandas", *sys.stdlib_module_names}
-_loaded: dict[str, str] = {}
+# Every digest covers the versions of these already.
+_COVERED = {"sommelier", "sklearn", "numpy", "scipy", "pandas", *sys.stdlib_module_names}
+_imported_digests: dict[str, str] = {}
 
 
 @contextmanager
@@ -29,7 +29,9 @@ def importable() -> Iterator[None]:
     try:
         yield
     finally:
-        sys.path.remove(folder)
+        # The last entry: the caller may have the same folder further up.
+        if places := [index for index, entry in enumerate(sys.path) if entry == folder]:
+            del sys.path[places[-1]]
         for name in cloudpickle.list_registry_pickle_by_value() - registered:
             cloudpickle.unregister_pickle_by_value(sys.modules[name])
 
@@ -37,74 +39,52 @@ def importable() -> Iterator[None]:
 def load(target: str) -> dict[str, str]:
     """Import the code behind a target as it is on disk now, and give its digests and versions."""
     if target.startswith("__main__."):
-        return {target: _digest_in_memory(target)}
-    if target.partition(".")[0] in _KNOWN:
+        return {target: _notebook_digest(target)}
+    if target.partition(".")[0] in _COVERED:
         return {}
     importlib.invalidate_caches()
-    files: dict[str, Path] = {}
-    versions: dict[str, str] = {}
+    found = follow_imports([target], _is_own)
+    digests = {name: file_digest(path) for name, path in found.files.items()}
+    imported = [name for name in found.files if name in sys.modules]
+    edited = any(_was_edited(name, found.files[name], digests[name]) for name in imported)
+    # Bytecode is trusted for a file of the same size and second, so it could hide an edit.
     writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        _follow(target, files, versions, set())
-        digests = {name: file_digest(path) for name, path in files.items()}
-        edited = any(_loaded.get(name) != value for name, value in digests.items())
-        for name in [name for name in files if edited and name in sys.modules]:
+        for name in imported if edited else ():
             importlib.reload(sys.modules[name])
         resolve_name(target)
     finally:
         sys.dont_write_bytecode = writes_bytecode
-    _loaded.update(digests)
-    for name in files.keys() & sys.modules.keys():
+    _imported_digests.update(digests)
+    for name in found.files.keys() & sys.modules.keys():
         cloudpickle.register_pickle_by_value(sys.modules[name])
-    return digests | versions
+    for library in found.libraries - _COVERED:
+        digests |= versions(library)
+    return digests
 
 
-def _digest_in_memory(target: str) -> str:
-    """A notebook's class has no file, so it is identified by its pickle, helpers included."""
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        own = name.partition(".")[0] not in {*_KNOWN, "__main__"}
-        if file and own and module.__name__ == name and not _is_installed(Path(file)):
-            cloudpickle.register_pickle_by_value(module)
-    return digest(cloudpickle.dumps(resolve_name(target)).hex())
-
-
-def _is_installed(path: Path) -> bool:
+def is_installed(path: Path) -> bool:
     folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
     return any(path.is_relative_to(folder) for folder in folders)
 
 
-def _follow(dotted: str, files: dict[str, Path], versions: dict[str, str], seen: set[str]) -> None:
-    """Collect the modules that `dotted` passes through, each after the ones it imports."""
-    parts = dotted.split(".")
-    for name in (".".join(parts[:end]) for end in range(1, len(parts) + 1)):
-        if name in seen:
-            continue
-        try:
-            spec = None if name in _KNOWN else util.find_spec(name)
-        except (ImportError, ValueError):
-            spec = None
-        if spec is None:
-            return
-        if spec.origin is None:
-            continue
-        path = Path(spec.origin)
-        if _is_installed(path):
-            versions |= {owner: metadata.version(owner) for owner in _owners().get(parts[0], [])}
-            return
-        seen.add(name)
-        for imported in _imports(path, spec.parent or "") if path.suffix == ".py" else ():
-            _follow(imported, files, versions, seen)
-        files[name] = path
+def _is_own(top: str) -> bool:
+    return top not in _COVERED and any(not is_installed(place) for place in locations(top))
 
 
-def _imports(path: Path, package: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(path.read_bytes(), str(path))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            module = util.resolve_name("." * node.level + (node.module or ""), package)
-            yield from (f"{module}.{alias.name}" for alias in node.names)
+def _was_edited(name: str, path: Path, current_digest: str) -> bool:
+    """Whether an imported module may differ from its file. If not, the caller's is left alone."""
+    if name in _imported_digests:
+        return _imported_digests[name] != current_digest
+    status = path.stat()
+    return bool(max(status.st_mtime, status.st_ctime) >= psutil.Process().create_time() - 1)
 
 
-_owners = cache(metadata.packages_distributions)
+def _notebook_digest(target: str) -> str:
+    """A notebook's class has no file, so it is identified by its pickle, helpers included."""
+    for name, module in list(sys.modules.items()):
+        file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+        own = name.partition(".")[0] not in {*_COVERED, "__main__"}
+        if file and own and module.__name__ == name and not is_installed(Path(file)):
+            cloudpickle.register_pickle_by_value(module)
+    return digest(cloudpickle.dumps(resolve_name(target)).hex())

@@ -28,6 +28,8 @@ class Sweep:
                     ) from None
                 configs[config.fingerprint] = config
         self.configs = list(configs.values())
+        if len({config.general.tracking.uri for config in self.configs}) > 1:
+            raise SommelierError("A sweep logs to one store. Give every job the same tracking.uri.")
         self.store = open_store(self.configs[0].general.tracking.uri)
         finished = self.store.finished([k for k, c in configs.items() if not c.general.rerun])
         for name in {run.experiment for run in finished.values()}:

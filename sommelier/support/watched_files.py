@@ -8,12 +8,14 @@ from sommelier.support.digests import file_digest
 
 
 class WatchedFiles:
-    """The digests of some files or folders, and a check that these still describe them."""
+    """Files or folders as they are now. Make this before they are hashed."""
 
     def __init__(self, paths: Iterable[Path] = ()) -> None:
-        paths = [path.absolute() for path in paths]
-        self._stamps = {path: _stamp(path) for path in paths}
-        self.digests = [file_digest(path) for path in paths]
+        self._paths = [path.absolute() for path in paths]
+        self._stamps = {path: _stamp(path) for path in self._paths}
+
+    def digests(self) -> list[str]:
+        return [file_digest(path) for path in self._paths]
 
     def check(self) -> None:
         """Call after reading the files, and before keeping what was made from them."""

@@ -56,7 +56,7 @@ def test_two_bad_jobs_do_not_stop_two_good_ones(launcher, workdir):
     assert found["raise", "FAILED"] and found["crash", "KILLED"]
     assert "RUNNING" not in {status for _, status in found}
     summary = done.stdout.partition("2 of 4 jobs failed")[2]
-    assert "the model broke" in summary and "model.act=crash: Its process died" in summary
+    assert "the model broke" in summary and "act=crash: Its process died" in summary
     failed = next(run for run in stored_runs() if run.status == "FAILED")
     assert 'raise RuntimeError("the model broke")' in failed.artifact("traceback.txt").read_text()
     share = max(psutil.cpu_count() // 2, 1) if launcher else psutil.cpu_count()

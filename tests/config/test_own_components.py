@@ -85,10 +85,7 @@ def test_a_model_that_needs_dense_input_gets_it():
     assert saved(result).predict(made["text"]).tolist() == made["predicted"].tolist()
 
 
-def test_a_regressor_and_missing_values_are_refused():
-    write("conf/model/own.yaml", "_target_: sklearn.linear_model.Ridge\n")
-    with pytest.raises(sommelier.SommelierError, match="is a regressor"):
-        sommelier.run([*SMALL, "model=own"])
+def test_missing_values_are_refused():
     write("own_measure.py", "def measure(text):\n    return float('nan')\n")
     with pytest.raises(sommelier.SommelierError, match="features=counter gave NaN"):
         sommelier.run([*SMALL, "features=counter", "model=logreg"])

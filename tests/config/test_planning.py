@@ -16,12 +16,12 @@ def jobs(*arguments, multirun=True):
 def test_a_swept_setting_goes_only_to_the_jobs_that_have_it():
     planned = jobs("features=bow,lda", "features.lda.topics=50,100", "model=svm,nb", "model.C=7")
     assert [job.name for job in planned] == [
-        "bow svm",
+        "bow svm C=7",
         "bow nb",
-        "lda svm features.lda.topics=50",
-        "lda nb features.lda.topics=50",
-        "lda svm features.lda.topics=100",
-        "lda nb features.lda.topics=100",
+        "lda svm topics=50 C=7",
+        "lda nb topics=50",
+        "lda svm topics=100 C=7",
+        "lda nb topics=100",
     ]
     assert [job.settings["model"].get("C") for job in planned] == [7, None] * 3
     assert list(planned[0].settings["features"]) == ["bow"]
@@ -95,7 +95,7 @@ def test_a_typo_in_a_preset_is_an_error():
         (["model=nb,majority", "model.gamma=1"], "setting of model=svm"),
         (["model.c=1"], "Did you mean model.C?"),
         (["modle=nb"], "Did you mean model?"),
-        (["data.text=body"], "Add data=file"),
+        (["data=demo", "data.text=body"], "Add data=file"),
         (["model=[svm,nb]"], "exactly one option"),
         (["model.search.C=[1,2]"], "Add tune=grid"),
         (["experiments=nope"], "artificial_sommelier"),
@@ -108,7 +108,6 @@ def test_a_typo_in_a_preset_is_an_error():
         (["target.cuts=[90,85]"], "must rise"),
         (["+model.nonsense=1"], "nonsense"),
         (["features=w2v", "features.w2v.output=mean", "model=nb"], "negative values"),
-        (["model=ordinal", "target=variety"], "target=variety has none"),
         (["model=majority", "tune=grid"], "no settings left to search"),
         (["tune=grid", "model.search.C=[1,-1]"], "model.search.C is not valid"),
         (["split=file_order", "data.group=winery"], "cannot keep the groups"),

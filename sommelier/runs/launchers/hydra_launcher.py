@@ -1,6 +1,6 @@
 """Running a sweep's jobs through a Hydra launcher: joblib's processes, or Slurm.
 
-A launcher says nothing until every job has ended, and gives up when one worker dies. So each job
+A launcher says nothing until every job has ended, and gives up when one job dies. So each job
 leaves its outcome in a shared folder, which is watched meanwhile.
 """
 
@@ -9,21 +9,25 @@ import shutil
 import tempfile
 import textwrap
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.errors import HydraException
-from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
 
 from sommelier.config.catalogue import Catalogue
-from sommelier.config.overrides import literal
+from sommelier.config.hydra_internals import launch_context
+from sommelier.config.hydra_settings import Launch
+from sommelier.config.interpolation import literal
 from sommelier.config.planning import Job
-from sommelier.errors import SommelierError
+from sommelier.errors import SommelierError, suggestion
 from sommelier.runs.launchers.processes import DIED, Setup, work
 from sommelier.runs.outcome import Outcome, Report
 from sommelier.support import cache, progress
@@ -55,6 +59,24 @@ class Mailbox:
             if job := waiting.pop(int(path.stem), None):
                 report(replace(pickle.loads(path.read_bytes()), job=job))
 
+    @contextmanager
+    def watched(self, waiting: dict[int, Job], report: Report) -> Iterator[None]:
+        """Report the outcomes as they come, and take their jobs out of `waiting`."""
+        ended = threading.Event()
+
+        def watch() -> None:
+            while not ended.wait(0.2):
+                self.collect(waiting, report)
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            watcher.join()
+            self.collect(waiting, report)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -64,16 +86,20 @@ class Task:
     setup: Setup
 
     def __call__(self, config: DictConfig) -> None:
-        self.mailbox.started(config.job).touch()
-        self.mailbox.post(config.job, work(self.setup, self.jobs[config.job], self.uri))
+        self.run(config.job)
+
+    def run(self, index: int) -> None:
+        self.mailbox.started(index).touch()
+        self.mailbox.post(index, work(self.setup, self.jobs[index], self.uri))
 
 
 class HydraLauncher:
-    def __init__(self, catalogue: Catalogue, overrides: Sequence[str], setup: Setup) -> None:
-        self._catalogue = catalogue
-        self._overrides = overrides
+    def __init__(self, catalogue: Catalogue, launch: Launch, setup: Setup) -> None:
+        self._loader = catalogue.loader
+        self._name = launch.name
         self._setup = setup
-        self._name = launcher_name(catalogue, overrides)
+        self._config = _config(catalogue, launch)
+        self._class = self._config.hydra.launcher._target_
 
     def run(self, jobs: Sequence[Job], uri: str, report: Report) -> None:
         if not jobs:
@@ -90,7 +116,7 @@ class HydraLauncher:
             try:
                 self._run_all(Task(jobs, uri, Mailbox(folder), self._setup), count)
             except KeyboardInterrupt:
-                if "slurm" in self._name:  # its jobs still need the folder
+                if "Slurm" in self._class:  # its jobs still need the folder
                     progress.note("Jobs already given to Slurm go on. Stop them with scancel.")
                     raise
                 shutil.rmtree(folder, ignore_errors=True)
@@ -102,54 +128,56 @@ class HydraLauncher:
         batches = [list(waiting)]
         while batches:
             batch = batches.pop()
-            error = self._launch(task, batch, waiting, report)
+            with task.mailbox.watched(waiting, report):
+                errors = self._launch(task, batch)
             left = [index for index in batch if index in waiting]
             suspects = [index for index in left if task.mailbox.started(index).exists()]
-            if suspects and len(batch) > 1:  # one of them took the others down: try each alone
+            # In joblib's pool one dead worker takes the others down, so each is tried alone.
+            if suspects and len(batch) > 1 and "Joblib" in self._class:
                 rest = [index for index in left if index not in suspects]
                 batches += [batch for batch in (rest, *([index] for index in suspects)) if batch]
                 continue
-            cause = redact(f"{DIED if suspects else 'It never started.'} {error}")
             for index in left:
-                report(Outcome(waiting.pop(index), error=cause))
+                cause = DIED if index in suspects else "It never started."
+                if error := errors.get(index):
+                    cause += " The launcher said: " + textwrap.shorten(str(error), 600)
+                report(Outcome(waiting.pop(index), error=redact(cause)))
 
-    def _launch(self, task: Task, batch: list[int], waiting: dict[int, Job], report: Report) -> str:
-        """Launch a batch and report its outcomes as they come. Gives the launcher's error."""
-        folder = literal(task.mailbox.folder.as_posix()).replace("'", r"\'")
-        config = _config(self._catalogue, [*self._overrides, f"hydra.sweep.dir='{folder}'"])
-        context = HydraContext(config_loader=self._catalogue.loader, callbacks=Callbacks(config))
-        launcher = Plugins.instance().instantiate_launcher(context, task, config)
-        ended = threading.Event()
-
-        def watch() -> None:
-            while not ended.wait(0.2):
-                task.mailbox.collect(waiting, report)
-
-        watcher = threading.Thread(target=watch)
-        watcher.start()
+    def _launch(self, task: Task, batch: list[int]) -> dict[int, Exception | None]:
+        """Launch these jobs, wait for them, and give the launcher's error for each."""
+        config = self._config
+        config.hydra.sweep.dir = literal(task.mailbox.folder.as_posix())
         try:
+            if "submitit" in self._class:
+                from sommelier.runs.launchers.submitit_jobs import submit
+
+                settings: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
+                jobs = submit(settings, task.run, batch)
+                return {index: job.exception() for index, job in zip(batch, jobs, strict=True)}
+            context = launch_context(self._loader, config)
+            launcher = Plugins.instance().instantiate_launcher(context, task, config)
             launcher.launch([[f"+job={index}"] for index in batch], initial_job_idx=0)
         except Exception as error:
-            return "The launcher said: " + textwrap.shorten(str(error), 600)
-        finally:
-            ended.set()
-            watcher.join()
-            task.mailbox.collect(waiting, report)
-        return ""
+            return dict.fromkeys(batch, error)
+        return {}
 
 
-def launcher_name(catalogue: Catalogue, overrides: Sequence[str]) -> str:
-    choices = _config(catalogue, overrides).hydra.runtime.choices
-    if choices["hydra/sweeper"] != "basic":
-        raise SommelierError("Other sweepers are not supported. Use tune=grid or tune=random.")
-    return str(choices["hydra/launcher"])
-
-
-def _config(catalogue: Catalogue, overrides: Sequence[str]) -> DictConfig:
+def _config(catalogue: Catalogue, launch: Launch) -> DictConfig:
+    """Hydra's own config, with this launcher and no job settings."""
     setup_globals()
+    overrides = [*QUIET, f"hydra/launcher={launch.name}"]
     try:
-        return catalogue.loader.load_configuration("config", [*QUIET, *overrides], RunMode.RUN)
-    except HydraException as error:
+        config = catalogue.loader.load_configuration(None, overrides, RunMode.RUN)
+        known = [str(name) for name in config.hydra.launcher if name != "_target_"]
+        for key, value in launch.settings.items():
+            if (name := key.partition(".")[0]) not in known:
+                raise SommelierError(
+                    f'hydra/launcher={launch.name} has no setting "{name}".'
+                    f"{suggestion(name, known)} It has: {', '.join(known)}."
+                )
+            OmegaConf.update(config.hydra.launcher, key, value, force_add=True)
+    except (HydraException, OmegaConfBaseException) as error:
         cause = str(error.__cause__ or error).split("Config search path")[0].strip()
         hint = ' The submitit launchers need the "slurm" extra.' if "submitit" in cause else ""
         raise SommelierError(f"A hydra setting is not valid.{hint}\n{cause}") from None
+    return config
