@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix
-from sommelier.models.scaling import Scale
+from sommelier.models.scaling import Damping, Scale
 from sommelier.support.constraints import Constraints, check_settings, one_of
 
 ClassWeight = dict[Any, float] | str | None
@@ -26,6 +26,8 @@ CLASS_WEIGHT = [*one_of("balanced", "sqrt"), dict, None]
 class SparseModel(BaseEstimator, ABC):
     """A model that takes any matrix and works on it as float32 CSR."""
 
+    damp_long_texts = False
+    damping_: Damping | None = None
     _parameter_constraints: Constraints = {}
 
     def __sklearn_tags__(self) -> Tags:
@@ -42,7 +44,9 @@ class SparseModel(BaseEstimator, ABC):
     ) -> tuple[sparse.csr_matrix, np.ndarray]:
         check_settings(self)
         X, targets = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, **checks)
-        return canonical(X), targets
+        rows = canonical(X)
+        self.damping_ = Damping.of(rows) if self.damp_long_texts else None
+        return self._damped(rows), targets
 
     def _rows(self, X: Any) -> sparse.csr_matrix:
         # scikit-learn's validation takes ten times as long as scoring one row.
@@ -55,7 +59,10 @@ class SparseModel(BaseEstimator, ABC):
         if not ready:
             check_is_fitted(self)
             X = validate_data(self, X, accept_sparse="csr", dtype=np.float32, reset=False)
-        return canonical(X)
+        return self._damped(canonical(X))
+
+    def _damped(self, rows: sparse.csr_matrix) -> sparse.csr_matrix:
+        return self.damping_.apply(rows) if self.damping_ else rows
 
     def _converted(self, other: type[Other], **changes: Any) -> Other:
         """An unfitted `other`, with those of this model's settings that it has."""

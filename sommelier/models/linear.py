@@ -46,6 +46,7 @@ class LinearModel(SparseModel):
         class_weight: "balanced", "sqrt" (half way to it), a weight for each class, or None.
         tol: Stop when the rows' root mean square distance from their optimum is below this.
         max_iter: The most passes over the rows.
+        damp_long_texts: Shrink rows that are far longer than the rest, if they would dominate.
         random_state: Seeds the order in which rows are visited.
     """
 
@@ -56,6 +57,7 @@ class LinearModel(SparseModel):
         "class_weight": CLASS_WEIGHT,
         "tol": POSITIVE,
         "max_iter": COUNT,
+        "damp_long_texts": ["boolean"],
         "random_state": ["random_state"],
     }
 
@@ -67,6 +69,7 @@ class LinearModel(SparseModel):
         class_weight: ClassWeight = None,
         tol: float = 0.003,
         max_iter: int = 1000,
+        damp_long_texts: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.C = C
@@ -74,6 +77,7 @@ class LinearModel(SparseModel):
         self.class_weight = class_weight
         self.tol = tol
         self.max_iter = max_iter
+        self.damp_long_texts = damp_long_texts
         self.random_state = random_state
 
     def _train(self, rows: sparse.csr_matrix, loss: Loss) -> Self:
@@ -124,12 +128,14 @@ class LinearRegressor(Regressor, LinearModel):
         relative: bool = True,
         tol: float = 0.003,
         max_iter: int = 1000,
+        damp_long_texts: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.C = C
         self.relative = relative
         self.tol = tol
         self.max_iter = max_iter
+        self.damp_long_texts = damp_long_texts
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

@@ -29,6 +29,7 @@ class Ensemble(SparseModel):
         dropout: float = 0.5,
         learning_rate: float = 1.0,
         quantise: bool = False,
+        damp_long_texts: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.networks = networks
@@ -37,6 +38,7 @@ class Ensemble(SparseModel):
         self.dropout = dropout
         self.learning_rate = learning_rate
         self.quantise = quantise
+        self.damp_long_texts = damp_long_texts
         self.random_state = random_state
 
     def _train(self, rows: sparse.csr_matrix, loss: int, truth: np.ndarray, outputs: int) -> Self:
@@ -76,6 +78,7 @@ class MLP(Classifier, Ensemble):
         learning_rate: The first rate, which falls to zero.
         balance: Probabilities are divided by the classes' shares of the rows, to this power.
         quantise: Keep the weights of all but the commonest features in 4 bits, not 16.
+        damp_long_texts: Shrink rows that are far longer than the rest, if they would dominate.
         random_state: Seeds the first weights, the order of the rows and the dropout.
     """
 
@@ -91,6 +94,7 @@ class MLP(Classifier, Ensemble):
         learning_rate: float = 1.0,
         balance: float = 0.5,
         quantise: bool = False,
+        damp_long_texts: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.networks = networks
@@ -100,6 +104,7 @@ class MLP(Classifier, Ensemble):
         self.learning_rate = learning_rate
         self.balance = balance
         self.quantise = quantise
+        self.damp_long_texts = damp_long_texts
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:

@@ -78,26 +78,35 @@ class NaiveBayes(CountingClassifier):
         words: Shares and TF-IDF weights sum to so little that the prior and the smoothing would
             outweigh them, so they are scaled until the average training text holds this many
             words of evidence. None leaves them.
+        damp_long_texts: Shrink rows that are far longer than the rest, if they would dominate.
     """
 
     _parameter_constraints: Constraints = {
         "alpha": NOT_NEGATIVE,
         "fit_prior": ["boolean"],
         "words": [*POSITIVE, None],
+        "damp_long_texts": ["boolean"],
     }
 
     def __init__(
-        self, *, alpha: float = 0.1, fit_prior: bool = True, words: float | None = 50
+        self,
+        *,
+        alpha: float = 0.1,
+        fit_prior: bool = True,
+        words: float | None = 50,
+        damp_long_texts: bool = False,
     ) -> None:
         self.alpha = alpha
         self.fit_prior = fit_prior
         self.words = words
+        self.damp_long_texts = damp_long_texts
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._examples(X, y)
         counts = self._counts(rows, labels)
         self.scale_ = 1.0
-        if self.words is not None and not np.array_equal(rows.data, np.rint(rows.data)):
+        given = sparse.csr_matrix(X).data if self.damping_ else rows.data
+        if self.words is not None and np.any(given % 1):
             self.scale_ = float(self.words * len(labels) / counts.sum())
         self.feature_count_ = (counts * self.scale_).astype(np.float32)
         sizes = np.bincount(labels) if self.fit_prior else np.ones(len(self.classes_))

@@ -21,6 +21,7 @@ TRAINING_CONSTRAINTS: Constraints = {
     "dropout": BELOW_ONE,
     "learning_rate": POSITIVE,
     "quantise": ["boolean"],
+    "damp_long_texts": ["boolean"],
     "random_state": ["random_state"],
 }
 _FIRST_WEIGHTS = 0.035

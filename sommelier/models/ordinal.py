@@ -24,7 +24,8 @@ class Ordinal(Classifier):
 
     Args:
         folds: How many networks, each trained without one fold of the rows.
-        hidden, epochs, dropout, learning_rate, quantise, random_state: As for `MLP`.
+
+    The other settings are `MLP`'s.
     """
 
     quantise = False
@@ -39,6 +40,7 @@ class Ordinal(Classifier):
         dropout: float = 0.4,
         learning_rate: float = 2.0,
         quantise: bool = False,
+        damp_long_texts: bool = False,
         random_state: int | None = None,
     ) -> None:
         self.folds = folds
@@ -47,6 +49,7 @@ class Ordinal(Classifier):
         self.dropout = dropout
         self.learning_rate = learning_rate
         self.quantise = quantise
+        self.damp_long_texts = damp_long_texts
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, values: ArrayLike | None = None) -> Self:

@@ -4,8 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import row_norms
 
-from sommelier.features.blocks import spread
+from sommelier.features.blocks import Matrix, spread
+
+_LONG = 3
+_LEAST_KEPT = 2 / 3
+_MOST_REPEATS = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,48 @@ class Centred:
                 origin
             )
         return cls(rows, origin, spread(rows) ** 0.5 or 1.0)
+
+
+@dataclass(frozen=True)
+class Damping:
+    """Keeps long texts from drowning the others. Rows without such texts pass unchanged."""
+
+    max_norm: float
+    """Longer rows are shrunk to this."""
+    idf: np.ndarray | None = None
+    """If given, counts become sublinear TF-IDF of unit length."""
+
+    @classmethod
+    def of(cls, X: Matrix, reweight: bool = False) -> "Damping":
+        """Shrinks the rows over three times the median length, if they hold much of the total.
+
+        With `reweight`, counts whose mean square is over 3 become TF-IDF. Reviews have about 1.5.
+        """
+        squares = _squared_norms(X)
+        if not squares.any():
+            return cls(np.inf)
+        repeats = sparse.issparse(X) and squares.sum() > _MOST_REPEATS * X.nnz
+        if reweight and repeats and X.data.min() >= 0 and not np.any(X.data % 1):
+            holders = np.bincount(X.indices, minlength=X.shape[1])
+            return cls(np.inf, 1 + np.log((1 + X.shape[0]) / (1 + holders), dtype=np.float32))
+        long = _LONG**2 * np.median(squares[squares > 0])
+        if np.minimum(squares, long).sum() >= _LEAST_KEPT * squares.sum():
+            long = max(long, squares.max())
+        return cls(float(np.sqrt(long)))
+
+    def apply(self, X: Matrix) -> Matrix:
+        if self.idf is not None:
+            X = sparse.csr_matrix(X, copy=True)
+            X.data = np.minimum(X.data, 1 + np.log(np.maximum(X.data, 1))) * self.idf[X.indices]
+            return normalize(X, copy=False)
+        excess = np.sqrt(_squared_norms(X)) / self.max_norm
+        if excess.max(initial=0) <= 1:
+            return X
+        return sparse.diags((1 / np.maximum(excess, 1)).astype(X.dtype)) @ X
+
+
+def _squared_norms(X: Matrix) -> np.ndarray:
+    return np.asarray(row_norms(X, squared=True), float)
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,10 @@ def test_learns_the_number_and_orders_the_classes_by_it(unit):
     values, labels = unit(quality), NAMES[np.searchsorted([-1, 0, 1.5], quality)]
     model = Ordinal(folds=3, random_state=0).fit(X[:2000], labels[:2000], values[:2000])
     assert f1_score(labels[2000:], model.predict(X[2000:]), average="macro") > 0.9
-    errors = np.abs(model.predict_value(X[2000:]) - values[2000:])
+    scores, numbers = model.scores_and_values(X[2000:])
+    np.testing.assert_array_equal(scores, model.decision_function(X[2000:]))
+    np.testing.assert_array_equal(numbers, model.predict_value(X[2000:]))
+    errors = np.abs(numbers - values[2000:])
     assert np.median(errors) < 0.1 * np.median(np.abs(values - np.median(values)))
 
 

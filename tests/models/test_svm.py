@@ -1,8 +1,11 @@
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
@@ -72,7 +75,7 @@ def problem(make, classes=3, rows=ROWS):
 @pytest.fixture(params=["stored", "computed"])
 def large_problem_paths(request, monkeypatch):
     """Send a few hundred rows down the paths that otherwise take thousands."""
-    monkeypatch.setattr(solver, "_SOLVED_WHOLE", 100)
+    monkeypatch.setattr(solver, "SOLVED_WHOLE", 100)
     monkeypatch.setattr(solver, "_FEWEST_CHOSEN", 96)
     monkeypatch.setattr(solver, "_PIECE_ROWS", 128)
     if request.param == "computed":
@@ -238,6 +241,8 @@ def test_rows_without_any_feature_give_the_largest_class():
 
 def test_scikit_learns_estimator_checks():
     check_estimator(KernelSVC(), on_skip=None)
+    adapted = KernelSVC(class_weight="balanced", damp_long_texts=True, correct_intercepts=True)
+    check_estimator(adapted, on_skip=None)
 
 
 def test_square_root_weights_go_half_way_to_balanced():
@@ -247,3 +252,63 @@ def test_square_root_weights_go_half_way_to_balanced():
     ours = KernelSVC(class_weight="sqrt", tol=1e-6).fit(X, y)
     theirs = SVC(class_weight=dict(enumerate(weights)), tol=1e-6).fit(X, y)
     np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=3e-4)
+
+
+@pytest.mark.parametrize("stored_rows", [0, gram.STORED_ROWS])
+def test_small_classes_trained_in_tiles_get_libsvms_decisions(stored_rows, monkeypatch):
+    monkeypatch.setattr(solver, "SOLVED_WHOLE", 180)
+    monkeypatch.setattr(gram, "STORED_ROWS", stored_rows)
+    X, y = problem(counts, classes=30)
+    settings = {"tol": 1e-6, "class_weight": "balanced", "decision_function_shape": "ovo"}
+    ours, theirs = (model(**settings).fit(X[:TRAIN], y[:TRAIN]) for model in (KernelSVC, SVC))
+    np.testing.assert_allclose(
+        ours.decision_function(X[TRAIN:]), theirs.decision_function(X[TRAIN:]), atol=3e-4
+    )
+
+
+def test_memory_does_not_grow_with_rows_times_pairs(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    y = np.arange(1200) % 300
+    X = counts(y, np.random.default_rng(0))
+    KernelSVC().fit(X[:9], y[:9]).predict(X[:9])
+    tracemalloc.start()
+    predicted = KernelSVC(C=100).fit(X, y).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    np.testing.assert_array_equal(predicted, y)
+    assert peak < 60e6  # the decisions on one batch of 1,024 rows would take 367 MB
+
+
+@pytest.mark.parametrize("classes", [2, 12])
+@pytest.mark.parametrize("break_ties", [False, True])
+def test_class_scores_lead_with_the_vote_and_show_confidence(classes, break_ties):
+    X, y = problem(vectors, classes, rows=1500)
+    ours, theirs = (
+        model(break_ties=break_ties, tol=1e-6).fit(X[:500], y[:500]) for model in (KernelSVC, SVC)
+    )
+    scores, predicted = ours.class_scores(X[500:]), theirs.predict(X[500:])
+    np.testing.assert_array_equal(scores.astype(np.float32).argmax(axis=1), predicted)
+    assert roc_auc_score(predicted == y[500:], scores.max(axis=1)) > 0.65
+
+
+def test_corrected_intercepts_give_small_classes_their_rows_under_tfidf():
+    rng = np.random.default_rng(0)
+    y = rng.choice(4, 1500, p=[0.7, 0.1, 0.1, 0.1])
+    rates = rng.lognormal(0, 0.8, (4, 3000)) * 0.007
+    words = sparse.csr_matrix(rng.poisson(rates[y]))
+
+    def fitted(X, correct):
+        model = KernelSVC(
+            C=5, gamma_factor=0.5, class_weight="balanced", correct_intercepts=correct
+        )
+        return model.fit(X[:700], y[:700])
+
+    X = TfidfTransformer().fit_transform(words)
+    plain, corrected = (
+        f1_score(y[700:], fitted(X, each).predict(X[700:]), average="macro")
+        for each in (False, True)
+    )
+    assert corrected > plain + 0.2
+    np.testing.assert_array_equal(
+        *(fitted(words, each).class_scores(words) for each in (False, True))
+    )

@@ -1,5 +1,9 @@
-"""An exact kernel SVM. From the bottom up: rows, panel, kernel, gram, smo, solver, one_vs_one."""
+"""An exact kernel SVM.
 
-from sommelier.models.svm.estimator import MAX_ROWS, KernelSVC
+`rows` arranges the features; `kernel_loops`, `kernel` and `gram` compute kernel values; `smo` and
+`solver` train one pair of classes; `one_vs_one` trains and applies all the pairs.
+"""
 
-__all__ = ["MAX_ROWS", "KernelSVC"]
+from sommelier.models.svm.estimator import KernelSVC
+
+__all__ = ["KernelSVC"]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from sommelier.models.compiled import compiled
-from sommelier.models.svm.kernel import Kernel, KernelColumns, padded_width, panels
-from sommelier.models.svm.rows import Rows
+from sommelier.models.svm.kernel import Kernel, KernelColumns, chunks, padded_width
+from sommelier.models.svm.rows import ArrangedRows
 from sommelier.support.parallel import thread_map
 
 # 440 MB. All class pairs then share each value, and none is computed twice.
@@ -16,9 +16,9 @@ Product = Callable[[np.ndarray], np.ndarray]
 
 
 class ComputedGram:
-    def __init__(self, kernel: Kernel, rows: Rows) -> None:
+    def __init__(self, kernel: Kernel, rows: ArrangedRows) -> None:
         self._kernel, self._rows = kernel, rows
-        self.panel_rows = rows.panel_rows
+        self.block_rows = rows.block_rows
 
     def block(self, members: np.ndarray) -> np.ndarray:
         """The kernel among `members`, padded on the right."""
@@ -31,16 +31,16 @@ class ComputedGram:
 
 
 class StoredGram:
-    def __init__(self, kernel: Kernel, rows: Rows) -> None:
+    def __init__(self, kernel: Kernel, rows: ArrangedRows) -> None:
         everyone = np.arange(len(rows))
         self._values = np.empty((len(rows), len(rows)), np.float32)
-        self.panel_rows = len(rows)
+        self.block_rows = len(rows)
 
         def fill(members: np.ndarray) -> None:
             values = KernelColumns(kernel, rows, members).values(rows, everyone)
             self._values[:, members[0] : members[-1] + 1] = values[:, : len(members)]
 
-        thread_map(fill, panels(everyone, rows.panel_rows // 2))
+        thread_map(fill, chunks(everyone, rows.block_rows // 2))
 
     def block(self, members: np.ndarray) -> np.ndarray:
         out = np.zeros((len(members), padded_width(len(members))), np.float32)
@@ -59,7 +59,7 @@ class StoredGram:
 Gram = ComputedGram | StoredGram
 
 
-def gram_of(kernel: Kernel, rows: Rows) -> Gram:
+def gram_of(kernel: Kernel, rows: ArrangedRows) -> Gram:
     return StoredGram(kernel, rows) if len(rows) <= STORED_ROWS else ComputedGram(kernel, rows)
 
 

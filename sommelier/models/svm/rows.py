@@ -14,7 +14,7 @@ from sommelier.models.sparse_rows import SparseRows
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csr_matrix
 
-# The shares of rows past which a column is cheaper in BLAS, or in a panel's table.
+# The shares of rows past which a column is cheaper in BLAS, or in a `ColumnBlock`'s table.
 _DENSE_SHARE = 0.5
 _COMMON_SHARE_OF_COUNTS = 0.01
 _COMMON_SHARE_OF_REALS = 0.05
@@ -26,7 +26,9 @@ _FLOAT32_WHOLE = 2**22
 
 
 @dataclass(frozen=True)
-class Rows:
+class ArrangedRows:
+    """A matrix as a `Layout` splits it. `half_norms` are half the rows' squared lengths."""
+
     dense: np.ndarray
     sparse: SparseRows
     sparse_norms: np.ndarray
@@ -36,11 +38,11 @@ class Rows:
         return len(self.half_norms)
 
     @property
-    def panel_rows(self) -> int:
-        """How many rows a panel takes. The busy part of its table should stay in the L2 cache."""
+    def block_rows(self) -> int:
+        """How many rows a `ColumnBlock` takes, so that its table's busy part fits the L2 cache."""
         return 2048 if self.sparse.values.dtype == np.uint8 else 1024
 
-    def comparable_with(self, other: "Rows") -> "Rows":
+    def comparable_with(self, other: "ArrangedRows") -> "ArrangedRows":
         """The same rows, in a number type that also holds the other's sparse values."""
         dtype = np.result_type(self.sparse.values, other.sparse.values)
         values = self.sparse.values.astype(dtype, copy=False)
@@ -49,7 +51,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Layout:
-    """Where each column goes. The first `common` sparse ones get a full row in a panel's table.
+    """Where each column goes. The first `common` sparse ones go in a `ColumnBlock`'s table.
 
     Filled columns are moved by `centre`, which changes no decision and keeps distances from
     drowning in the norms. But where a row's filled columns mostly repeat one value, as the shares
@@ -61,7 +63,7 @@ class Layout:
     levelled: bool
     centre: np.ndarray
     common: int
-    precision: type
+    precision: str
 
     @classmethod
     def plan(cls, X: Matrix, gamma: float) -> "Layout":
@@ -91,13 +93,13 @@ class Layout:
         close = (
             X.dtype == np.float32 and (rest_norms + _squared_norms(block - centre)).max() <= limit
         )
-        precision = np.float32 if only_counts or close else np.float64
+        precision = "float32" if only_counts or close else "float64"
         counts = not levelled and _are_counts(rest)
         least = _COMMON_SHARE_OF_COUNTS if counts else _COMMON_SHARE_OF_REALS
         common = int(np.sum(shares[others] > least)) + levelled * (1 + len(filled))
         return cls(filled, others, levelled, centre.astype(precision), common, precision)
 
-    def arrange(self, X: Matrix) -> Rows:
+    def arrange(self, X: Matrix) -> ArrangedRows:
         block, rest = _split(X, self.filled, self.others)
         block = np.ascontiguousarray(block - self.centre, dtype=self.precision)
         half_norms = ((_squared_norms(rest) + _squared_norms(block)) / 2).astype(self.precision)
@@ -107,10 +109,10 @@ class Layout:
             rest, block = sparse.hstack([levelled, rest], format="csr"), block[:, :0].copy()
         counts = not self.levelled and _are_counts(rest)
         rest.data = rest.data.astype(np.uint8 if counts else self.precision)
-        return Rows(block, SparseRows.of(rest), np.sqrt(_squared_norms(rest)), half_norms)
+        return ArrangedRows(block, SparseRows.of(rest), np.sqrt(_squared_norms(rest)), half_norms)
 
     def complete(self, table: np.ndarray) -> None:
-        """Undo levelling in a panel's table: remainders meet whole values, and levels their sum."""
+        """Undo levelling in a table, so that a levelled row times it gives true dot products."""
         if self.levelled:
             values = table[1 : 1 + len(self.filled)]
             values += table[0]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sommelier.models.compiled import compiled
+from sommelier.models.svm.kernel import LANES
 
 MOST_CHOSEN = 2048
 _BINS = 1024
@@ -13,6 +14,7 @@ _FLAT = np.float32(1e-12)
 _BLOCKED = np.float32(1e30)
 _LEAST = np.int32(-(2**31))
 _STEPS_PER_ROW = 100
+_FLOAT32_GAP = 1e-4  # the share of a gap that one call of `optimise` can reach
 
 
 class Dual(NamedTuple):
@@ -155,3 +157,48 @@ def optimise(
                 change[1, t] += moved * gram[s, t]
     for t in range(size):
         dual.residual[chosen[t]] -= change[1, t]
+
+
+@compiled(allocates=True)
+def solve(dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float) -> None:
+    """Optimise the chosen rows to the tolerance, or until steps are too small for float64."""
+    before, moved = np.empty(len(chosen)), True
+    while moved:
+        top, bottom = extremes(dual, chosen)
+        if not top - bottom >= tolerance:
+            return
+        for t in range(len(chosen)):
+            before[t] = dual.coef[chosen[t]]
+        optimise(dual, chosen, gram, max(0.9 * tolerance, _FLOAT32_GAP * (top - bottom)), 1.0)
+        moved = False
+        for t in range(len(chosen)):
+            moved |= before[t] != dual.coef[chosen[t]]
+
+
+@compiled()
+def intercept(dual: Dual, everyone: np.ndarray) -> float:
+    """The mean residual of the rows on the margin, or with none, the middle of what is allowed."""
+    total, count = 0.0, 0
+    for row in everyone:
+        if dual.lower[row] < dual.coef[row] < dual.upper[row]:
+            total, count = total + dual.residual[row], count + 1
+    top, bottom = extremes(dual, everyone)
+    return total / count if count else (top + bottom) / 2
+
+
+@compiled(allocates=True)
+def solve_pair(
+    gram: np.ndarray, members: np.ndarray, costs: np.ndarray, tolerance: float
+) -> tuple[np.ndarray, float]:
+    """What `BinarySolver` gives, for a few `members` of a kernel matrix that is at hand."""
+    size = len(members)
+    block = np.zeros((size, -(-size // LANES) * LANES), np.float32)
+    state, everyone = np.zeros((4, size)), np.arange(size)
+    dual = Dual(state[0], state[1], state[2], state[3])
+    for s in range(size):
+        dual.lower[s], dual.upper[s] = min(costs[s], 0), max(costs[s], 0)
+        dual.residual[s] = np.sign(costs[s])
+        for t in range(size):
+            block[s, t] = gram[members[s], members[t]]
+    solve(dual, everyone, block, tolerance)
+    return dual.coef, intercept(dual, everyone)

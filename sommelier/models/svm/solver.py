@@ -6,20 +6,18 @@ from collections.abc import Callable
 import numpy as np
 
 from sommelier.models.svm import smo
-from sommelier.models.svm.crew import Crew
 from sommelier.models.svm.gram import Gram, Product
-from sommelier.models.svm.kernel import panels
+from sommelier.models.svm.kernel import chunks
+from sommelier.models.svm.pool import PairPool
 
 _FEWEST_CHOSEN = 1024
-_SOLVED_WHOLE = 1536
+SOLVED_WHOLE = 1536
 _PIECE_ROWS = 4096
 _FIRST_GAP = 2.0
-_FINEST_TOLERANCE = 1e-12
 # The share of the present gap at which each kind of subproblem hands back. Going further is
-# wasted while the other rows stand still, and SMO's float32 carries only so far.
+# wasted while the other rows stand still.
 _CHOSEN_GAP = 0.35
 _SHRUNK_GAP = 0.05
-_WHOLE_GAP = 1e-4
 _WORTH_SHRINKING = 0.85
 # Overshooting anticipates the other rows' reply, which saves about a fifth of the kernel values.
 _OVER_RELAXATION = 1.25
@@ -34,11 +32,11 @@ class BinarySolver:
         members: np.ndarray,
         costs: np.ndarray,
         tolerance: float,
-        crew: Crew,
+        pool: PairPool,
         advance: Callable[[float], None],
     ) -> None:
-        self._gram, self._members, self._crew, self._advance = gram, members, crew, advance
-        self._tolerance = max(tolerance, _FINEST_TOLERANCE)
+        self._gram, self._members, self._pool, self._advance = gram, members, pool, advance
+        self._tolerance = tolerance
         self._dual = smo.Dual(
             np.zeros(len(costs)), np.minimum(costs, 0), np.maximum(costs, 0), np.sign(costs)
         )
@@ -50,32 +48,31 @@ class BinarySolver:
         everyone = np.arange(len(self._members))
         self._optimise(everyone, self._tolerance)
         self._advance(1 - self._done)
-        coef, lower, upper, residual = self._dual
-        free = (lower < coef) & (coef < upper)
-        if free.any():
-            return coef, residual[free].mean()
-        return coef, sum(smo.extremes(self._dual, everyone)) / 2
+        return self._dual.coef, smo.intercept(self._dual, everyone)
 
     def _optimise(self, active: np.ndarray, tolerance: float) -> None:
         """Optimise a part of the active rows and bring the rest up to date, until all agree."""
         while True:
-            self._crew.check()
+            self._pool.check()
             top, bottom = smo.extremes(self._dual, active)
             gap = top - bottom
             if not gap >= tolerance:
                 return
             self._report(gap)
+            if len(active) <= SOLVED_WHOLE:
+                smo.solve(self._dual, active, self._gram.block(self._members[active]), tolerance)
+                return
             before = self._dual.coef[active]
             part = np.ones(len(active), bool)
-            if len(active) <= _SOLVED_WHOLE:
-                self._run_smo(active, tolerance, _WHOLE_GAP * gap, reach=1.0)
-            elif smo.unmark_settled(self._dual, active, top, bottom, part) < (
+            if smo.unmark_settled(self._dual, active, top, bottom, part) < (
                 _WORTH_SHRINKING * len(active)
             ):
                 self._optimise(active[part], max(tolerance, _SHRUNK_GAP * gap))
             else:
                 part = self._choose(active, top, bottom)
-                self._run_smo(active[part], tolerance, _CHOSEN_GAP * gap, _OVER_RELAXATION)
+                block = self._gram.block(self._members[active[part]])
+                enough = max(0.9 * tolerance, _CHOSEN_GAP * gap)
+                smo.optimise(self._dual, active[part], block, enough, _OVER_RELAXATION)
             change = self._dual.coef[active] - before
             moved = np.flatnonzero(change)
             if not len(moved):  # The steps that remain are too small for float64.
@@ -97,19 +94,15 @@ class BinarySolver:
         self._staying[active[chosen & ~stayed][::2]] = True
         return chosen
 
-    def _run_smo(self, chosen: np.ndarray, tolerance: float, enough: float, reach: float) -> None:
-        block = self._gram.block(self._members[chosen])
-        smo.optimise(self._dual, chosen, block, max(0.9 * tolerance, enough), reach)
-
     def _catch_up(self, stale: np.ndarray, moved: np.ndarray, change: np.ndarray) -> None:
-        for panel in panels(np.arange(len(moved)), self._gram.panel_rows):
-            self._subtract(self._gram.product(self._members[moved[panel]], change[panel]), stale)
+        for block in chunks(np.arange(len(moved)), self._gram.block_rows):
+            self._subtract(self._gram.product(self._members[moved[block]], change[block]), stale)
 
     def _subtract(self, product: Product, stale: np.ndarray) -> None:
         def update(piece: np.ndarray) -> None:
             self._dual.residual[piece] -= product(self._members[piece])
 
-        self._crew.share(update, panels(stale, _PIECE_ROWS))
+        self._pool.share(update, chunks(stale, _PIECE_ROWS))
 
     def _report(self, gap: float) -> None:
         """The gap falls about exponentially."""

@@ -1,19 +1,17 @@
-"""Threads for one fit: a class pair each, and once pairs run out, a share of those still going."""
+"""A thread pool that trains class pairs, and lends its idle threads to the last, large ones."""
 
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
-from sommelier.support.parallel import cores
+from sommelier.support.parallel import cores, single_threaded_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Crew:
+class PairPool:
     def __init__(self) -> None:
         self._size = cores()
         self._unfinished: set[int] = set()
@@ -29,7 +27,7 @@ class Crew:
             self._unfinished.remove(index)
             return result
 
-        with threadpool_limits(1), self._pool:
+        with single_threaded_blas(), self._pool:
             if self._size == 1:
                 return [function(item) for item in items]
             try:

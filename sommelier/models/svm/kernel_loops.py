@@ -1,4 +1,4 @@
-"""The compiled loops that give kernel values between passing rows and a panel of fixed ones.
+"""Compiled loops for the kernel between a batch of rows and a block of fixed rows.
 
 The RBF kernel is returned less one. An SVM's coefficients sum to zero, so the constant drops out,
 and float32 keeps all its digits for the part that varies, even where the kernel is nearly flat.
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sommelier.models.compiled import compiled
-from sommelier.models.svm.rows import SparseRows
+from sommelier.models.sparse_rows import SparseRows
 
 # (2**r - 1) / r on [-1/2, 1/2], to better than float32's precision.
 _C0, _C1, _C2, _C3, _C4, _C5 = (
@@ -19,11 +19,13 @@ _C0, _C1, _C2, _C3, _C4, _C5 = (
 )
 
 
-class Panel(NamedTuple):
-    """A thousand rows or two, by column: a table of common ones, lists for the rare.
+class ColumnBlock(NamedTuple):
+    """The rows, a thousand or two, that give the kernel matrix some of its columns.
+
+    They are stored by feature: common features in a dense table, rare ones as inverted lists.
 
     A table of bytes is also viewed as 16-bit words, so that one multiplication serves two rows.
-    No sum can carry into its neighbour while the passing row's norm is at most `packable_norm`.
+    No sum can carry into its neighbour while the batch row's norm is at most `packable_norm`.
     """
 
     table: np.ndarray
@@ -39,8 +41,10 @@ class Panel(NamedTuple):
     scale: float
 
 
-class Passing(NamedTuple):
-    """Rows on their way past a panel, with scratch space a line long.
+class RowBatch(NamedTuple):
+    """ArrangedThe rows, `which`, whose kernel values against one block are wanted.
+
+    The last four arrays are scratch space for one row's values.
 
     `dense_dots` has a line for each of `which`, or none. With none, and no bytes, `dots` is `sums`.
     """
@@ -66,7 +70,7 @@ def transpose(
     positions: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    """Fill a panel's zeroed arrays. List 0 stays empty, for the columns that no member has."""
+    """Fill a block's zeroed arrays. List 0 stays empty, for the columns that no member has."""
     lists = 1
     for position in range(len(members)):
         for entry in range(rows.starts[members[position]], rows.starts[members[position] + 1]):
@@ -116,32 +120,32 @@ def _sum_common(
 
 
 @compiled(inline="always")
-def _add_rare(panel: Panel, column: int, value: float, dots: np.ndarray) -> None:
-    holders = panel.list_of_column[column]
-    for at in range(panel.list_starts[holders], panel.list_starts[holders + 1]):
-        dots[panel.positions[at]] += value * panel.values[at]
+def _add_rare(block: ColumnBlock, column: int, value: float, dots: np.ndarray) -> None:
+    holders = block.list_of_column[column]
+    for at in range(block.list_starts[holders], block.list_starts[holders + 1]):
+        dots[block.positions[at]] += value * block.values[at]
 
 
 @compiled(fastmath={"contract"})
-def _dot_products(panel: Panel, passing: Passing, index: int) -> None:
-    starts, columns, values = passing.rows
-    row, dots, sums = passing.which[index], passing.dots, passing.sums
+def _dot_products(block: ColumnBlock, batch: RowBatch, index: int) -> None:
+    starts, columns, values = batch.rows
+    row, dots, sums = batch.which[index], batch.dots, batch.sums
     start, end = starts[row], starts[row + 1]
-    packed_end = end if passing.sparse_norms[row] <= panel.packable_norm else start
-    start = _sum_common(panel.packed_table, columns, values, start, packed_end, passing.packed_sums)
-    if len(passing.dense_dots):
+    packed_end = end if batch.sparse_norms[row] <= block.packable_norm else start
+    start = _sum_common(block.packed_table, columns, values, start, packed_end, batch.packed_sums)
+    if len(batch.dense_dots):
         for j in range(len(dots)):
-            dots[j] = passing.dense_dots[index, j] + sums[j]
+            dots[j] = batch.dense_dots[index, j] + sums[j]
     elif sums.itemsize == 1:
         for j in range(len(dots)):
             dots[j] = sums[j]
     for entry in range(start, end):
         column, value = columns[entry], dots.dtype.type(values[entry])
-        if column < len(panel.table):
+        if column < len(block.table):
             for j in range(len(dots)):
-                dots[j] += value * panel.table[column, j]
+                dots[j] += value * block.table[column, j]
         else:
-            _add_rare(panel, column, value, dots)
+            _add_rare(block, column, value, dots)
 
 
 @compiled(inline="always")
@@ -150,13 +154,13 @@ def _exp2m1(r: np.float32) -> np.float32:
 
 
 @compiled(fastmath={"contract", "nnan", "nsz"})
-def _kernel_values(panel: Panel, half_norm: float, dots: np.ndarray, out: np.ndarray) -> None:
-    if panel.linear:
+def _kernel_values(block: ColumnBlock, half_norm: float, dots: np.ndarray, out: np.ndarray) -> None:
+    if block.linear:
         for j in range(len(dots)):
             out[j] = dots[j]
         return
-    half_norms, scale = panel.half_norms, np.float32(panel.scale)
-    if 2 * scale * (half_norm + panel.largest_half_norm) < 0.5:  # No power has a whole part.
+    half_norms, scale = block.half_norms, np.float32(block.scale)
+    if 2 * scale * (half_norm + block.largest_half_norm) < 0.5:  # No power has a whole part.
         for j in range(len(dots)):
             out[j] = _exp2m1(scale * np.float32(dots[j] - (half_norm + half_norms[j])))
         return
@@ -177,37 +181,37 @@ def _dot(values: np.ndarray, weights: np.ndarray) -> float:
 
 
 @compiled(inline="always")
-def _kernel_line(panel: Panel, passing: Passing, index: int, out: np.ndarray) -> None:
-    _dot_products(panel, passing, index)
-    _kernel_values(panel, passing.half_norms[passing.which[index]], passing.dots, out)
+def _kernel_line(block: ColumnBlock, batch: RowBatch, index: int, out: np.ndarray) -> None:
+    _dot_products(block, batch, index)
+    _kernel_values(block, batch.half_norms[batch.which[index]], batch.dots, out)
 
 
 @compiled()
-def store(panel: Panel, passing: Passing, out: np.ndarray) -> None:
+def store(block: ColumnBlock, batch: RowBatch, out: np.ndarray) -> None:
     """out = K"""
-    for index in range(len(passing.which)):
-        _kernel_line(panel, passing, index, out[index])
+    for index in range(len(batch.which)):
+        _kernel_line(block, batch, index, out[index])
 
 
 @compiled()
-def add_sums_over_panel(
-    panel: Panel, passing: Passing, weights: np.ndarray, out: np.ndarray
+def add_sums_over_block(
+    block: ColumnBlock, batch: RowBatch, weights: np.ndarray, out: np.ndarray
 ) -> None:
     """out += K @ weights"""
-    for index in range(len(passing.which)):
-        _kernel_line(panel, passing, index, passing.line)
-        out[index] += _dot(passing.line, weights)
+    for index in range(len(batch.which)):
+        _kernel_line(block, batch, index, batch.line)
+        out[index] += _dot(batch.line, weights)
 
 
 @compiled(fastmath={"contract"})
 def add_sums_over_rows(
-    panel: Panel, passing: Passing, weights: SparseRows, out: np.ndarray
+    block: ColumnBlock, batch: RowBatch, weights: SparseRows, out: np.ndarray
 ) -> None:
     """out += weights.T @ K"""
-    line = passing.line
-    for index in range(len(passing.which)):
-        _kernel_line(panel, passing, index, line)
-        row = passing.which[index]
+    line = batch.line[: out.shape[1]]
+    for index in range(len(batch.which)):
+        _kernel_line(block, batch, index, batch.line)
+        row = batch.which[index]
         for entry in range(weights.starts[row], weights.starts[row + 1]):
             column, weight = weights.columns[entry], weights.values[entry]
             for j in range(len(line)):
@@ -216,16 +220,16 @@ def add_sums_over_rows(
 
 @compiled(fastmath={"contract"})
 def add_sums_by_lookup(
-    panel: Panel, passing: Passing, lookup: np.ndarray, weights: np.ndarray, out: np.ndarray
+    block: ColumnBlock, batch: RowBatch, lookup: np.ndarray, weights: np.ndarray, out: np.ndarray
 ) -> None:
     """out += lookup[dot products] @ weights, for packable rows of counts."""
-    starts, columns, values = passing.rows
-    dots = passing.sums
-    for index in range(len(passing.which)):
-        start, end = starts[passing.which[index]], starts[passing.which[index] + 1]
-        start = _sum_common(panel.packed_table, columns, values, start, end, passing.packed_sums)
+    starts, columns, values = batch.rows
+    dots = batch.sums
+    for index in range(len(batch.which)):
+        start, end = starts[batch.which[index]], starts[batch.which[index] + 1]
+        start = _sum_common(block.packed_table, columns, values, start, end, batch.packed_sums)
         for entry in range(start, end):
-            _add_rare(panel, columns[entry], values[entry], dots)
+            _add_rare(block, columns[entry], values[entry], dots)
         a = b = c = d = 0.0
         for j in range(len(dots) // 4):
             a += lookup[dots[4 * j]] * weights[4 * j]
