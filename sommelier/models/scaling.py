@@ -10,6 +10,7 @@ from sklearn.utils.extmath import row_norms
 from sommelier.features.blocks import Matrix, spread
 
 _LONG = 3
+_HEADROOM = 1.2
 _LEAST_KEPT = 2 / 3
 _MOST_REPEATS = 3
 
@@ -49,6 +50,7 @@ class Damping:
     def of(cls, X: Matrix, reweight: bool = False) -> "Damping":
         """Shrinks the rows over three times the median length, if they hold much of the total.
 
+        Otherwise it shrinks only new rows that are well beyond the longest of these.
         With `reweight`, counts whose mean square is over 3 become TF-IDF. Reviews have about 1.5.
         """
         squares = _squared_norms(X)
@@ -60,7 +62,7 @@ class Damping:
             return cls(np.inf, 1 + np.log((1 + X.shape[0]) / (1 + holders), dtype=np.float32))
         long = _LONG**2 * np.median(squares[squares > 0])
         if np.minimum(squares, long).sum() >= _LEAST_KEPT * squares.sum():
-            long = max(long, squares.max())
+            long = _HEADROOM**2 * squares.max()
         return cls(float(np.sqrt(long)))
 
     def apply(self, X: Matrix) -> Matrix:
