@@ -7,13 +7,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sommelier.errors import SommelierError
-from sommelier.features.blocks import spread
+from sommelier.features.blocks import Matrix, spread
 from sommelier.models import memory
 from sommelier.models.base import CLASS_WEIGHT, ClassWeight, canonical, class_weights, encode_labels
 from sommelier.models.scaling import Damping
 from sommelier.models.svm.kernel import Kernel
 from sommelier.models.svm.one_vs_one import OneVsOne, tally
-from sommelier.models.svm.rows import Layout, Matrix
+from sommelier.models.svm.rows import Layout
 from sommelier.support.constraints import NOT_NEGATIVE, POSITIVE, check_settings, one_of
 
 _LARGEST_VALUE = 1e15

@@ -6,13 +6,14 @@ from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 
+from sommelier.features.blocks import Matrix
 from sommelier.models.compiled import compiled
 from sommelier.models.sparse_rows import SparseRows
 from sommelier.models.svm import smo, solver
 from sommelier.models.svm.gram import gram_of
 from sommelier.models.svm.kernel import Kernel, KernelColumns, chunks
 from sommelier.models.svm.pool import PairPool
-from sommelier.models.svm.rows import ArrangedRows, Matrix
+from sommelier.models.svm.rows import ArrangedRows
 from sommelier.support import progress
 from sommelier.support.parallel import thread_map
 

@@ -5,14 +5,12 @@ first, and are held as bytes if they are small whole numbers such as word counts
 """
 
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
 
+from sommelier.features.blocks import Matrix
 from sommelier.models.sparse_rows import SparseRows
-
-Matrix: TypeAlias = np.ndarray | sparse.csr_array | sparse.csr_matrix
 
 # The shares of rows past which a column is cheaper in BLAS, or in a `ColumnBlock`'s table.
 _DENSE_SHARE = 0.5
