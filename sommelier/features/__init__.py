@@ -7,6 +7,7 @@ from typing import Any
 _MODULES = {
     "BagOfWords": "bow",
     "CharNGrams": "chars",
+    "Columns": "columns",
     "Embeddings": "embeddings",
     "Glove": "glove",
     "Length": "length",

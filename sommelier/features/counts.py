@@ -19,8 +19,9 @@ def count_ids(texts: Sequences, width: int) -> csr_matrix:
     rows = len(offsets) - 1
     # One sort of the cells' positions in the matrix orders every row at once.
     kind = np.int32 if (rows + 1) * width < 2**31 else np.int64
-    row_starts = np.arange(rows + 1, dtype=kind) * width
-    cells: NDArray[np.integer] = row_starts[:-1].repeat(offsets[1:] - offsets[:-1])
+    row_starts: NDArray[np.integer] = np.arange(rows + 1, dtype=kind)
+    row_starts *= width
+    cells = row_starts[:-1].repeat(offsets[1:] - offsets[:-1])
     cells += ids
     cells = cells[ids != UNKNOWN]
     cells.sort()

@@ -73,7 +73,7 @@ class Glove(WordVectors):
     def _vectors(self, words: list[str], texts: Sequences) -> NDArray[np.float32]:
         path = _default_vectors() if self.path is None else Path(self.path).expanduser()
         vectors = read_vectors(path, words)
-        covered = vectors.any(axis=1)
+        covered = np.count_nonzero(vectors, axis=1) > 0
         if not covered.any():
             raise SommelierError(
                 f"{path} has none of the {len(words):,} words of the training texts. "

@@ -1,0 +1,196 @@
+"""Numbers, dates and categories from a table's other columns."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import partial
+from typing import Any, Self
+from unicodedata import normalize
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, hstack
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from sommelier.errors import SommelierError
+from sommelier.support.constraints import COUNT, Constraints, check_settings
+from sommelier.support.values import MISSING, as_text, parse_dates, parse_numbers
+
+_EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,8})?")
+
+
+class Columns(TransformerMixin, BaseEstimator):
+    """Named columns of a DataFrame as non-negative features, in rows of about unit length.
+
+    A column's type when fitting decides how it is read; later it may come in any type, or as text.
+    A number is shared between the two nearest of some quantiles (a linear spline), so that a linear
+    model can follow any curve, whatever the skew, and also gives its rank. A date is such a number,
+    with its month, weekday and hour as categories. Categories are one-hot, whatever their case.
+    A missing value has a feature of its own.
+
+    Parameters
+    ----------
+    names : The columns to read.
+    bins : The most intervals between a number's quantiles. Few rows get fewer.
+    min_count : Categories in fewer training rows share one feature with those never seen.
+    """
+
+    takes_columns = True
+    signed = False
+    _parameter_constraints: Constraints = {
+        "names": ["array-like"],
+        "bins": COUNT,
+        "min_count": COUNT,
+    }
+
+    def __init__(self, names: Sequence[str | int] = (), *, bins: int = 16, min_count: int = 2):
+        self.names = names
+        self.bins = bins
+        self.min_count = min_count
+
+    def check(self) -> None:
+        if isinstance(self.names, str) or not len(self.names):
+            raise SommelierError(
+                "features=columns needs a list of the columns to read, such as "
+                "'features.columns.names=[price,country]'."
+            )
+
+    def fit(self, table: pd.DataFrame, y: object = None) -> Self:
+        self.check()
+        check_settings(self)
+        self.kinds_ = [(name, _kind(_column(table, name))) for name in dict.fromkeys(self.names)]
+        self.levels_: list[tuple[str, Any]] = []
+        """For each variable, its name with its quantiles or with its categories' positions."""
+        for name, values in self._variables(table):
+            if values.dtype == float:
+                self.levels_.append((name, _quantiles(values, self.bins)))
+            else:
+                counts = pd.Series(values[values != ""]).value_counts()
+                common = sorted(counts.index[counts >= self.min_count])
+                self.levels_.append((name, {value: at for at, value in enumerate(common)}))
+        return self
+
+    def transform(self, table: pd.DataFrame) -> csr_matrix:
+        check_is_fitted(self)
+        blocks = [
+            _one_hot(values, levels) if isinstance(levels, dict) else _spline(values, levels)
+            for (_, values), (_, levels) in zip(self._variables(table), self.levels_, strict=True)
+        ]
+        matrix = hstack(blocks, format="csr", dtype=np.float32)
+        matrix.data /= math.sqrt(len(blocks))
+        matrix.eliminate_zeros()
+        return matrix
+
+    def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
+        check_is_fitted(self)
+        dates = {str(name) for name, kind in self.kinds_ if kind == "date"}
+        names = []
+        for name, levels in self.levels_:
+            if isinstance(levels, dict):
+                names += [*(f"{name} = {value}" for value in levels), f"{name} is rare or new"]
+            else:
+                shown = (
+                    pd.Timestamp(at, unit="s") if name in dates else f"{at:.12g}" for at in levels
+                )
+                names += [*(f"{name} near {at}" for at in shown), f"{name} rank"]
+            names.append(f"{name} is missing")
+        return np.array(names, dtype=object)
+
+    def _variables(self, table: pd.DataFrame) -> Iterator[tuple[str, NDArray[Any]]]:
+        """Floats with NaN for a missing value, or categories with "" for one."""
+        for name, kind in self.kinds_:
+            column = _column(table, name)
+            if kind == "number":
+                yield str(name), _numbers(column)
+            elif kind == "category":
+                yield str(name), _categories(column)
+            else:
+                dates = _dates(column)
+                yield str(name), (dates - _EPOCH).dt.total_seconds().to_numpy(float)
+                yield f"{name} month", _categories(dates.dt.month)
+                yield f"{name} weekday", _categories(dates.dt.day_name())
+                yield f"{name} hour", _categories(dates.dt.hour)
+
+
+def _column(table: pd.DataFrame, name: str | int) -> pd.Series:
+    present = list(map(str, table.columns)) if isinstance(table, pd.DataFrame) else []
+    if present.count(str(name)) != 1:
+        raise SommelierError(
+            f'The model reads the column "{name}". Give it a table with one column of that name; '
+            f"this input has {', '.join(present) or 'no columns'}."
+        )
+    return table.iloc[:, present.index(str(name))].reset_index(drop=True)
+
+
+def _kind(column: pd.Series) -> str:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return "date"
+    return "number" if pd.api.types.is_any_real_numeric_dtype(column) else "category"
+
+
+def _categories(column: pd.Series) -> NDArray[np.object_]:
+    codes, distinct = pd.factorize(as_text(column))
+    return np.array([_category(text) for text in distinct], dtype=object)[codes]
+
+
+def _category(text: str) -> str:
+    text = " ".join(normalize("NFKC", text).casefold().split())
+    if _PLAIN_NUMBER.fullmatch(text):  # other programs read "007" as 7, or as 7.0 beside a blank
+        return f"{Decimal(text).normalize():f}"
+    return "" if text in MISSING else text
+
+
+def _numbers(column: pd.Series) -> NDArray[np.float64]:
+    if column.dtype != float:
+        cells = as_text(column)
+        marks = ".," if cells.str.contains(r",|\..*\.").any() else "."
+        column = parse_numbers(cells, marks, partial(_refuse, cells), "Write it as 1234.5.")
+    return np.where(np.isfinite(column), column, np.nan)
+
+
+def _dates(column: pd.Series) -> pd.Series:
+    if column.dtype.kind == "M" and isinstance(column.dtype, np.dtype):
+        return column
+    cells = as_text(column)
+    return parse_dates(cells, None, partial(_refuse, cells), "Write it as 2024-12-31.")
+
+
+def _refuse(cells: pd.Series, marked: pd.Series, problem: str) -> None:
+    if marked.any():
+        raise SommelierError(
+            f'"{cells[marked.idxmax()][:40]}" in the column "{cells.name}" {problem}'
+        )
+
+
+def _quantiles(values: NDArray[np.float64], most: int) -> NDArray[np.float64]:
+    """Closer together in the tails, where a skewed column's values lie far apart."""
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return np.zeros(1)
+    bins = min(most, math.ceil(math.sqrt(len(values)) / 3))
+    shares = (1 - np.cos(np.linspace(0, np.pi, bins + 1))) / 2
+    return np.unique(np.quantile(values, shares, method="nearest"))
+
+
+def _spline(values: NDArray[np.float64], knots: NDArray[np.float64]) -> csr_matrix:
+    """A column for each knot, one for the rank among them, and one for a missing value."""
+    missing = np.isnan(values)
+    steps = np.arange(len(knots))
+    position = np.interp(values, knots, steps)
+    near = np.maximum(1 - np.abs(position[:, None] - steps), 0)
+    known = np.column_stack([near, position / max(len(knots) - 1, 1)])
+    known[missing] = 0
+    return csr_matrix(np.column_stack([known, missing]))
+
+
+def _one_hot(values: NDArray[np.object_], positions: dict[str, int]) -> csr_matrix:
+    """A column for each category, one for any other, and one for a missing value."""
+    other = len(positions)
+    columns = [positions.get(value, other) if value else other + 1 for value in values]
+    return csr_matrix(
+        (np.ones(len(values)), columns, np.arange(len(values) + 1)), shape=(len(values), other + 2)
+    )
