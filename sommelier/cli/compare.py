@@ -9,8 +9,8 @@ from sommelier.errors import SommelierError
 
 FILES = {
     "html": "write a self-contained report",
-    "markdown": "write the table as Markdown",
-    "latex": "write the table as LaTeX",
+    "markdown": "write a paper's table as Markdown",
+    "latex": "write a paper's table as LaTeX",
     "csv": "write the table as CSV, with every digit",
 }
 
@@ -21,39 +21,38 @@ def main(argv: list[str]) -> int:
     from rich.console import Console
 
     from sommelier.cli.leaderboard import show
-    from sommelier.comparison import exports, leaderboard
-    from sommelier.comparison.cells import printable
+    from sommelier.comparison import leaderboard, tables
+    from sommelier.support.outputs import atomic_output
     from sommelier.tracking.store import open_store
 
     store = open_store(arguments.tracking_uri, create=False)
     files = {kind: path.expanduser() for kind in FILES if (path := getattr(arguments, kind))}
     check_replaceable({f"--{kind}": path for kind, path in files.items()}, store)
     board = leaderboard.load(
-        store, arguments.experiment, top=arguments.top, across_splits=arguments.across_splits
+        store,
+        arguments.experiment,
+        top=arguments.top,
+        across_splits=arguments.across_splits,
+        metric=arguments.metric,
+        baseline=arguments.baseline,
+        across_data=arguments.across_data,
     )
     for kind, path in files.items():
         if not board.rows:
             raise SommelierError(f"Nothing to write to {path}. Finish a run first.")
-        _write(path, exports.FORMATS[kind](board))
+        content = tables.FORMATS[kind](board)
+        encoding = "utf-8-sig" if kind == "csv" and not content.isascii() else "utf-8"  # for Excel
+        with atomic_output(path) as unfinished:
+            unfinished.write_text(content, encoding=encoding, newline="\n")
     if arguments.json:
-        print(exports.as_json(board))
+        print(tables.as_json(board))
         for line in board.warnings + board.notes:
-            print(printable(line), file=sys.stderr)
+            print(tables.printable(str(line)), file=sys.stderr)
     else:
         show(board, Console())
         for path in files.values():
             print(f"Wrote {path}")
     return 0
-
-
-def _write(path: Path, content: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(content, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise SommelierError(
-            f"Cannot write {path}: {error.strerror}. Name a file in a folder you can write to."
-        ) from error
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -65,6 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--experiment", metavar="NAME", help="default: the one with the latest run")
     add("--tracking-uri", metavar="URI", help="default: MLFLOW_TRACKING_URI, else ./mlflow.db")
     add("--top", metavar="N", type=int, default=20, help="rows to show and test (default: 20)")
+    add("--metric", metavar="NAME", help="rank and test by this score, such as accuracy")
+    add("--baseline", metavar="RUN", help="test against this run (id or name), not the best")
+    add("--across-data", action="store_true", help="methods by data sets, with mean ranks")
     add("--across-splits", action="store_true", help="average over split.seed, across experiments")
     add("--json", action="store_true", help="print every row as JSON, best first")
     for kind, description in FILES.items():

@@ -5,18 +5,29 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from sommelier.comparison.board import Leaderboard, Verdict
-from sommelier.comparison.cells import Column, columns, printable, summary
+from sommelier.comparison.across_data import AcrossData
+from sommelier.comparison.leaderboard import Leaderboard
+from sommelier.comparison.ranking import Verdict
+from sommelier.comparison.tables import (
+    Column,
+    Comparison,
+    columns,
+    paper_columns,
+    printable,
+    summary,
+)
 
 GAP = "  "
 MOST_EXPERIMENTS = 10
-SECOND_LINE = {"settings", "repeats", "difference", "difference_interval", "p", "verdict"}
+SECOND_LINE = {"settings", "spread", "difference", "range", "p", "verdict"}
 MOVED_IF_NEEDED = ("run", "time", "interval")
-STYLES = {Verdict.BEST: "bold green", Verdict.TIED: "green", Verdict.WORSE: "red"}
+STYLES = {Verdict.BEST: "bold green", Verdict.BASELINE: "bold", Verdict.WORSE: "red"}
+STYLES |= {Verdict.TIED: "green", Verdict.BETTER: "green"}
 
 
-def show(board: Leaderboard, console: Console) -> None:
-    console.print(Text(printable(board.experiment), "bold"), soft_wrap=True)
+def show(board: Comparison, console: Console) -> None:
+    if isinstance(board, Leaderboard):
+        console.print(Text(printable(board.experiment), "bold"), soft_wrap=True)
     if board.rows:
         console.print(Text(printable(summary(board))))
         console.print()
@@ -27,10 +38,10 @@ def show(board: Leaderboard, console: Console) -> None:
     else:
         console.print("No run has finished.")
     for warning in board.warnings:
-        console.print(Text(printable(warning), "yellow"))
+        console.print(Text(printable(str(warning)), "yellow"))
     for note in board.notes:
-        console.print(Text(printable(note), "dim"))
-    if others := board.other_experiments:
+        console.print(Text(printable(str(note)), "dim"))
+    if isinstance(board, Leaderboard) and (others := board.other_experiments):
         console.print(Text("\nOther experiments (--experiment NAME):", "dim"))
         for name in others[:MOST_EXPERIMENTS]:
             console.print(Text(GAP + printable(name), "dim"), soft_wrap=True)
@@ -38,20 +49,22 @@ def show(board: Leaderboard, console: Console) -> None:
             console.print(Text(f"{GAP}and {len(others) - MOST_EXPERIMENTS} more", "dim"))
 
 
-def _lines(board: Leaderboard, width: int) -> list[Text]:
+def _lines(board: Comparison, width: int) -> list[Text]:
+    if isinstance(board, AcrossData):
+        return _blocks(paper_columns(board), width)
     unranked = [place for place, row in enumerate(board.rows) if row.rank is None]
     ranked = len(board.rows) - len(unranked)
     places = [*range(min(ranked, board.top)), *unranked[: board.top]]
-    table = columns(board)
-    lines = _aligned(board, table, places)
+    table = list(columns(board).values())
+    lines = _aligned(table, places)
     if lines[0].cell_len > width:
         first = [column for column in table if column.key not in SECOND_LINE]
         moved = []
         for key in MOVED_IF_NEEDED:
-            if _aligned(board, first, places)[0].cell_len > width:
+            if _aligned(first, places)[0].cell_len > width:
                 moved += [column for column in first if column.key == key]
                 first = [column for column in first if column.key != key]
-        heading, rule, *rows = _aligned(board, first, places)
+        heading, rule, *rows = _aligned(first, places)
         indent = len(str(min(ranked, board.top))) + len(GAP)
         lines = [heading, rule]
         for place, line in zip(places, rows, strict=True):
@@ -64,14 +77,25 @@ def _lines(board: Leaderboard, width: int) -> list[Text]:
     return lines
 
 
-def _aligned(board: Leaderboard, table: Sequence[Column], places: Sequence[int]) -> list[Text]:
+def _blocks(table: Sequence[Column], width: int) -> list[Text]:
+    """Columns that do not fit go on below, beside the first one again."""
+    places = range(len(table[0].cells))
+    count = len(table)
+    while count > 2 and _aligned(table[:count], places)[0].cell_len > width:
+        count -= 1
+    rest = [Text(), *_blocks([table[0], *table[count:]], width)] if table[count:] else []
+    return _aligned(table[:count], places) + rest
+
+
+def _aligned(table: Sequence[Column], places: Sequence[int]) -> list[Text]:
     """The heading, a rule, and a line for each place."""
     padded = []
     for column in table:
         texts = [Text(column.heading, "bold")]
         for place in places:
-            styles = {"f1": "bold", "verdict": STYLES.get(board.rows[place].verdict, "")}
-            texts.append(Text(column.cells[place], styles.get(column.key, "")))
+            cell = column.cells[place]
+            style = STYLES.get(Verdict(cell), "") if column.key == "verdict" else ""
+            texts.append(Text(cell, "bold" if place in column.bold else style))
         size = max(text.cell_len for text in texts)
         for text in texts:
             text.align("right" if column.numeric else "left", size)
@@ -83,15 +107,13 @@ def _aligned(board: Leaderboard, table: Sequence[Column], places: Sequence[int])
 def _details(verdict: Verdict, cells: dict[str, str]) -> list[Text]:
     said = Text.assemble((verdict.value, STYLES.get(verdict, "yellow")))
     if cells.get("difference"):
-        said.append(
-            f": {cells['difference']} ({cells['difference_interval']}), p = {cells['p']}", "dim"
-        )
+        said.append(f": {cells['difference']} ({cells['range']}), p = {cells['p']}", "dim")
     settings = [Text(word, "cyan") for word in cells.get("settings", "").split()]
-    repeats = [Text(f"({cells['repeats']})", "dim")] if cells.get("repeats") else []
-    for later in (settings, repeats):
+    spread = [Text(f"({cells['spread']})", "dim")] if cells.get("spread") else []
+    for later in (settings, spread):
         if later:
             later[0].pad_left(1)
-    return [said, *settings, *repeats]
+    return [said, *settings, *spread]
 
 
 def _filled(pieces: Sequence[Text], indent: int, width: int) -> list[Text]:

@@ -1,57 +1,121 @@
-"""Differences between entries, from the predictions that their runs stored."""
+"""Differences between contenders, from the predictions that their runs stored."""
 
+import json
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 from pyarrow import parquet
 
-from sommelier.comparison.entries import Entry
-from sommelier.evaluation.significance import Estimate, class_score, mean_of
+from sommelier.comparison.ranking import Contender, Ranking, Split
+from sommelier.evaluation.means import SCORE_PREFIX
+from sommelier.evaluation.significance import Estimate, mean_of
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
-
-SCORED_COLUMNS = ("row", "true", "predicted", "group")
 
 
 class UnreadablePredictions(Exception):
     pass
 
 
+class Pairing:
+    """Sets contenders against one of them, the reference, reading each run's predictions once."""
+
+    def __init__(self, reference: Contender, ranking: Ranking) -> None:
+        self.reference, self.ranking = reference, ranking
+        self.runs = reference.splits(ranking.part)
+        self.rows = {
+            split: read_predictions(runs[0], ranking.part, texts=True)
+            for split, runs in self.runs.items()
+        }
+        # A row has one name in every split: its id or, where format 1 stored none, its text.
+        by_id = all("id" in rows for rows in self.rows.values())
+        self._names = {
+            split: rows["id"] if by_id else _names_from_texts(rows["text"])
+            for split, rows in self.rows.items()
+        }
+        self._estimates: dict[tuple[Split, str], Estimate] = {}
+        for split in self.runs:
+            self._reference_estimate(split, self.runs[split][0], self.rows[split])
+
+    def difference(self, contender: Contender) -> Estimate:
+        """The mean, over the splits that both have, of the difference between seed means."""
+        differences = []
+        for split, runs in contender.splits(self.ranking.part).items():
+            if split in self.runs:
+                frames = self._read(split, runs)
+                # Both sides leave out the same units: the reference's groups, or else these.
+                source, grouped = self.runs[split][0], self.rows[split]
+                if "group" not in grouped and "group" in frames[0]:
+                    source, grouped = runs[0], frames[0]
+                own = self._estimate(split, frames, grouped)
+                differences.append(own - self._reference_estimate(split, source, grouped))
+        return mean_of(differences)
+
+    def _reference_estimate(
+        self, split: Split, source: StoredRun, grouped: pd.DataFrame
+    ) -> Estimate:
+        if (key := (split, source.run_id)) not in self._estimates:
+            frames = self._read(split, self.runs[split])
+            self._estimates[key] = self._estimate(split, frames, grouped)
+        return self._estimates[key]
+
+    def _read(self, split: Split, runs: Sequence[StoredRun]) -> list[pd.DataFrame]:
+        more = self.ranking.metric not in self.ranking.kind.headline
+        frames = [read_predictions(run, self.ranking.part, scores=more) for run in runs]
+        return [aligned(frame, self.rows[split]) for frame in frames]
+
+    def _estimate(
+        self, split: Split, frames: Sequence[pd.DataFrame], grouped: pd.DataFrame
+    ) -> Estimate:
+        units = {"id": self._names[split], **grouped.filter(["group"])}
+        seeds = [frame.drop(columns="group", errors="ignore").assign(**units) for frame in frames]
+        try:
+            return mean_of([self.ranking.kind.estimate(s, self.ranking.metric.name) for s in seeds])
+        except KeyError as error:
+            raise UnreadablePredictions from error
+
+
 def read_predictions(
-    run: StoredRun, part: str, columns: Sequence[str] = SCORED_COLUMNS
+    run: StoredRun, part: str, *, texts: bool = False, scores: bool = False
 ) -> pd.DataFrame:
+    """In the order of the data. `scores` adds each class's column, and the classes' order."""
     try:
         with parquet.ParquetFile(run.artifact(part + schema.PREDICTIONS)) as file:
-            stored = [name for name in columns if name in file.schema_arrow.names]
-            return file.read(stored, use_threads=False).to_pandas()
+            wanted = [
+                name
+                for name in file.schema_arrow.names
+                if (texts or name != "text") and (scores or not name.startswith(SCORE_PREFIX))
+            ]
+            frame = file.read(wanted, use_threads=False).to_pandas()
     except (OSError, ValueError) as error:
         raise UnreadablePredictions from error
+    if scores:
+        frame.attrs["classes"] = read_json(run, schema.CLASSES).get("classes")
+    return frame.sort_values("row", kind="stable", ignore_index=True)
 
 
-class Pairing:
-    """Sets entries against the best one, reading each run's predictions once."""
+def read_json(run: StoredRun, name: str) -> dict[str, Any]:
+    """Empty if the artifact is lost."""
+    try:
+        return json.loads(run.artifact(name).read_bytes())
+    except (OSError, ValueError):
+        return {}
 
-    def __init__(self, best: Entry, part: str) -> None:
-        self.part = part
-        self.best = best.splits(part)
-        self._estimates: dict[str, Estimate] = {}
 
-    def shares_rows(self, entry: Entry) -> bool:
-        return entry.has(self.part) and not self.best.keys().isdisjoint(entry.splits(self.part))
+def aligned(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
+    """One run's predictions in the order of another's, on the same scored rows.
 
-    def difference(self, entry: Entry) -> Estimate:
-        """The mean, over the splits that both have, of the difference between seed means."""
-        return mean_of(
-            [
-                self._over_seeds(runs) - self._over_seeds(self.best[split])
-                for split, runs in entry.splits(self.part).items()
-                if split in self.best
-            ]
-        )
+    Row numbers move when the file is edited. Without ids, the order holds: it is part of the task.
+    """
+    if len(frame) != len(like):
+        raise UnreadablePredictions
+    if "id" not in frame or "id" not in like:
+        return frame
+    places = like["id"].to_numpy().argsort(kind="stable").argsort()
+    return frame.sort_values("id", kind="stable").iloc[places].reset_index(drop=True)
 
-    def _over_seeds(self, runs: Sequence[StoredRun]) -> Estimate:
-        key = runs[0].run_id
-        if key not in self._estimates:
-            seeds = [class_score(read_predictions(run, self.part)) for run in runs]
-            self._estimates[key] = mean_of(seeds)
-        return self._estimates[key]
+
+def _names_from_texts(texts: pd.Series) -> pd.Series:
+    copies = texts.groupby(texts, sort=False, dropna=False).cumcount()
+    return pd.util.hash_pandas_object(pd.DataFrame({"text": texts, "copy": copies}), index=False)

@@ -1,35 +1,115 @@
-"""Which entries can be ranked together, on which rows, and in what order. Reads no artifacts."""
+"""The one ranking rule: which runs compete, on which rows, in what order. Reads no artifacts."""
 
-from collections import Counter
-from collections.abc import Sequence
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
 
-from sommelier.comparison.entries import (
-    TEST,
-    VALIDATION,
-    Entry,
-    entries_of,
-    family,
-    is_scored,
-    other_part,
-)
 from sommelier.errors import SommelierError
+from sommelier.tasks import Classes, Metric, Task
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
+
+TEST, VALIDATION = "", schema.VALIDATION_PREFIX
+PART_NAMES = {TEST: "test", VALIDATION: "validation"}
+CONTENT = "data.content"
+TRAINING_SIZES = {"split.train_rows", "split.per_class"}
+TASK_GROUPS = {"data", "filter", "target", "split", "rules"}
+NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
+WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text", "rules.group_near_twins"}
+WITHIN_A_TASK |= {"split.seed", "split.validation", "split.score_test"}
+
+
+class Verdict(StrEnum):
+    BEST = "best"
+    BASELINE = "baseline"
+    TIED = "cannot tell apart"
+    WORSE = "worse"
+    BETTER = "better"
+    NOT_TESTED = "not tested"
+    UNREADABLE = "no predictions"
+    OTHER_TASK = "other test rows"
+    OTHER_SPLITS = "other splits"
+    OTHER_VALIDATION = "other validation rows"
+    NO_VALIDATION = "no validation score"
+    NO_TEST = "no test score"
+    NO_METRIC = "no such score"
+
+
+class Split(NamedTuple):
+    """Which rows a run was scored on. Only runs with equal splits are paired."""
+
+    task: str
+    validation: str
+    seed: str
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """The runs of one config, over its seeds and, if asked, its splits."""
+
+    settings: dict[str, str]
+    runs: list[StoredRun]
+    """By seed. The first stands for them all, so that it is never the luckiest."""
+    across_splits: bool
+
+    @property
+    def run(self) -> StoredRun:
+        return self.runs[0]
+
+    @cached_property
+    def started(self) -> float:
+        return max(run.started for run in self.runs)
+
+    def has(self, part: str) -> bool:
+        return self.mean(part + self.run.kind.ranking.name) is not None
+
+    def mean(self, metric: str) -> float | None:
+        """Each split counts once, however many seeds it has."""
+        scores = self.scores(metric)
+        return statistics.fmean(map(statistics.fmean, scores)) if scores else None
+
+    def spread(self, metric: str) -> float | None:
+        scores = [score for split in self.scores(metric) for score in split]
+        return statistics.stdev(scores) if len(scores) > 1 else None
+
+    def scores(self, metric: str) -> list[list[float]]:
+        """For each split, its seeds' scores; only one where the seed made no difference."""
+        if any(metric not in run.metrics for run in self.runs):
+            return []
+        splits = ([run.metrics[metric] for run in runs] for runs in self.splits(TEST).values())
+        return [seeds if len(set(seeds)) > 1 else seeds[:1] for seeds in splits]
+
+    def splits(self, part: str) -> dict[Split, list[StoredRun]]:
+        found = defaultdict(list)
+        for run in self.runs:
+            validation = run.tags.get(schema.VALIDATION_TAG, "") if part == VALIDATION else ""
+            seed = run.params.get("split.seed", "") if self.across_splits else ""
+            found[Split(task_of(run), validation, seed)].append(run)
+        return dict(found)
 
 
 @dataclass(frozen=True)
 class Ranking:
+    kind: type[Task]
+    metric: Metric
     part: str
     """TEST or VALIDATION: the rows whose scores do the ranking."""
-    ranked: list[Entry]
-    same_task: list[Entry]
-    """Entries that lack a score on just those rows."""
-    other_tasks: list[Entry]
+    ranked: list[Contender]
+    same_task: list[Contender]
+    """Those that lack a score on just these rows."""
+    other_tasks: list[Contender]
 
     @property
-    def entries(self) -> list[Entry]:
+    def contenders(self) -> list[Contender]:
         return self.ranked + self.same_task + self.other_tasks
+
+    @property
+    def score_name(self) -> str:
+        return self.part + self.metric.name
 
     def best_run(self) -> StoredRun:
         if not self.ranked:
@@ -38,50 +118,171 @@ class Ranking:
             )
         return self.ranked[0].run
 
+    def why_unranked(self, contender: Contender) -> Verdict:
+        if contender in self.other_tasks:
+            return Verdict.OTHER_TASK
+        if not contender.has(self.part):
+            return Verdict.NO_TEST if self.part == TEST else Verdict.NO_VALIDATION
+        if contender.mean(self.score_name) is None:
+            return Verdict.NO_METRIC
+        return Verdict.OTHER_SPLITS if self.part == TEST else Verdict.OTHER_VALIDATION
 
-def rank(runs: Sequence[StoredRun], across_splits: bool = False) -> Ranking:
-    """The latest run's task is the one ranked."""
+
+def rank(
+    runs: Sequence[StoredRun], across_splits: bool = False, metric: str | None = None
+) -> Ranking:
+    """The task that is ranked is the latest run's; a run with every rule on comes before others."""
     scored = list(filter(is_scored, runs))
     if not scored:
-        return Ranking(TEST, [], [], [])
+        return Ranking(Classes, Classes.ranking, TEST, [], [], [])
     tasks = ranked_tasks(scored, scored if across_splits else [])
-    entries = entries_of(scored, across_splits)
-    own = [e for e in entries if any(split.task in tasks for split in e.splits(TEST))]
-    part = _ranking_part(own)
+    own, others = [], []
+    for each in contenders_of(scored, across_splits):
+        (own if any(task_of(run) in tasks for run in each.runs) else others).append(each)
+    kind = own[0].run.kind
+    by = _metric_named(metric, own) if metric else kind.ranking
+    part = _ranking_part(own, by)
 
-    def rows(entry: Entry) -> frozenset | None:
-        return frozenset(entry.splits(part)) if entry.has(part) else None
+    def rows(contender: Contender) -> frozenset | None:
+        return frozenset(contender.splits(part)) if contender.scores(part + by.name) else None
 
-    newest_first = sorted(own, key=lambda entry: -entry.started)
-    shared = Counter(filter(None, map(rows, newest_first)))
+    shared = Counter(filter(None, map(rows, sorted(own, key=lambda each: -each.started))))
     chosen = max(shared, key=lambda splits: (len(splits), shared[splits]))
-    others = _best_first([entry for entry in entries if entry not in own], part)
+    own, others = _best_first(own, part, by), _best_first(others, part, by)
     return Ranking(
+        kind,
+        by,
         part,
-        _best_first([entry for entry in own if rows(entry) == chosen], part),
-        _best_first([entry for entry in own if rows(entry) != chosen], part),
-        sorted(others, key=lambda entry: entry.task),
+        [each for each in own if rows(each) == chosen],
+        [each for each in own if rows(each) != chosen],
+        sorted(others, key=lambda each: (bool(rules_off(each.run)), task_of(each.run))),
     )
 
 
 def ranked_tasks(scored: Sequence[StoredRun], candidates: Sequence[StoredRun]) -> set[str]:
-    """The latest run's task, and the tasks among the candidates that are other splits of it."""
-    task = max(scored, key=lambda run: (run.started, run.run_id)).tags[schema.TASK_TAG]
-    families = {family(run) for run in scored if run.tags[schema.TASK_TAG] == task}
-    return {task} | {run.tags[schema.TASK_TAG] for run in candidates if family(run) in families}
+    """The task to rank, and the tasks among the candidates that are other splits of it."""
+    task = task_of(max(scored, key=lambda run: (not rules_off(run), run.started, run.run_id)))
+    if not candidates:
+        return {task}
+    families = {_family(run) for run in scored if task_of(run) == task}
+    return {task} | {task_of(run) for run in candidates if _family(run) in families}
 
 
-def _ranking_part(entries: Sequence[Entry]) -> str:
+def contenders_of(runs: Iterable[StoredRun], across_splits: bool = False) -> list[Contender]:
+    """Of runs with the same settings, seeds and rows, the latest replaces the others."""
+    latest: dict[tuple, dict[tuple, StoredRun]] = defaultdict(dict)
+    for run in sorted(runs, key=lambda run: (run.started, run.run_id)):
+        settings = settings_of(run)
+        rows = [task_of(run), run.tags.get(schema.VALIDATION_TAG)]
+        if across_splits:
+            settings.pop("split.seed", None)
+            rows = [rules_off(run)]
+        seeds = (run.params.get(name, "") for name in ("split.seed", "seed"))
+        latest[(frozenset(settings.items()), *rows)][tuple((len(s), s) for s in seeds)] = run
+    return [
+        Contender(dict(sorted(key[0])), [runs[seeds] for seeds in sorted(runs)], across_splits)
+        for key, runs in latest.items()
+    ]
+
+
+def differing_settings(contenders: Sequence[Contender]) -> list[dict[str, str]]:
+    """For each contender, the settings on which those with the same option disagree."""
+    values = defaultdict(set)
+    names = {name for each in contenders for name in each.settings} - {"features", "model"}
+    for each in contenders:
+        for name in names:
+            option = _option(name, each.settings)
+            if option or name in each.settings:
+                values[name, option].add(each.settings.get(name))
+    return [
+        {
+            name: value
+            for name, value in each.settings.items()
+            if len(values[name, _option(name, each.settings)]) > 1
+        }
+        for each in contenders
+    ]
+
+
+def is_scored(run: StoredRun) -> bool:
+    if run.status != "FINISHED" or schema.TASK_TAG not in run.tags:
+        return False
+    return any(part + run.kind.ranking.name in run.metrics for part in PART_NAMES)
+
+
+def task_of(run: StoredRun) -> str:
+    return run.tags[schema.TASK_TAG]
+
+
+def rules_off(run: StoredRun) -> str:
+    return run.tags.get(schema.RULES_OFF_TAG, "")
+
+
+def other_part(part: str) -> str:
+    return VALIDATION if part == TEST else TEST
+
+
+def settings_of(run: StoredRun) -> dict[str, str]:
+    """A run's params without its seed and its labels for people, and with its data's content."""
+    seed = run.params.get("seed")
+    settings = {
+        name: "null" if name.endswith(".random_state") and value == seed else value
+        for name, value in run.params.items()
+        if name.partition(".")[0] not in NOT_SETTINGS
+    }
+    if schema.DATA_HASH_TAG in run.tags:
+        settings[CONTENT] = run.tags[schema.DATA_HASH_TAG][:8]
+    return settings
+
+
+def _family(run: StoredRun) -> frozenset[tuple[str, str]]:
+    """What stays the same when a task's rows are split anew."""
+    return frozenset(
+        (name, value)
+        for name, value in settings_of(run).items()
+        if name.partition(".")[0] in TASK_GROUPS and name not in WITHIN_A_TASK
+    )
+
+
+def _metric_named(name: str, contenders: Sequence[Contender]) -> Metric:
+    logged = [
+        metric
+        for metric in contenders[0].run.kind.metrics
+        if any(each.scores(part + metric.name) for each in contenders for part in PART_NAMES)
+    ]
+    for metric in logged:
+        if name.lower() in (metric.name, metric.heading.lower(), metric.name.split("_macro")[0]):
+            return metric
+    names = ", ".join(metric.name for metric in logged)
+    raise SommelierError(f'These runs cannot be ranked by "{name}". Their metrics are: {names}.')
+
+
+def _ranking_part(contenders: Sequence[Contender], metric: Metric) -> str:
     # One stray run with validation rows must not win by being the only one ranked.
-    validated = sum(entry.has(VALIDATION) for entry in entries)
-    enough = validated == len(entries) or validated >= max(2, len(entries) / 2)
-    return VALIDATION if enough else TEST
+    validated, tested = (
+        {each for each in contenders if each.scores(part + metric.name)}
+        for part in (VALIDATION, TEST)
+    )
+    count = len(validated | tested)
+    return VALIDATION if len(validated) >= min(count, max(2, count / 2)) else TEST
 
 
-def _best_first(entries: Sequence[Entry], part: str) -> list[Entry]:
-    def order(entry: Entry) -> tuple:
-        own_part = part if entry.has(part) else other_part(part)
-        score = entry.mean(f"{own_part}f1_macro") or 0.0
-        return own_part != part, -score, not entry.has(TEST), -entry.started
+def _best_first(contenders: Sequence[Contender], part: str, metric: Metric) -> list[Contender]:
+    def order(each: Contender) -> tuple:
+        own_part = part if each.has(part) else other_part(part)
+        by = metric if each.scores(own_part + metric.name) else each.run.kind.ranking
+        merit = by.merit(each.mean(own_part + by.name) or 0.0)
+        return own_part != part, by != metric, -merit, not each.has(TEST), -each.started
 
-    return sorted(entries, key=order)
+    return sorted(contenders, key=order)
+
+
+def _option(name: str, settings: dict[str, str]) -> str | None:
+    """The selected option that a setting belongs to: `svm` for the model.C of an SVM."""
+    group, _, rest = name.partition(".")
+    if not rest:
+        return None
+    if group != "features":
+        return settings.get(group)
+    extractor = rest.partition(".")[0]
+    return extractor if extractor in settings.get("features", "").split("+") else None

@@ -10,9 +10,7 @@ from difflib import SequenceMatcher
 
 from filelock import FileLock
 
-from sommelier.comparison.entries import TEST, differing_settings
-from sommelier.comparison.leaderboard import _why_unpaired
-from sommelier.comparison.ranking import Ranking, rank
+from sommelier.comparison.ranking import TEST, Ranking, differing_settings, rank
 from sommelier.errors import SommelierError
 from sommelier.tracking import schema, views
 from sommelier.tracking.store import Store
@@ -63,9 +61,9 @@ def _update(store: Store, experiment: str) -> bool:
 def _standings(ranking: Ranking) -> dict[str, str]:
     """Each run's rank or the reason that it has none, by run id, best first."""
     found: dict[str, str] = {}
-    for place, contender in enumerate(ranking.entries, start=1):
+    for place, contender in enumerate(ranking.contenders, start=1):
         if place > len(ranking.ranked):
-            standing = str(_why_unpaired(contender, ranking))
+            standing = str(ranking.why_unranked(contender))
         else:
             standing = str(place) if place <= NUMBERED else f"over {NUMBERED}"
         found |= {run.run_id: standing for run in contender.runs}
@@ -99,8 +97,8 @@ def _columns(runs: Sequence[StoredRun], ranking: Ranking) -> list[tuple[str, str
         headline = [metric.name for metric in kind.headline]
         deciding = [part + kind.ranking.name for part in (ranking.part, TEST)]
         scores = headline if ranking.ranked[0].has(TEST) else [ranking.part + n for n in headline]
-    differing = {name for each in differing_settings(ranking.entries) for name in each}
-    if any(len(contender.runs) > 1 for contender in ranking.entries):
+    differing = {name for each in differing_settings(ranking.contenders) for name in each}
+    if any(len(contender.runs) > 1 for contender in ranking.contenders):
         differing.add("seed")
     columns = [("tags", schema.RANK_TAG)] if ranking.ranked else []
     columns += present("metrics", deciding) + present("tags", [schema.RULES_OFF_TAG])

@@ -1,50 +1,184 @@
 """The run that `predict` takes by default, and what speaks against it."""
 
+import math
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sommelier.comparison.entries import TEST
-from sommelier.comparison.leaderboard import runs_of
-from sommelier.comparison.notes import counted
-from sommelier.comparison.ranking import rank
+from sommelier.comparison.across_data import by_problem
+from sommelier.comparison.notes import counted, number
+from sommelier.comparison.ranking import (
+    CONTENT,
+    TEST,
+    VALIDATION,
+    Contender,
+    is_scored,
+    rank,
+    rules_off,
+    task_of,
+)
+from sommelier.support.digests import digest, file_digest
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
 if TYPE_CHECKING:
     from sommelier.tracking.store import Store
 
+DATA_FILES = ("data.path", "data.validation_path", "data.test_path")
+
 
 @dataclass(frozen=True)
 class Winner:
     run: StoredRun
+    reason: str
+    """Completes the sentence "Using RUN, ..."."""
     doubts: list[str]
 
 
-def find_winner(store: "Store", experiment: str) -> Winner:
-    everywhere = runs_of(store, experiment, across_splits=True)
-    ranking = rank([run for run in everywhere if run.experiment == experiment])
-    best = ranking.best_run()
-    doubts = []
-    if unranked := len(ranking.entries) - len(ranking.ranked):
+def find_winner(store: "Store", experiment: str | None = None) -> Winner:
+    """The best run of an experiment; with none named, of the data and target last worked on."""
+    runs = store.runs(experiment) if experiment else _latest_real_runs(store)
+    ranking = rank(runs)
+    first = ranking.best_run()
+    related = _same_problem(store, first)
+    best, doubts = ranking.ranked[0], []
+    reason = f'the best run of the experiment "{first.experiment}"'
+    if not experiment and (better := _replacement(best, related)):
+        best, why = better
+        reason = f'the best run on this data and target, in the experiment "{best.run.experiment}"'
+        doubts.append(f"Passed over {_cite(first)}, the latest experiment's best: {why}.")
+    elif unranked := len(ranking.contenders) - len(ranking.ranked):
         doubts.append(
-            f"Not considered: {counted(unranked, 'config')} scored on other rows. "
+            f"Not ranked with it: {counted(unranked, 'config')} scored on other rows. "
             "`sommelier compare` shows them."
         )
-    latest = _content(max(ranking.ranked, key=lambda entry: entry.started).run)
-    if _content(best) != latest:
-        current = next(entry.run for entry in ranking.ranked if _content(entry.run) == latest)
-        doubts.append(
-            f"The data changed after this run. The best on the latest data is {_cite(current)}."
-        )
-    overall, *beaten = rank(everywhere, across_splits=True).ranked
-    if len(overall.splits(TEST)) > 1 and any(best in entry.runs for entry in beaten):
-        doubts.append(f"Averaged over several splits, the best is {_cite(overall.run)}.")
-    return Winner(best, doubts)
+    if rules := rules_off(best.run):
+        doubts.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
+    if not experiment and not _is_demo(first) and first.experiment != store.latest_experiment():
+        doubts.append("Later runs on the demo data were passed over.")
+    return Winner(best.run, reason, doubts + _doubts(store, best, related))
 
 
-def _content(run: StoredRun) -> str | None:
-    return run.tags.get(schema.DATA_HASH_TAG)
+def data_change(run: StoredRun, store: "Store") -> str | None:
+    """A sentence if the run's data files are there, but no longer hold what it read."""
+    typed = [path for name in DATA_FILES if (path := run.params.get(name, "null")) != "null"]
+    # Paths are stored as typed, most likely in this folder or in the store's.
+    folders = {Path.cwd(), *([store.address.file.parent] if store.address.file else [])}
+    found = set()
+    for paths in {tuple(folder / Path(path).expanduser() for path in typed) for folder in folders}:
+        try:
+            if paths and all(path.is_file() or path.is_dir() for path in paths):
+                digests = [file_digest(path) for path in paths]
+                found.add(digests[0] if len(digests) == 1 else digest(digests))
+        except OSError:
+            continue
+    if not found or run.tags.get(schema.DATA_HASH_TAG) in {*found, None}:
+        return None
+    return (
+        f"The data changed after this run: {' or '.join(typed)} is not what it was then. "
+        "To learn from the new rows, run it again."
+    )
+
+
+def _latest_real_runs(store: "Store") -> list[StoredRun]:
+    """The latest experiment's runs. The demo counts only where there is nothing else."""
+    demo: list[StoredRun] = []
+    for name in dict.fromkeys([store.latest_experiment(), *store.experiments()]):
+        runs = list(filter(is_scored, store.runs(name)))
+        if real := [run for run in runs if not _is_demo(run)]:
+            return real
+        demo = demo or runs
+    return demo
+
+
+def _same_problem(store: "Store", run: StoredRun) -> list[StoredRun]:
+    runs = {run.run_id: run}
+    for tag in (schema.DATA_TAG, schema.DATA_HASH_TAG):
+        if tag in run.tags:
+            runs |= {each.run_id: each for each in store.finished_runs({tag: run.tags[tag]})}
+    problems = by_problem(list(filter(is_scored, runs.values())))
+    return next(own for own in problems if any(each.run_id == run.run_id for each in own))
+
+
+def _replacement(best: Contender, related: Sequence[StoredRun]) -> tuple[Contender, str] | None:
+    """A run to take instead, and why. Runs that lost to another on validation rows stay beaten."""
+    by_task = defaultdict(list)
+    for run in related:
+        by_task[task_of(run)].append(run)
+    rankings = [rank(runs) for runs in by_task.values()]
+    rivals = [each for ranking in rankings for each in ranking.ranked[:1] + ranking.same_task]
+    rivals = [each for each in rivals if best.run not in each.runs and _learnt_something(each)]
+    if _learnt_something(best):
+        # Scores on other data, or with a rule off, are no proof against a run that works.
+        rivals = [
+            each for each in rivals if each.settings.get(CONTENT) == best.settings.get(CONTENT)
+        ]
+    clean = [each for each in rivals if not rules_off(each.run)]
+    if rules_off(best.run) and clean:
+        return max(clean, key=_assured_merit), f"it ran with rules off ({rules_off(best.run)})"
+    if not _learnt_something(best):
+        clean = [each for each in clean if _clearly_better(each, best)] or rivals
+    if not (better := [each for each in clean if _clearly_better(each, best)]):
+        return None
+    latest = [each for each in better if each.settings.get(CONTENT) == best.settings.get(CONTENT)]
+    chosen = max(latest or better, key=_assured_merit)
+    theirs, ours = _score(best), _score(chosen)
+    title = best.run.kind.ranking.title
+    return chosen, f"its {title} is {number(theirs, theirs)}, against {number(ours, theirs)}"
+
+
+def _doubts(store: "Store", best: Contender, related: Sequence[StoredRun]) -> list[str]:
+    found = []
+    newest = max(related, key=lambda run: run.started)
+    content = newest.tags.get(schema.DATA_HASH_TAG)
+    if changed := data_change(best.run, store):
+        if content != best.run.tags.get(schema.DATA_HASH_TAG):
+            current = [run for run in related if run.tags.get(schema.DATA_HASH_TAG) == content]
+            changed = (
+                "The data changed after this run. "
+                f"The best on the latest data is {_cite(rank(current).best_run())}."
+            )
+        found.append(changed)
+    leader, *beaten = rank(related, across_splits=True).ranked
+    if len(leader.splits(TEST)) > 1 and any(best.run in each.runs for each in beaten):
+        found.append(f"Averaged over several splits, the best is {_cite(leader.run)}.")
+    return found
+
+
+def _score(contender: Contender, end: str = "", prefix: str = "") -> float:
+    """The ranking metric, or an end of its interval: on the test rows, unless they are sealed."""
+    part = TEST if contender.has(TEST) else VALIDATION
+    score = contender.mean(part + prefix + contender.run.kind.ranking.name + end)
+    return math.nan if score is None else score
+
+
+def _merits(contender: Contender) -> list[float]:
+    """The interval's worse end, the score and the better end, turned so that more is better."""
+    merit = contender.run.kind.ranking.merit
+    return sorted(merit(_score(contender, end)) for end in ("_low", "", "_high"))
+
+
+def _assured_merit(contender: Contender) -> float:
+    return _merits(contender)[0]
+
+
+def _clearly_better(one: Contender, other: Contender) -> bool:
+    """By more than the noise of both scores, which need not come from the same rows."""
+    (low, score, _), (_, others, high) = _merits(one), _merits(other)
+    return score - others > math.hypot(score - low, high - others)
+
+
+def _learnt_something(contender: Contender) -> bool:
+    kind = contender.run.kind
+    guess = kind.ranking.merit(_score(contender, prefix=kind.baseline_prefix))
+    return not _assured_merit(contender) <= guess
+
+
+def _is_demo(run: StoredRun) -> bool:
+    return run.params.get("data") == "demo"
 
 
 def _cite(run: StoredRun) -> str:
-    return f"{run.name}: add --run {run.run_id[:8]}"
+    return f"{run.name} (--run {run.run_id[:8]})"

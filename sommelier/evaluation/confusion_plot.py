@@ -61,7 +61,7 @@ def shown_labels(classes: Sequence[str]) -> list[str]:
     for number, name in enumerate(classes, start=1):
         shown = drawing.drawable(name[:LONGEST_LABEL])
         whole = shown == drawing.one_line(name)
-        labels.append(shown if whole else f"class {number} {shown}".strip())
+        labels.append(shown if whole else drawing.one_line(f"class {number} {shown}"))
     return labels
 
 

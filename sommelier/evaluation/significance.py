@@ -108,9 +108,15 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     )
 
 
-def judge(difference: Estimate, contenders: int = 2) -> Difference:
-    """Any pair of contenders could have ended up as best and other, so all pairs count."""
-    value, pairs = difference.value, contenders * (contenders - 1) // 2
+def judge(
+    difference: Estimate, contenders: int = 2, *, chosen_beforehand: bool = False
+) -> Difference:
+    """Any pair of contenders could have ended up as best and other, so all pairs count.
+
+    Against a reference that was chosen beforehand, only the pairs with it do.
+    """
+    value = difference.value
+    pairs = contenders - 1 if chosen_beforehand else contenders * (contenders - 1) // 2
     limit = difference.largest_gap
     if difference.units <= 1:
         return Difference(value, -limit, limit, 1.0, 1.0)

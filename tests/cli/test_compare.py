@@ -96,3 +96,18 @@ def test_no_file_of_the_store_or_its_runs_is_overwritten(workdir):
         with pytest.raises(sommelier.SommelierError, match="Give --csv another name"):
             main(["--csv", str(name)])
         assert Path(name).read_bytes() == before
+
+
+def test_the_options_for_papers(compare, tmp_path):
+    rows = json.loads(compare("--json", "--metric", "accuracy", "--baseline", "majority"))
+    assert [row["verdict"] for row in rows] == ["better", "baseline"]
+    assert rows[0]["difference"] == pytest.approx(rows[0]["accuracy"] - rows[1]["accuracy"])
+
+    files = {kind: tmp_path / kind for kind in ("html", "markdown", "latex", "csv")}
+    text = compare("--across-data", *(f"--{kind}={path}" for kind, path in files.items()))
+    assert "mean rank" in text and "synthetic demo, variety" in text
+    assert pd.read_csv(files.pop("csv"))["mean_rank"].tolist() == [1, 2]
+    for path in files.values():
+        assert f"{rows[0]['f1_macro']:.3f}" in path.read_text(encoding="utf-8")
+    with pytest.raises(sommelier.SommelierError, match="Leave out"):
+        compare("--across-data", "--baseline", "nb")

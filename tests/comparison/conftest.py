@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sommelier.evaluation.metrics import evaluate
+from sommelier.evaluation.metrics import evaluate, evaluate_label_sets, evaluate_numbers
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
@@ -18,6 +18,7 @@ class Runs:
         self.numbers = itertools.count(1)
         self.classes = ["red", "white", "rosé"]
         self.text = "Review {row}"
+        self.kind = "classes"
 
     def predictions(self, accuracy, noise, rows):
         random = np.random.default_rng(noise)
@@ -27,8 +28,26 @@ class Runs:
         predicted = (true + wrong * random.integers(1, count, len(rows))) % count
         labels = np.array(self.classes)
         texts = [self.text.replace("{row}", str(row)) for row in rows]
-        return pd.DataFrame(
-            {"row": rows, "text": texts, "true": labels[true], "predicted": labels[predicted]}
+        sides = {"true": labels[true], "predicted": labels[predicted]}
+        if self.kind == "number":
+            sides = {
+                "true": 10.0 * rows,
+                "predicted": 10 * rows + wrong * random.normal(0, 900, len(rows)),
+            }
+        elif self.kind == "label_sets":
+            sides = {
+                k: [[x, "dry"][: row % 4] for row, x in enumerate(v)] for k, v in sides.items()
+            }
+        sure = {} if self.kind == "number" else {"confidence": random.beta(4 - 2 * wrong, 2)}
+        return pd.DataFrame({"row": rows, "text": texts} | sides | sure)
+
+    def evaluate(self, frame):
+        if self.kind == "label_sets":
+            return evaluate_label_sets(frame, [*self.classes, "dry"])
+        return (
+            evaluate_numbers(frame)
+            if self.kind == "number"
+            else evaluate(frame, self.classes, False)
         )
 
     def __call__(
@@ -43,7 +62,7 @@ class Runs:
             if accuracy is not None:
                 frame = self.predictions(accuracy, noise or number, scored)
                 frame.to_parquet(folder / (part + schema.PREDICTIONS))
-                scores = evaluate(frame, self.classes, False).metrics
+                scores = self.evaluate(frame).metrics
                 metrics |= {part + name: value for name, value in scores.items()}
         check = {"name": "twins", "description": "Test rows with a twin", "count": 30, "of": 600}
         (folder / schema.LEAK_AUDIT).write_text(json.dumps({"rules_off": [], "checks": [check]}))
@@ -52,6 +71,7 @@ class Runs:
         )
         known = {
             schema.TASK_TAG: str(rows),
+            schema.KIND_TAG: self.kind,
             schema.DATA_TAG: "synthetic demo",
             schema.DATA_HASH_TAG: "aaaaaaaaaaaa",
         }

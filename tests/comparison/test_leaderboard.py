@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ def column(board, name):
 
 
 def said(board):
-    return " ".join(board.warnings + board.notes)
+    return " ".join(map(str, board.warnings + board.notes))
 
 
 def test_runs_are_ranked_and_set_against_the_best(run):
@@ -31,12 +31,34 @@ def test_runs_are_ranked_and_set_against_the_best(run):
     assert "optimistic" not in said(board)
 
 
-def test_rows_pair_by_their_number_not_their_position(run):
-    a, b = run("bow", noise=9), run("lda", noise=9)
-    path = b.artifact(schema.PREDICTIONS)
-    pd.read_parquet(path).sample(frac=1, random_state=0).to_parquet(path)
-    difference = build([a, b]).rows[1].difference
-    assert (difference.low, difference.high, difference.p_value) == (0, 0, 1)
+def rewrite(stored, change):
+    path = stored.artifact(schema.PREDICTIONS)
+    change(pd.read_parquet(path)).to_parquet(path)
+
+
+def with_ids(frame):
+    return frame.assign(id=frame["row"] * -7919 % 1009)
+
+
+@pytest.mark.parametrize("ids", ["both", "first", "neither"])
+def test_a_row_added_at_the_top_of_the_file_changes_no_interval(run, ids):
+    runs = [run("bow", 0.75, noise=9), run("lda", 0.7, noise=9)]
+    before = build(runs).rows[1].difference
+    for stored in runs[: {"both": 2, "first": 1, "neither": 0}[ids]]:
+        rewrite(stored, with_ids)
+    moved = np.random.default_rng(0).permutation(600) if ids == "both" else np.arange(600) + 1
+    rewrite(runs[1], lambda frame: frame.assign(row=moved))
+    assert astuple(build(runs).rows[1].difference) == pytest.approx(astuple(before))
+
+
+@pytest.mark.parametrize("grouped", [0, 1])
+def test_groups_count_if_either_run_has_them(run, grouped):
+    runs = [run("bow", 0.75, noise=9), run("lda", 0.7, noise=9)]
+    by_row = build(runs).rows[1].difference
+    rewrite(runs[grouped], lambda frame: frame.assign(group=frame["row"] // 50))
+    by_group = build(runs).rows[1].difference
+    rewrite(runs[1 - grouped], lambda frame: frame.assign(group=99 - frame["row"] // 50))
+    assert by_row != by_group == build(runs).rows[1].difference
 
 
 def test_only_the_top_is_tested_but_every_pair_is_corrected_for(run):
@@ -171,6 +193,8 @@ def test_splits_that_score_the_same_rows_add_no_evidence(run):
         for seed in "012"
         for features, accuracy, noise in (("bow", 0.75, 8), ("lda", 0.7, 9))
     ]
+    for moved, stored in enumerate(runs):
+        rewrite(stored, lambda frame, moved=moved: frame.assign(row=frame["row"] + 7 * moved))
     one, three = build(runs[:2]), build(runs, across_splits=True)
     assert column(three, "n_runs") == [3, 3]
     assert column(three, "p_value")[1] == pytest.approx(column(one, "p_value")[1])
@@ -186,3 +210,80 @@ def test_missing_or_damaged_predictions_leave_the_ranking(run):
 def test_a_rare_class_is_named(run):
     assert "to trust: rosé (19)." in said(build([run(rows=range(59))]))
     assert "to trust" not in said(build([run(rows=range(60))]))
+
+
+def test_intact_runs_are_tested_when_the_best_lost_its_predictions(run):
+    runs = [run("a", 0.9), run("b", 0.7), run("c", 0.5)]
+    runs[0].artifact(schema.PREDICTIONS).unlink()
+    board = build(runs)
+    assert column(board, "verdict") == ["no predictions", "baseline", "worse"]
+    assert column(board, "tested_against") == [None, None, runs[1].run_id]
+    assert board.scored_rows == 600
+
+
+def test_a_later_run_with_a_rule_off_does_not_outrank_clean_ones(run):
+    clean = run("bow", 0.6)
+    leaky = run("lda", 0.99, tags={schema.RULES_OFF_TAG: "mask_label", schema.TASK_TAG: "other"})
+    assert column(build([clean, leaky]), "rank") == [1, None]
+    assert rank([clean, leaky]).best_run() is clean
+
+
+def test_seeds_that_change_nothing_give_no_spread(run):
+    board = build([run(noise=9, params={"seed": seed}) for seed in "012"])
+    assert (column(board, "n_runs"), column(board, "f1_macro_std")) == ([3], [None])
+    assert "every seed gave the same score" in said(board)
+    assert "sweep split.seed" in said(board)
+
+
+def test_another_metric_ranks_and_is_tested(run):
+    a, b, c = run("a", 0.9), run("b", 0.7), run("c", 0.8)
+    for stored, true_class in ((a, 0.4), (b, 0.8)):
+        scores = {f"score_{name}": name for name in run.classes}
+        frame = pd.read_parquet(stored.artifact(schema.PREDICTIONS))
+        for key, name in scores.items():
+            frame[key] = np.where(frame["true"] == name, true_class, (1 - true_class) / 2)
+        frame.to_parquet(stored.artifact(schema.PREDICTIONS))
+        stored.metrics["log_loss"] = -np.log(true_class)
+    board = build([a, b, c], metric="log_loss")
+    assert column(board, "features") == ["b", "a", "c"]
+    assert column(board, "verdict") == ["best", "worse", "no such score"]
+    assert column(board, "difference")[1] == pytest.approx(np.log(2))
+    gap = build([a, b], metric="accuracy").rows[1].difference.value
+    assert gap == pytest.approx(b.metrics["accuracy"] - a.metrics["accuracy"])
+    with pytest.raises(SommelierError, match="f1_macro, accuracy, log_loss"):
+        build([a, b], metric="mae")
+
+
+def test_a_chosen_baseline_is_what_the_others_are_tested_against(run):
+    runs = [run("a", 0.9), run("b", 0.7), run("c", 0.5), run("d", 0.4)]
+    for name in ("b", runs[1].run_id[:8]):
+        board = build(runs, baseline=name)
+        assert column(board, "verdict") == ["better", "baseline", "worse", "worse"]
+    first = board.rows[0].difference
+    assert first.value == pytest.approx(runs[0].metrics["f1_macro"] - runs[1].metrics["f1_macro"])
+    assert first.p_value == pytest.approx(3 * first.p_uncorrected, abs=0)
+    for name, problem in (("svm", "4 rows match"), ("zz", "No row")):
+        with pytest.raises(SommelierError, match=f"{problem}.*{runs[0].run_id[:8]}"):
+            build(runs, baseline=name)
+
+
+def test_the_time_is_what_a_config_costs_with_a_cold_cache(run):
+    runs = [run("a", 0.9), run("b", 0.5)]
+    runs[0].metrics["seconds_cost"] = 40
+    assert column(build(runs), "seconds") == [40, 1.5]
+
+
+@pytest.mark.parametrize(
+    ("params", "advice"),
+    [({"split.validation": "0"}, "add split.validation=0.1"), ({"split": "cv"}, "evaluate")],
+)
+def test_advice_fits_the_split(run, params, advice):
+    text = said(build([run(name, params=params) for name in "abcd"]))
+    assert advice in text and "split=holdout" not in text
+
+
+def test_across_splits_is_suggested_only_where_it_would_help(run):
+    def advised(**params):
+        return "--across-splits" in said(build([run(rows=range(99), params=params), run()]))
+
+    assert advised(**{"split.seed": "1"}) and not advised(target="variety")

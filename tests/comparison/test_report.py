@@ -1,11 +1,14 @@
+import base64
 import shutil
 
 import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, f1_score
 
-from sommelier.comparison.exports import as_html
 from sommelier.comparison.leaderboard import build
+from sommelier.comparison.tables import as_html
+from sommelier.evaluation import drawing
+from sommelier.evaluation.confusion_plot import confusion_picture
 from sommelier.tracking import schema
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -36,14 +39,14 @@ def open_report(browser, tmp_path):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
 
-    def opened(runs):
-        path.write_text(as_html(build(runs)), encoding="utf-8")
+    def opened(runs, **options):
+        path.write_text(as_html(build(runs, **options)), encoding="utf-8")
         page.goto(path.as_uri())
         return page
 
     yield opened
     page.close()
-    assert requested == [path.as_uri()]
+    assert {url for url in requested if not url.startswith("data:")} == {path.as_uri()}
 
 
 def texts(page, selector):
@@ -59,7 +62,7 @@ def test_the_report_shows_the_right_numbers_in_the_right_order(run, open_report)
     page = open_report(runs[::-1])
     a, b, c = (pd.read_parquet(each.artifact(schema.PREDICTIONS)) for each in runs)
     scores = [f"{f1_score(f['true'], f['predicted'], average='macro'):.3f}" for f in (a, b, c)]
-    assert texts(page, "#leaderboard .f1") == scores
+    assert texts(page, "#leaderboard .score") == scores
     assert texts(page, "#leaderboard .verdict") == ["best", "worse", "worse"]
     assert scores[0] in page.inner_text("#finding")
     assert "synthetic" in page.inner_text("header")
@@ -72,12 +75,23 @@ def test_the_report_shows_the_right_numbers_in_the_right_order(run, open_report)
     expected = ["red", "200", f"{red[0]:.3f}", f"{red[1]:.3f}", f"{red[0] - red[1]:+.3f}", ""]
     assert texts(page, "#classes tr:has(td:text-is('red')) td") == expected
     counts = confusion_matrix(a["true"], a["predicted"], labels=run.classes)
-    assert texts(page, "figure:first-child .count") == [str(count) for count in counts.ravel()]
+    shown = page.locator(".confusion").first.get_attribute("src").partition(",")[2]
+    assert base64.b64decode(shown) == confusion_picture(counts, run.classes, zoom=2)
+    assert page.locator(".confusion").first.evaluate("image => image.naturalWidth") > 0
+
+    surest = a.nlargest(300, "confidence")
+    half = f"{(surest['true'] == surest['predicted']).mean():.1%} right of 50% answered"
+    assert texts(page, "#coverage title")[1] == half
 
     only_a = (a["predicted"] == a["true"]) & (b["predicted"] != b["true"])
-    assert texts(page, "#disagreements summary")[0] == f"Only A is right: {only_a.sum()} rows"
-    shown = texts(page, "#disagreements details:first-of-type .text")
+    assert texts(page, "#quotes summary")[0] == f"Only A is right: {only_a.sum()} rows"
+    shown = texts(page, "#quotes details:first-of-type .text")
     assert shown and set(shown) <= set(a["text"][only_a])
+    neither = (a["predicted"] != a["true"]) & (b["predicted"] != b["true"])
+    alike = neither & (a["predicted"] == b["predicted"])
+    both = f"Both are wrong: {neither.sum()} rows, {alike.sum()} of them with the same answer"
+    assert texts(page, "#quotes summary")[2] == both
+    assert set(texts(page, "#quotes details:last-of-type .text")) <= set(a["text"][alike])
     assert texts(page, "#audit td") == ["Test rows with a twin", "30", "600", "5.0%"]
 
 
@@ -88,9 +102,9 @@ def test_labels_and_texts_stay_text(run, open_report, count):
     run.text = markup
     tags = {schema.DATA_TAG: markup, schema.RULES_OFF_TAG: markup}
     page = open_report([run(markup + n, 0.7, params={markup: markup + n}, tags=tags) for n in "ab"])
-    assert page.locator("script, img").count() == 0
+    assert page.locator("script, img:not(.confusion)").count() == 0
     assert page.title() == "wine"
-    assert set(texts(page, "#disagreements .text")) == {markup}
+    assert set(texts(page, "#quotes .text")) == {markup}
     assert len(texts(page, "#classes tbody tr")) == count
     assert markup in page.inner_text("#leaderboard")
     assert f"Rules off: {markup}" in page.inner_text("header")
@@ -99,14 +113,61 @@ def test_labels_and_texts_stay_text(run, open_report, count):
 def test_one_sealed_run_makes_a_report(run, open_report):
     sealed = run(test=None, val=0.8)
     page = open_report([sealed])
-    assert texts(page, "#leaderboard .f1") == [f"{sealed.metrics['val_f1_macro']:.3f}"]
+    assert texts(page, "#leaderboard .score") == [f"{sealed.metrics['val_f1_macro']:.3f}"]
     assert "300 validation rows" in page.inner_text("header")
     assert page.locator(".confusion").count() == 1
+    assert len(texts(page, "#quotes .text")) == 6
 
 
 def test_lost_artifacts_leave_the_leaderboard(run, open_report):
     runs = [run("bow", 0.9), run("lda", 0.6)]
     shutil.rmtree(runs[0].artifact(""))
     page = open_report(runs)
-    assert texts(page, "#leaderboard .verdict") == ["best", "no predictions"]
+    assert texts(page, "#leaderboard .verdict") == ["no predictions", "baseline"]
     assert "missing" in page.inner_text("#audit")
+
+
+@pytest.mark.parametrize("count", [4, 40])
+def test_a_phone_shows_the_score_and_the_verdict_and_no_wider_page(run, open_report, count):
+    run.classes = [f"PAYMENT_METHOD_UNKNOWN_OR_WITHDRAWN_{number}" for number in range(count)]
+    run.text = "https://example.org/" + "x" * 200
+    runs = [
+        run(
+            f"tfidf+embeddings+lda{n}",
+            0.9 - n / 9,
+            val=0.8 - n / 9,
+            params={"model": f"linear_svm{n}", "data.path": "/long" * 20 + str(n)},
+        )
+        for n in range(6)
+    ]
+    page = open_report(runs)
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    for cell in page.locator("#leaderboard .score, #leaderboard .verdict").all():
+        box = cell.bounding_box()
+        assert 0 < box["x"] < box["x"] + box["width"] <= 360 - 14
+
+
+def test_every_learning_curve_is_drawn(run, open_report):
+    sizes = [(f"f{number}", size) for number in range(9) for size in (100, 1000)]
+    runs = [
+        run(name, n_train=n, params={"split.train_rows": str(n)}, rows=range(30))
+        for name, n in sizes
+    ]
+    assert open_report(runs).locator("#learning polyline").count() == 9
+
+
+def test_labels_that_no_installed_font_has_are_listed_beside_the_matrix(
+    run, open_report, monkeypatch
+):
+    monkeypatch.setattr(drawing, "_installed_fonts", list)
+    run.classes = ["red", "返品の手続き"]
+    assert texts(open_report([run()]), "#confusion .key > span") == ["class 2 返品の手続き"]
+
+
+def test_a_baseline_is_set_beside_the_best(run, open_report):
+    page = open_report([run("a", 0.9), run("b", 0.8), run("c", 0.6), run("d", 0.3)], baseline="c")
+    finding = page.inner_text("#finding")
+    assert "against c · svm, 2 are better by more than noise, and 1 is worse" in finding
+    assert texts(page, "#classes .key > span") == ["A a · svm", "B c · svm"]

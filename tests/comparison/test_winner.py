@@ -1,8 +1,10 @@
+from pathlib import Path
+
 import pytest
 from mlflow import MlflowClient
 
 import sommelier
-from sommelier.comparison.winner import find_winner
+from sommelier.comparison.winner import data_change, find_winner
 from sommelier.tracking.store import open_store
 from tests.programs import SMALL, distinct_reviews
 
@@ -11,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("workdir")
 
 def winner():
     store = open_store(None)
-    return find_winner(store, store.latest_experiment())
+    return find_winner(store)
 
 
 def test_a_lone_run_with_validation_rows_does_not_win_for_that():
@@ -20,10 +22,13 @@ def test_a_lone_run_with_validation_rows_does_not_win_for_that():
     assert (winner().run.run_id, winner().doubts) == (good.run_id, [])
 
 
-def test_runs_that_could_not_be_ranked_are_counted():
-    sommelier.run([*SMALL, "model=nb"])
+def test_a_clearly_better_run_wins_though_it_could_not_be_ranked():
+    good = sommelier.run([*SMALL, "model=nb"])
     sommelier.sweep([*SMALL, "model=majority", "features=bow,length", "split.validation=0.1"])
-    assert winner().doubts[0].startswith("Not considered: 1 config ")
+    assert winner().run.run_id == good.run_id
+    named = find_winner(open_store(None), good.experiment)
+    assert named.run.params["model"] == "majority"
+    assert named.doubts[0].startswith("Not ranked with it: 1 config ")
 
 
 def test_a_winner_on_outdated_data_points_to_the_current_one():
@@ -37,7 +42,7 @@ def test_a_winner_on_outdated_data_points_to_the_current_one():
         results.append(sommelier.run(settings))
     (doubt,) = winner().doubts
     assert winner().run.run_id == results[0].run_id
-    assert "data changed" in doubt and doubt.endswith(f"--run {results[1].run_id[:8]}.")
+    assert "data changed" in doubt and doubt.endswith(f"--run {results[1].run_id[:8]}).")
 
 
 def test_the_winner_of_one_split_points_to_the_winner_of_several():
@@ -50,4 +55,39 @@ def test_the_winner_of_one_split_points_to_the_winner_of_several():
         sommelier.run([*SMALL, "model=nb", f"split.seed={seed}"])
     (doubt,) = winner().doubts
     assert winner().run.params["model"] == "nb"
-    assert "several splits" in doubt and doubt.endswith(f"--run {first.run_id[:8]}.")
+    assert "several splits" in doubt and doubt.endswith(f"--run {first.run_id[:8]}).")
+
+
+def test_throwaways_and_the_demo_do_not_take_over():
+    distinct_reviews(900).to_csv("reviews.csv")
+    own = ["data=file", "data.path=reviews.csv", "data.text=description", "features=bow"]
+    good = sommelier.run([*own, "data.label=variety", "model=nb"])
+    throwaway = sommelier.run([*own, "data.label=variety", "model=majority", "split.seed=1"])
+    assert winner().run.run_id == good.run_id
+    assert good.experiment in winner().reason and throwaway.run_id[:8] in winner().doubts[0]
+
+    sommelier.run([*own, "data.label=variety", "model=nb", "rules.fit_on_train=false"])
+    sommelier.run([*SMALL, "model=nb"])
+    assert winner().run.run_id == good.run_id
+    assert "rules off" in winner().doubts[0] and "demo" in winner().doubts[1]
+
+    as_good = sommelier.run([*own, "data.label=variety", "model=nb", "split.seed=2"])
+    assert winner().run.run_id == as_good.run_id
+    other_target = sommelier.run([*own, "data.label=country", "model=majority"])
+    assert winner().run.run_id == other_target.run_id
+
+
+def test_a_data_file_that_changed_on_disk_is_noticed_without_a_new_run(
+    tmp_path_factory, monkeypatch
+):
+    reviews = distinct_reviews(300)
+    reviews.to_csv("wine.csv")
+    result = sommelier.run(["data.path=wine.csv", "filter=none", "features=bow", "model=nb"])
+    store, file = open_store(None), Path("wine.csv").absolute()
+    assert data_change(result, store) is None
+    reviews[1:].to_csv(file)
+    assert "wine.csv is not what it was" in winner().doubts[0]
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    assert data_change(result, store)
+    file.unlink()
+    assert data_change(result, store) is None

@@ -1,37 +1,39 @@
-"""What the report draws from the runs' scores alone."""
+"""The report's charts, as numbers that its templates draw."""
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sommelier.comparison.board import Leaderboard, Row
+import numpy as np
 
-MOST_CURVES = 8
-TRAIN_ROWS = "split.train_rows"
+from sommelier.comparison.leaderboard import Leaderboard, Row
+from sommelier.comparison.notes import number
+from sommelier.comparison.ranking import TRAINING_SIZES
+from sommelier.comparison.tables import method_name
+from sommelier.evaluation.scatter_plot import round_ticks
+
+LINES_PER_CHART = 8  # as many as there are colours to tell apart
 
 
 @dataclass(frozen=True)
-class Scale:
-    """An axis between round numbers."""
-
-    ticks: list[float]
+class Axis:
+    low: float
+    high: float
+    ticks: dict[float, str]
 
     @classmethod
-    def over(cls, values: Sequence[float]) -> "Scale":
-        low, high = min(values), max(values)
-        steps = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25, 0.5)
-        step = next(step for step in steps if 4 * step >= high - low)
-        first = math.floor(low / step)
-        last = max(math.ceil(high / step), first + 1)
-        return cls([round(number * step, 3) for number in range(first, last + 1)])
+    def over(cls, values: Sequence[float], percent: bool = False) -> "Axis":
+        """Between round numbers."""
+        ticks = round_ticks(min(values), max(values))
+        shown = [round(100 * tick, 9) if percent else tick for tick in ticks]
+        digits = max(len(f"{tick:.9f}".rstrip("0").partition(".")[2]) for tick in shown)
+        names = [f"{tick:,.{digits}f}{'%' * percent}" for tick in shown]
+        return cls(ticks[0], ticks[-1], dict(zip(ticks, names, strict=True)))
 
-    def label(self, tick: float) -> str:
-        digits = max(len(f"{each:g}".partition(".")[2]) for each in self.ticks)
-        return f"{tick:.{digits}f}"
-
-    def percent(self, value: float) -> float:
-        return round(100 * (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0]), 2)
+    def place(self, value: float) -> float:
+        """In percent of the axis."""
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,29 @@ class Score:
     value: float
     low: float
     high: float
+    """Both ends are the value itself where the metric has no interval."""
 
     @classmethod
-    def of(cls, row: Row, part: str) -> "Score":
-        name = f"{part}f1_macro"
-        value = row.entry.mean(name) or 0.0
-        low, high = row.entry.mean(f"{name}_low"), row.entry.mean(f"{name}_high")
+    def of(cls, row: Row, name: str) -> "Score":
+        value = row.contender.mean(name) or 0.0
+        low, high = row.contender.mean(f"{name}_low"), row.contender.mean(f"{name}_high")
         return cls(value, value if low is None else low, value if high is None else high)
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    points: list[tuple[float, float]]
+    marks: list[tuple[float, Score, str]]
+    """Points that get a dot, an interval and a label."""
+
+
+@dataclass(frozen=True)
+class Chart:
+    lines: list[Line]
+    x: Axis
+    y: Axis
+    x_title: str
 
 
 @dataclass(frozen=True)
@@ -57,38 +75,8 @@ class Grid:
     best: dict[tuple[str, str], Row]
 
 
-@dataclass(frozen=True)
-class Curve:
-    row: Row
-    points: list[tuple[int, Score]]
-
-    @property
-    def name(self) -> str:
-        settings = [f"{k}={v}" for k, v in self.row.settings.items() if k != TRAIN_ROWS]
-        return " ".join([f"{self.row.features} · {self.row.model}", *settings])
-
-
-@dataclass(frozen=True)
-class LearningCurves:
-    curves: list[Curve]
-    sizes: list[int]
-    scale: Scale
-
-    def across(self, size: int) -> float:
-        """A size's place on the logarithmic axis, in percent."""
-        return 100 * math.log(size / self.sizes[0]) / math.log(self.sizes[-1] / self.sizes[0])
-
-    @property
-    def labelled_sizes(self) -> list[int]:
-        kept = self.sizes[-1:]
-        for size in reversed(self.sizes):
-            if self.across(kept[-1]) - self.across(size) > 8:
-                kept.append(size)
-        return kept
-
-
-def scale_of(scores: Sequence[Score]) -> Scale:
-    return Scale.over([end for score in scores for end in (score.low, score.high)])
+def axis_of(scores: Sequence[Score]) -> Axis:
+    return Axis.over([end for score in scores for end in (score.low, score.high)])
 
 
 def grid(board: Leaderboard) -> Grid | None:
@@ -100,18 +88,56 @@ def grid(board: Leaderboard) -> Grid | None:
     return Grid(features, models, best) if len(best) > 1 else None
 
 
-def learning_curves(board: Leaderboard) -> LearningCurves | None:
-    by_config: dict[frozenset, dict[int, Row]] = defaultdict(dict)
+def learning_curves(board: Leaderboard) -> list[Chart]:
+    """A line for each config that ran at several sizes, on as many charts as they need."""
+    by_config: dict[str, dict[int, Score]] = defaultdict(dict)
     for row in board.rows:
-        if row.rank and (size := row.entry.mean("n_train")):
-            config = frozenset(item for item in row.entry.settings.items() if item[0] != TRAIN_ROWS)
-            by_config[config].setdefault(round(size), row)
-    curves = [
-        Curve(rows[max(rows)], [(size, Score.of(rows[size], board.part)) for size in sorted(rows)])
-        for rows in by_config.values()
-        if len(rows) > 1
-    ][:MOST_CURVES]
+        if row.rank and (size := row.contender.mean("n_train")):
+            settings = {k: v for k, v in row.settings.items() if k not in TRAINING_SIZES}
+            name = method_name(row.features, row.model, settings)
+            by_config[name].setdefault(round(size), Score.of(row, board.ranking.score_name))
+    curves = {
+        name: sorted(by_size.items()) for name, by_size in by_config.items() if len(by_size) > 1
+    }
     if not curves:
-        return None
-    sizes, scores = zip(*(point for curve in curves for point in curve.points), strict=True)
-    return LearningCurves(curves, sorted(set(sizes)), scale_of(scores))
+        return []
+    sizes, scores = zip(*(point for points in curves.values() for point in points), strict=True)
+    low, high = math.log(min(sizes)), math.log(max(sizes))
+    ticks = {high: f"{max(sizes):,}"}
+    for size in sorted(sizes, reverse=True):
+        if min(ticks) - math.log(size) > (high - low) / 6:
+            ticks[math.log(size)] = f"{size:,}"
+    lines = [
+        Line(
+            name,
+            [(math.log(size), score.value) for size, score in points],
+            [(math.log(n), s, f"{n:,} rows: {number(s.value, s.value)}") for n, s in points],
+        )
+        for name, points in curves.items()
+    ]
+    x, y, title = Axis(low, high, ticks), axis_of(scores), "training rows (logarithmic)"
+    starts = range(0, len(lines), LINES_PER_CHART)
+    return [Chart(lines[start : start + LINES_PER_CHART], x, y, title) for start in starts]
+
+
+def precision_line(name: str, right: np.ndarray, confidence: np.ndarray) -> Line:
+    """The share that is right among the surest rows. Equally sure rows are answered together."""
+    order = np.argsort(-confidence, kind="stable")
+    answered = np.flatnonzero(np.diff(confidence[order], append=-np.inf)) + 1
+    coverage, precision = answered / len(right), np.cumsum(right[order])[answered - 1] / answered
+
+    def reaching(shares: np.ndarray) -> list[tuple[float, float]]:
+        places = np.unique(np.searchsorted(coverage, shares))
+        return list(zip(coverage[places].tolist(), precision[places].tolist(), strict=True))
+
+    marks = [
+        (x, Score(y, y, y), f"{y:.1%} right of {x:.0%} answered")
+        for x, y in reaching(np.arange(1, 5) / 4)
+    ]
+    return Line(name, reaching(np.arange(5, 101) / 100), marks)
+
+
+def precision_chart(lines: list[Line]) -> Chart:
+    x = Axis(0, 1, {quarter / 4: f"{quarter / 4:.0%}" for quarter in range(5)})
+    y = Axis.over([1, 0.99, *(y for line in lines for _, y in line.points)], percent=True)
+    return Chart(lines, x, y, "coverage: the share of rows answered")

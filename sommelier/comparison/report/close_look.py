@@ -1,113 +1,201 @@
-"""What the report reads from the stored artifacts of the top two runs."""
+"""What the report reads from the stored predictions of the top runs."""
 
-import json
+import base64
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from sommelier.comparison.board import Leaderboard, Row
-from sommelier.comparison.pairing import UnreadablePredictions, read_predictions
-from sommelier.evaluation.outcomes import Outcomes
+from sommelier.comparison.leaderboard import Leaderboard, Row
+from sommelier.comparison.notes import counted, number
+from sommelier.comparison.pairing import UnreadablePredictions, aligned, read_json, read_predictions
+from sommelier.comparison.report import charts
+from sommelier.comparison.tables import method_name
+from sommelier.evaluation import confusion_plot
+from sommelier.evaluation.outcomes import Outcomes, labels_in
+from sommelier.evaluation.scatter_plot import scatter_picture
+from sommelier.tasks import Classes, Number
 from sommelier.tracking import schema
-from sommelier.tracking.stored_run import StoredRun
 
 EXAMPLES = 6
 CONFUSIONS = 8
+TOP_RUNS = 4
+FEW_CLASSES = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Side:
     row: Row
     predictions: pd.DataFrame
-    outcomes: Outcomes
+    classes: list[str]
+
+    @cached_property
+    def outcomes(self) -> Outcomes:
+        return Outcomes.of(self.predictions, self.classes)
 
     @property
-    def right(self) -> np.ndarray:
-        return self.outcomes.right
+    def misses(self) -> pd.Series:
+        return (self.predictions["predicted"] - self.predictions["true"]).abs()
 
     @property
-    def cells(self) -> list[tuple[int, int, int]]:
-        """True class, predicted class and count of every cell that is not empty."""
-        confusion = self.outcomes.confusion
-        return [(t, p, int(confusion[t, p])) for t, p in np.argwhere(confusion).tolist()]
+    def commonest_mistakes(self) -> list[tuple[str, str, int]]:
+        counts = self.outcomes.confusion
+        cells = [(t, p) for t, p in np.argwhere(counts).tolist() if t != p]
+        cells.sort(key=lambda cell: -counts[cell])
+        return [(self.classes[t], self.classes[p], counts[t, p]) for t, p in cells[:CONFUSIONS]]
 
-    @property
-    def commonest_mistakes(self) -> list[tuple[int, int, int]]:
-        mistakes = [cell for cell in self.cells if cell[0] != cell[1]]
-        return sorted(mistakes, key=lambda cell: -cell[2])[:CONFUSIONS]
+    def confusion_picture(self) -> "Picture":
+        zoom = 2 if len(self.classes) <= 3 * FEW_CLASSES else 1
+        png = confusion_plot.confusion_picture(self.outcomes.confusion, self.classes, zoom=zoom)
+        return Picture(png, zoom)
+
+    def scatter_picture(self) -> "Picture":
+        true, predicted = (self.predictions[side].to_numpy() for side in ("true", "predicted"))
+        return Picture(scatter_picture(true, predicted), 1)
 
 
 @dataclass(frozen=True)
-class Disagreement:
-    count: int
-    examples: list[tuple[str, str, str, str]]
-    """Text, true label, and the two predictions."""
+class Picture:
+    png: bytes
+    zoom: int
+
+    @property
+    def address(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.png).decode()
+
+    @property
+    def width(self) -> int:
+        return int.from_bytes(self.png[16:20]) // self.zoom  # from the PNG's header
+
+
+@dataclass(frozen=True)
+class Quotes:
+    title: str
+    examples: list[list[str]]
+    """The text, the truth, and each side's prediction."""
 
 
 @dataclass(frozen=True, eq=False)
 class CloseLook:
-    classes: list[str]
+    top: list[Side]
+    """The best runs on the same rows; a baseline that the user chose comes second."""
+    numbers: bool
+    one_class_each: bool
     ordered: bool
-    sides: list[Side]
-    """The best row, then the next one on the same rows, if there is one."""
+
+    @property
+    def sides(self) -> list[Side]:
+        return self.top[:2]
+
+    @property
+    def classes(self) -> list[str]:
+        return self.top[0].classes
 
     @property
     def gaps(self) -> list[float]:
-        return (self.sides[0].outcomes.counts.f1 - self.sides[-1].outcomes.counts.f1).tolist()
+        first, second = (side.outcomes.counts.f1 for side in (self.sides[0], self.sides[-1]))
+        return (first - second).tolist()
 
     @property
     def class_order(self) -> list[int]:
-        present = np.flatnonzero(self.sides[0].outcomes.counts.support).tolist()
-        gaps = self.gaps
-        return present if self.ordered else sorted(present, key=lambda number: -abs(gaps[number]))
+        outcomes, gaps = self.top[0].outcomes, self.gaps
+        present = np.flatnonzero(outcomes.present).tolist()
+        if self.ordered:
+            return present
+        return sorted(present, key=lambda place: (-abs(gaps[place]), outcomes.counts.f1[place]))
 
-    def disagreements(self) -> list[Disagreement]:
-        """Rows where only the first is right, only the second, and neither."""
-        first, second = self.sides
-        differ = first.predictions["predicted"] != second.predictions["predicted"]
-        table = first.predictions[["text", "true", "predicted"]].assign(
-            other=second.predictions["predicted"]
-        )
-        found = []
-        for kind in (first.right, second.right, ~first.right & ~second.right):
-            rows = table[differ & kind]
-            sample = rows.sample(min(EXAMPLES, len(rows)), random_state=0)
-            found.append(Disagreement(len(rows), list(sample.itertuples(index=False, name=None))))
+    @property
+    def numbered_classes(self) -> list[tuple[int, str]]:
+        """Those that the picture cannot name, for want of a font or of room."""
+        pairs = zip(self.classes, confusion_plot.shown_labels(self.classes), strict=True)
+        return [
+            (n, name) for n, (name, shown) in enumerate(pairs, 1) if name.split() != shown.split()
+        ]
+
+    def precision_chart(self) -> charts.Chart | None:
+        lines = [
+            charts.precision_line(
+                method_name(side.row.features, side.row.model, side.row.settings),
+                side.outcomes.right,
+                sure.fillna(-1).to_numpy(float),
+            )
+            for side in self.top
+            if (sure := side.predictions.get("confidence")) is not None and sure.nunique() > 1
+        ]
+        return charts.precision_chart(lines) if lines else None
+
+    def quotes(self) -> list[Quotes]:
+        found = self._misses() if self.numbers else self._mistakes()
+        columns = [self.top[0].predictions[name] for name in ("text", "true")]
+        columns += [side.predictions["predicted"] for side in self.sides]
+        return [
+            Quotes(title, [[_text(column[row]) for column in columns] for row in rows[:EXAMPLES]])
+            for title, rows in found.items()
+            if len(rows)
+        ]
+
+    def _misses(self) -> dict[str, pd.Index]:
+        first = self.top[0].misses
+        found = {"The largest misses": first.nlargest(EXAMPLES).index}
+        for second in self.sides[1:]:
+            lead = second.misses - first
+            for name, own in (("A", lead), ("B", -lead)):
+                title = f"{name} is closer: {counted((own > 0).sum(), 'row')}"
+                found[title] = own[own > 0].nlargest(EXAMPLES).index
         return found
+
+    def _mistakes(self) -> dict[str, pd.Index]:
+        """Where one run is right, rows come at random; where none is, the surest come first."""
+        rows = self.top[0].predictions.sample(frac=1, random_state=0)
+        surest = rows.index
+        if "confidence" in rows:
+            surest = rows.sort_values("confidence", ascending=False, kind="stable").index
+        a, b = self.sides[0].outcomes, self.sides[-1].outcomes
+        wrong = surest[(~a.right & ~b.right)[surest]]
+        if a is b:
+            return {f"Wrong: {counted(len(wrong), 'row')}": wrong}
+        differ = ~Outcomes(a.predicted, b.predicted).right[wrong]
+        found = {}
+        for name, only in (("A", a.right & ~b.right), ("B", b.right & ~a.right)):
+            title = f"Only {name} is right: {counted(only.sum(), 'row')}"
+            found[title] = rows.index[only[rows.index]]
+        title = f"Both are wrong: {counted(len(wrong), 'row')}"
+        title += f", {(~differ).sum():,} of them with the same answer"
+        return found | {title: wrong[differ.argsort(kind="stable")]}
 
 
 def close_look(board: Leaderboard) -> CloseLook | None:
-    best = board.rows[0]
-    splits = best.entry.splits(board.part)
-    chosen = [(best, best.entry.run)]
-    for row in islice((row for row in board.rows if row.difference), 1):
-        theirs = row.entry.splits(board.part)
-        shared = next(split for split in splits if split in theirs)
-        chosen = [(best, splits[shared][0]), (row, theirs[shared][0])]
-    try:
-        frames = [
-            read_predictions(run, board.part, ["row", "text", "true", "predicted"])
-            .sort_values("row")
-            .reset_index(drop=True)
-            for _, run in chosen
-        ]
-    except UnreadablePredictions:
+    reference, part = board.reference, board.part
+    if not reference:
         return None
-    stored = read_json(chosen[0][1], schema.CLASSES) or {}
-    seen = {label for frame in frames for side in ("true", "predicted") for label in frame[side]}
-    classes = list(dict.fromkeys([*stored.get("classes", []), *sorted(seen)]))
-    sides = [
-        Side(row, frame, Outcomes.of(frame, classes))
-        for (row, _), frame in zip(chosen, frames, strict=True)
-    ]
-    return CloseLook(classes, stored.get("ordered", False), sides)
+    rows = [row for row in board.rows if row.difference or row is reference]
+    if reference is not rows[0]:
+        rows.remove(reference)
+        rows.insert(1, reference)
+    splits = [row.contender.splits(part) for row in rows]
+    split = next(each for each in splits[0] if each in splits[:2][-1])
+    runs = [(row, own[split][0]) for row, own in zip(rows, splits, strict=True) if split in own]
+    frames: dict[Row, pd.DataFrame] = {}
+    for row, run in runs[:TOP_RUNS]:
+        with suppress(UnreadablePredictions):
+            frame = read_predictions(run, part, texts=not frames)
+            frames[row] = aligned(frame, next(iter(frames.values()), frame))
+    if not frames:
+        return None
+    kind, stored = board.ranking.kind, read_json(runs[0][1], schema.CLASSES)
+    classes = []
+    if kind is not Number:
+        seen = labels_in(*(f[side] for f in frames.values() for side in ("true", "predicted")))
+        classes = list(dict.fromkeys([*stored.get("classes", []), *sorted(seen)]))
+    top = [Side(row, frame, classes) for row, frame in frames.items()]
+    return CloseLook(top, kind is Number, kind is Classes, stored.get("ordered", False))
 
 
-def read_json(run: StoredRun, name: str) -> Any:
-    try:
-        return json.loads(run.artifact(name).read_bytes())
-    except (OSError, ValueError):
-        return None
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if value.is_integer() else number(value, value)
+    if isinstance(value, np.ndarray):
+        return ", ".join(sorted(value)) or "(none)"
+    return str(value)

@@ -1,19 +1,21 @@
-"""Fills the report's template."""
+"""Fills the report's templates."""
 
 from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import sommelier
-from sommelier.comparison.board import Leaderboard
-from sommelier.comparison.cells import columns, summary
+from sommelier.comparison import tables
+from sommelier.comparison.across_data import AcrossData
 from sommelier.comparison.notes import counted
+from sommelier.comparison.pairing import read_json
+from sommelier.comparison.ranking import PART_NAMES
 from sommelier.comparison.report import charts
-from sommelier.comparison.report.close_look import close_look, read_json
+from sommelier.comparison.report.close_look import FEW_CLASSES, close_look
 from sommelier.tracking import schema
 
 
-def render(board: Leaderboard) -> str:
+def render(board: tables.Comparison) -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -22,18 +24,24 @@ def render(board: Leaderboard) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"score": "{:.3f}".format, "count": "{:,}".format, "counted": counted}
-    scores = {row: charts.Score.of(row, board.part) for row in board.rows if row.rank}
-    latest = max(row.entry.started for row in board.rows)
+    shared = {"board": board, "summary": tables.summary(board), "version": sommelier.__version__}
+    if isinstance(board, AcrossData):
+        template = environment.get_template("across_data.html")
+        return template.render(shared, table=tables.paper_columns(board))
+
+    scores = {row: charts.Score.of(row, board.ranking.score_name) for row in board.rows if row.rank}
+    latest = max(row.contender.started for row in board.rows)
     return environment.get_template("report.html").render(
-        board=board,
-        summary=summary(board),
-        table={column.key: column for column in columns(board)},
+        shared,
+        on=PART_NAMES[board.part],
+        metric=board.ranking.metric,
+        table=tables.columns(board),
         scores=scores,
-        scale=charts.scale_of(list(scores.values())),
+        axis=charts.axis_of(list(scores.values())),
         grid=charts.grid(board),
         learning=charts.learning_curves(board),
         look=close_look(board),
-        audit=read_json(board.rows[0].entry.run, schema.LEAK_AUDIT),
+        few_classes=FEW_CLASSES,
+        audit=read_json(board.rows[0].run, schema.LEAK_AUDIT),
         date=datetime.fromtimestamp(latest, UTC).date().isoformat(),
-        version=sommelier.__version__,
     )
