@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sommelier.errors import SommelierError
+from sommelier.support.digests import file_digest
 
 if TYPE_CHECKING:
     from sommelier.tracking.store import Store
@@ -14,23 +15,32 @@ if TYPE_CHECKING:
 _DATA_PATHS = ("data.path", "data.validation_path", "data.test_path")  # in the order of the digest
 
 
-def check_replaceable(outputs: Mapping[str, Path], store: "Store") -> None:
-    """Refuse one file named twice, the store's own files, and any file that a run has read."""
+def check_replaceable(
+    outputs: Mapping[str, Path], store: "Store | None", data_hash: str | None = None
+) -> None:
+    """Refuse one file named twice, the store's own files, and any file that a run has read.
+
+    `data_hash` is that of the training data of a model that is used without its store.
+    """
     for (flag, path), (other_flag, other) in combinations(outputs.items(), 2):
         if path.resolve() == other.resolve() or _is_same(path, other):
             raise SommelierError(f"{flag} and {other_flag} both name {path}. Give each its own.")
-    artifacts = store.address.artifact_root
     for flag, path in outputs.items():
-        if not path.is_file():
-            continue
-        is_artifact = artifacts and path.resolve().is_relative_to(artifacts.resolve())
-        if is_artifact or _is_same(path, store.address.file):
-            raise SommelierError(f"{path} is part of the run store. Give {flag} another name.")
-        if setting := next(_settings_that_name(path.resolve(), store), None):
+        if path.is_file() and (role := next(_roles(path.resolve(), store, data_hash), None)):
             raise SommelierError(
-                f"{path} is the {setting} of a run, and {flag} would overwrite it. "
-                f"Give {flag} another name."
+                f"{path} is {role}, and {flag} would overwrite it. Give {flag} another name."
             )
+
+
+def _roles(file: Path, store: "Store | None", data_hash: str | None) -> Iterator[str]:
+    if data_hash and file_digest(file) == data_hash:
+        yield "the model's training data"
+    if store:
+        artifacts = store.address.artifact_root
+        is_artifact = artifacts and file.is_relative_to(artifacts.resolve())
+        if is_artifact or _is_same(file, store.address.file):
+            yield "part of the run store"
+        yield from (f"the {setting} of a run" for setting in _settings_that_name(file, store))
 
 
 def _is_same(path: Path, other: Path | None) -> bool:
@@ -47,7 +57,7 @@ def _settings_that_name(file: Path, store: "Store") -> Iterator[str]:
         return any(map(file.samefile, files_of(place).values()))
 
     project = store.address.file.parent.resolve() if store.address.file else Path.cwd()
-    own_digest = data_digest([file])
+    own_digest = file_digest(file)
     for data_hash, settings in {
         (run.tags.get(DATA_HASH_TAG), tuple(sorted(_paths(run.params).items())))
         for experiment in store.experiments()
@@ -64,7 +74,8 @@ def _settings_that_name(file: Path, store: "Store") -> Iterator[str]:
             common = os.path.commonpath([path.parent for path in data.values()])
             for folder in file.parents:
                 moved = {name: folder / path.relative_to(common) for name, path in data.items()}
-                names = [name for name, place in moved.items() if is_among(place)]
+                near = {n: p for n, p in moved.items() if not p.is_dir() or p in file.parents}
+                names = [name for name, place in near.items() if is_among(place)]
                 if names and data_digest(moved.values()) == data_hash:
                     yield names[0]
 
@@ -78,5 +89,6 @@ def _places(path: Path, project: Path) -> Iterator[Path]:
     """Where a recorded path may be now, even if its content has changed since."""
     yield from (project / path, Path.cwd() / path)
     if path.is_absolute() and not path.is_relative_to(project):
-        for folder in path.parents:
-            yield project / path.relative_to(folder)
+        tails = (path.relative_to(folder) for folder in path.parents)
+        # A bare *.csv would claim every earlier output.
+        yield from (project / tail for tail in tails if not str(tail).startswith("*"))

@@ -6,6 +6,7 @@ import pytest
 from sommelier.cli.overwriting import check_replaceable
 from sommelier.data.sources import LabelledFile
 from sommelier.errors import SommelierError
+from sommelier.support.digests import file_digest
 from sommelier.tracking import schema
 from sommelier.tracking.store import open_store
 
@@ -14,6 +15,7 @@ SOURCES = [
     {"path": "project/data/first.csv", "test_path": "project/data/second.csv"},
     {"path": "project/shards"},
     {"path": "project/part-*.csv"},
+    {"path": "beside/*.csv"},
     {"path": "beside/first.csv", "test_path": "beside/second.csv"},
 ]
 DATA = ["tickets.csv", "data/first.csv", "data/second.csv", "shards/0.csv", "part-0.csv"]
@@ -59,6 +61,13 @@ def test_data_is_known_after_a_move_by_its_content_or_its_place(projects, tmp_pa
     for name in ("renamed.csv", "data/first.csv"):
         with pytest.raises(SommelierError, match=r"is the data\.path of a run"):
             check_replaceable({"--csv": project / name}, store_in(project))
+
+
+def test_a_model_without_a_store_knows_its_data_by_content(projects):
+    data_hash = file_digest(projects["old"] / "tickets.csv")
+    check_replaceable({"--output": projects["new"] / "board.csv"}, None, data_hash)
+    with pytest.raises(SommelierError, match="the model's training data"):
+        check_replaceable({"--output": projects["new"] / "tickets.csv"}, None, data_hash)
 
 
 def test_two_options_cannot_name_one_file(projects, workdir):

@@ -106,7 +106,7 @@ def test_a_table_keeps_its_columns_and_order(predict):
     assert "1 row above the header skipped" in err
 
 
-@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "json", "jsonl", "parquet", "xlsx"])
 def test_the_output_s_extension_names_its_format(predict, workdir, suffix):
     pd.DataFrame({"id": [1, 2], "note": ["courier", None]}).to_parquet("new.parquet")
     files = ["--input", "new.parquet", "--output", f"out.{suffix}"]
@@ -129,6 +129,27 @@ def test_the_only_column_is_the_text(predict):
     )
     Path("new.csv").write_text("message\nlocked\n")
     assert predict("--input", "new.csv").out == "message,predicted\nlocked,login\n"
+
+
+def test_every_row_gets_its_row(predict):
+    Path("new.csv").write_text('body\nrefund\n\n""\nlocked\n')
+    out = predict("--input", "new.csv", "--text", "body").out
+    assert out == "body,predicted\nrefund,billing\n,\n,\nlocked,login\n"
+
+
+def test_a_txt_file_may_be_a_table(predict):
+    Path("new.txt").write_text("subject\tbody\tnote\n\trefund\tlocked password reset\n")
+    assert predict("--input", "new.txt").out.splitlines() == [
+        "subject,body,note,predicted",
+        ",refund,locked password reset,billing",
+    ]
+
+
+def test_redirected_output_is_utf_8_whatever_the_code_page(predict, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
+    predict("--input", "-", stdin="note\nrefund 退款\n")
+    sys.stdout.flush()
+    assert written.getvalue().decode() == "note,predicted\nrefund 退款,billing\n"
 
 
 def test_a_file_of_several_chunks_stays_in_order(predict):

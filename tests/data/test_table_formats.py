@@ -4,9 +4,12 @@ import json
 import lzma
 import pickle
 import zipfile
+from datetime import datetime
+from decimal import Decimal
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -82,6 +85,26 @@ def test_a_truncated_file_is_refused(tmp_path, name):
 def test_the_json_layouts_of_pandas(tmp_path, orient):
     FRAME.to_json(tmp_path / "t.json", orient=orient)
     assert read_table(tmp_path / "t.json", WANTED).frame[FRAME.columns].values.tolist() == CELLS
+
+
+def test_a_lone_nested_record_is_one_row(tmp_path):
+    (tmp_path / "t.json").write_text('[{"data": {"text": "a"}, "notes": [{"id": 1}, {"id": 2}]}]')
+    assert read_table(tmp_path / "t.json", ["data.text"]).column("data.text", "").tolist() == ["a"]
+
+
+def test_parquet_s_types_read_as_text(tmp_path):
+    columns = {
+        "0.1": pa.array([0.1, None], pa.float32()),
+        "1.50": pa.array([Decimal("1.50"), None]),
+        "2024-02-01": pa.array([datetime(2024, 2, 1), None], pa.timestamp("ns")),
+        "true": pa.array([True, None]),
+        "é": pa.array(["é".encode(), None]),
+        "coded": pa.array(["coded", None]).dictionary_encode(),
+        str(2**60 + 1): pa.array([2**60 + 1, None]),
+    }
+    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet", list(columns))
+    assert [table.column(name, "").tolist() for name in columns] == [[n, ""] for n in columns]
 
 
 def test_a_key_that_comes_late_is_in_every_chunk(tmp_path, monkeypatch):

@@ -87,6 +87,7 @@ def test_every_skipped_row_is_counted(read):
     assert read(CLEAN).notes == []
     assert read("Title\n\nbody,queue\na,x\n\n,\nbody,queue\nb\n").notes == [
         "t.csv: 1 row above the header skipped.",
+        "t.csv: 1 blank line at the top skipped.",
         "t.csv: 1 blank line skipped.",
         "t.csv: 1 row with too few cells filled up with empty ones.",
         "t.csv: 1 blank row skipped.",
@@ -272,7 +273,7 @@ def test_the_sms_collection_is_read_line_for_line(real_data):
 
 
 def test_the_spam_file_is_read_as_windows_1252(real_data):
-    with (real_data / "spam.csv").open(encoding="cp1252") as file:
+    with (real_data / "spam.csv").open(encoding="cp1252", newline="") as file:
         _, *rows = csv.reader(file)
     assert len(rows) == 5572
     assert cells(read_table(real_data / "spam.csv", ["v2"])) == rows

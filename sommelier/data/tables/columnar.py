@@ -1,6 +1,7 @@
 """Parquet and Arrow, with the class names that Hugging Face keeps in their metadata."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -52,7 +53,7 @@ def _frame(table: pa.Table, schema: pa.Schema, request: Request) -> pd.DataFrame
     columns = {}
     for name, column in zip(grid.column_names(schema.names, request.name), table, strict=True):
         feature = features.get(name)
-        is_media = pa.types.is_nested(column.type) and "binary" in str(column.type)
+        is_media = re.search(r"binary(?!\w*:)", str(column.type))
         if is_media and not request.streaming and not grid.matching(wanted, name):
             continue
         if classes := _class_names(feature):

@@ -41,6 +41,7 @@ class Shape:
     delimiter: str
     start: int  # the number of lines above the table
     titles: int = 0
+    blanks: int = 0
     top: grid.Row = ()  # the header, or an empty row of the table's width
     regularity: float = 0  # the share of rows that are as wide
     padded: bool = False  # a space follows each delimiter
@@ -54,6 +55,7 @@ def read_delimited(path: Path, request: Request) -> Iterator[pd.DataFrame]:
     shape = _find_shape(path, request)
     request.found["delimiter"] = shape.delimiter.strip(_ONE_COLUMN) or None
     request.note_count(shape.titles, "row{s} above the header")
+    request.note_count(shape.blanks, "blank line{s} at the top")
     if not request.streaming and (frame := _read_flawless(path, shape, request)) is not None:
         return grid.data_rows([frame], shape.top, request)
     rows = _fitted_rows(path, _fitting_shape(path, shape, request), request)
@@ -220,4 +222,5 @@ def _measure(path: Path, shape: Shape, request: Request) -> Shape:
         return replace(shape, top=[""] * width)
     if not shape.padded and width > 1 and all(cell.startswith(" ") for cell in top[1:]):
         return _measure(path, replace(shape, padded=True), request)
-    return replace(shape, start=line - 1, titles=titles, top=top)
+    blanks = line - 1 - shape.start - titles
+    return replace(shape, start=line - 1, titles=titles, blanks=blanks, top=top)

@@ -100,7 +100,7 @@ def _is_table(lines: list[str], layout: Layout, delimiter: str | None, header: b
 
 
 def _starts_with_header(table: Table) -> bool:
-    top = table.frame.head(1).to_numpy().ravel().tolist()
+    top = [str(cell) for cell in table.cells.head(1).to_numpy().ravel()]
     return bool(grid.matching(top, "text")) or top == list(table.cells)
 
 

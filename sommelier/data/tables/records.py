@@ -77,8 +77,12 @@ def _rows_within(value: Any, request: Request) -> list[Any] | None:
         return [dict(zip(map(str, value["columns"]), row, strict=False)) for row in value["data"]]
     parts = list(value.values())
     has_wanted = any(grid.matching(value, name) for name in request.wanted)
+    is_numbered = _all_are(dict, parts) and all(key.isdigit() for part in parts for key in part)
+    paths = [name.split(".")[0] for name in request.wanted if "." in name]
+    if not is_numbered and any(name in value for name in paths):  # a lone nested record
+        return None
     if _all_are(dict, parts):
-        if not has_wanted and not all(key.isdigit() for part in parts for key in part):
+        if not has_wanted and not is_numbered:
             return parts
         index = dict.fromkeys(chain.from_iterable(parts))
         return [{name: column.get(row) for name, column in value.items()} for row in index]

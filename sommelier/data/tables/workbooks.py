@@ -27,6 +27,7 @@ def read_workbook(path: Path, request: Request) -> Iterator[pd.DataFrame]:
     start, top = opening[titles]
     request.found["sheet"] = sheet.name
     request.note_count(titles, "row{s} above the header")
+    request.note_count((start - titles) * request.header, "blank row{s} at the top")
     rows = islice(sheet.iter_rows(), start + 1 if request.header else 0, None)
     cells = pd.DataFrame([list(map(_typed, row)) for row in rows], None, range(len(top)), object)
     return grid.data_rows([cells], top, request)
