@@ -1,73 +1,83 @@
 """The leak audit: what could flatter a score, counted from the rows that a run really uses."""
 
+import string
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from sommelier.data.dataset import Check
+from sommelier.data.folding import text_hashes
 from sommelier.data.splits import Fold
+from sommelier.data.targets import Labels
+from sommelier.data.texts import Texts
+from sommelier.tasks import LabelSets, Number
 from sommelier.text.mask import mentions
 
 
-def audit(rows: pd.DataFrame, folds: Sequence[Fold], fit_on_train: bool) -> list[Check]:
-    """Texts that are equal share a `twin` id; those equal but for their digits, a `template`."""
-    first = folds[0]
-    used = rows.iloc[np.concatenate([first.train, first.validation, first.test])]
+def audit(
+    texts: Texts, labels: Labels, groups: np.ndarray | None, folds: Sequence[Fold], on_train: bool
+) -> list[Check]:
+    used = np.concatenate([folds[0].train, folds[0].scored])
     tested = sum(len(fold.test) for fold in folds)
-    labelled = rows[rows["true"] != ""]
-    labels_per_text = labelled.groupby("twin")["true"].nunique()
+    labels_per_text = pd.Series(labels.codes)[labels.known].groupby(texts.twins[labels.known])
+    disputed = labels_per_text.nunique() > 1
 
-    def shared_with_training(column: str) -> int:
-        values = rows[column]
-        return sum(int(values.iloc[f.test].isin(values.iloc[f.train]).sum()) for f in folds)
+    def in_training(keys: np.ndarray) -> np.ndarray:
+        return np.concatenate([pd.Index(keys[f.test]).isin(keys[f.train]) for f in folds])
 
-    def stating(texts: pd.DataFrame, column: str) -> pd.DataFrame:
-        return texts[mentions(texts[column].tolist(), texts["true"].tolist())]
-
-    stated = stating(used, "text")
+    twin = in_training(texts.twins)
+    near = np.concatenate([texts.near.among(fold.test, fold.train) for fold in folds])
+    numbered = in_training(text_hashes(texts.folded, without=string.digits))
+    stated = _stating(texts.typed, labels, used)
     checks = [
-        Check(
-            "test_rows_with_twin",
-            "Test rows with a twin in training",
-            shared_with_training("twin"),
-            tested,
-        ),
-        Check(
+        ("test_rows_with_twin", "Test rows with a twin in training", twin),
+        ("test_rows_with_near_twin", "Other test rows with a near-twin in training", near & ~twin),
+        (
             "test_rows_with_number_twin",
             "Other test rows that differ from a training row only in their digits",
-            shared_with_training("template") - shared_with_training("twin"),
-            tested,
+            numbered & ~twin,
         ),
-        Check(
+        (
+            "rows_with_near_twin",
+            "Rows in a family of near-twins",
+            pd.Index(texts.near.families[used]).duplicated(keep=False),
+        ),
+        (
             "repeated_texts",
             "Rows read that repeat an earlier text",
-            int(rows["twin"].duplicated().sum()),
-            len(rows),
+            pd.Index(texts.twins).duplicated(),
         ),
-        Check(
+        (
             "twins_with_different_labels",
             "Distinct texts read that occur with different labels",
-            int((labels_per_text > 1).sum()),
-            len(labels_per_text),
+            disputed,
         ),
-        Check("texts_with_label", "Texts that contain their label", len(stated), len(used)),
-        Check(
+        ("texts_with_label", "Texts that contain their label", np.isin(used, stated)),
+        (
             "texts_stating_label",
             "Texts that still contain it for the model",
-            len(stating(stated, "masked")),
-            len(used),
+            np.isin(used, _stating(texts.masked, labels, stated)),
         ),
-        Check(
+        (
             "test_rows_fitted",
             "Test rows that the features were fitted on",
-            0 if fit_on_train else tested,
-            tested,
+            np.full(tested, not on_train),
         ),
     ]
-    if "group" in rows:
+    if groups is not None:
         description = "Test rows whose group is in training"
-        checks.append(
-            Check("test_rows_with_group", description, shared_with_training("group"), tested)
-        )
-    return checks
+        checks.append(("test_rows_with_group", description, in_training(groups)))
+    return [Check(name, words, int(marks.sum()), len(marks)) for name, words, marks in checks]
+
+
+def _stating(texts: pd.Series, labels: Labels, rows: np.ndarray) -> np.ndarray:
+    """The rows whose text holds their class, their number, or one of their labels."""
+    true = labels.true.iloc[rows]
+    if labels.kind is LabelSets:
+        true = true.explode().dropna()
+    if labels.kind is Number:
+        true = true[texts.iloc[rows].str.contains(r"\d")]
+        pairs = zip(texts[true.index].str.findall(r"\d+(?:\.\d+)?"), true.abs(), strict=True)
+        return true.index.to_numpy()[[number in map(float, found) for found, number in pairs]]
+    return true.index.to_numpy()[mentions(texts[true.index].tolist(), true.tolist())]

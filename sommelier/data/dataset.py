@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from sommelier.data.splits import Fold, Positions, Strata
+from sommelier.data.twins import SeenTexts
 from sommelier.errors import first_few
-from sommelier.tasks import Task
+from sommelier.tasks import Classes, LabelSets, Task
 from sommelier.text.mask import Mask
 
 
@@ -27,13 +28,17 @@ class Check:
 @dataclass(frozen=True)
 class Dataset:
     rows: pd.DataFrame
-    """Every row read: `id`, `row`, `text`, `masked`, `true` and, at times, `value` and `group`."""
+    """Every row read: its `row` in the file, an `id` by content, `text`, `masked` (empty where
+    the row is not needed) and `true`. Ordered labels add `value`; rows that are not independent
+    of each other share a `group`."""
     folds: list[Fold]
     whole: Fold
     """What the saved model trains on: under cross-validation, all rows."""
     strata: Strata
     task: Task
     columns: pd.DataFrame
+    """The other columns that features read, aligned with `rows`."""
+    is_one_file: bool
     mask: Mask
     layout: dict[str, Any]
     counts: pd.DataFrame
@@ -56,6 +61,9 @@ class Dataset:
     def labels(self, rows: Positions) -> np.ndarray:
         return self.rows["true"].iloc[rows].to_numpy(dtype=object).astype(str)  # quicker to sort
 
+    def seen(self, rows: Positions) -> SeenTexts:
+        return SeenTexts.of(self.rows["masked"].iloc[rows])
+
     def summary(self) -> str:
         """The rows kept at each step, for people."""
         lines = [f"  {note}" for note in self.notes]
@@ -66,18 +74,21 @@ class Dataset:
         parts = {"training": fold.train, "validation": fold.validation, "test": fold.test}
         sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items() if len(rows))
         split = f"{count} folds" if count > 1 else f"{sizes} rows"
-        lines.append(f"{len(self.classes):>11,} classes; {split}")
+        if isinstance(self.task, Classes | LabelSets):
+            noun = "classes" if isinstance(self.task, Classes) else "labels, any number a row"
+            lines.append(f"{len(self.task.classes):>11,} {noun}; {split}")
+        else:
+            lines.append(f"{'1':>11} number; {split}")
         return "\n".join([*lines, *self._missing_classes(), *self._findings()])
 
     def _missing_classes(self) -> list[str]:
         labels, lines = self.rows["true"], []
-        trained = set(labels.iloc[np.concatenate([f.train for f in self.folds])].unique())
-        tested = set(labels.iloc[np.concatenate([f.test for f in self.folds])].unique())
-        for present, problem in (
-            (trained, "No training rows, so never predicted"),
-            (tested, "No test rows, so not in the test scores"),
+        for parts, problem in (
+            ([fold.train for fold in self.folds], "No training rows, so never predicted"),
+            ([fold.test for fold in self.folds], "No test rows, so not in the test scores"),
         ):
-            if missing := [name for name in self.classes if name not in present]:
+            present = set(labels.iloc[np.concatenate(parts)].drop_duplicates().explode())
+            if missing := [name for name in self.task.classes if name not in present]:
                 lines.append(f"{problem}: {first_few(missing)}.")
         return lines
 
@@ -86,6 +97,8 @@ class Dataset:
         twins, numbered = leaks["test_rows_with_twin"], leaks["test_rows_with_number_twin"]
         if twins.count:
             lines.append(f"Leak audit: {twins.share} of the test rows have a twin in training.")
+        if (near := leaks["test_rows_with_near_twin"]).count:
+            lines.append(f"Leak audit: {near.share} of the test rows have a near-twin in training.")
         if numbered.count > numbered.of / 100:
             lines.append(
                 f"Leak audit: {numbered.share} of the test rows differ from a training row only in "
@@ -93,9 +106,10 @@ class Dataset:
             )
         stating, disputed = leaks["texts_stating_label"], leaks["twins_with_different_labels"]
         if stating.count > stating.of / 5:
+            cure = "target.mask_terms or, for a column, target.mask_labels=true"
             lines.append(
                 f"Leak audit: {stating.share} of the texts contain their own label. If that gives "
-                "it away, mask it with target.mask_terms or, for a column, target.mask_labels=true."
+                f"it away, mask it with {cure if self.task.classes else 'target.mask_patterns'}."
             )
         if disputed.count > disputed.of / 100:
             lines.append(f"{disputed.share} of the distinct texts occur with different labels.")

@@ -1,27 +1,32 @@
 """Which rows take part: the options of the `filter` group."""
 
+import re
 from functools import partial
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt
 
+from sommelier.data.columns import kind_of
 from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
+from sommelier.data.tables import parse_date
 from sommelier.errors import SommelierError, suggestion
 from sommelier.support.options import Options
 
 Values = str | list[str]
+Bound = Annotated[float | str, Field(union_mode="left_to_right")]
 
 
 class RowFilter(Options):
     drop_identical_rows: bool = False
     keep: dict[str, Values] = {}
     drop: dict[str, Values] = {}
-    at_least: dict[str, float] = {}
-    at_most: dict[str, float] = {}
+    at_least: dict[str, Bound] = {}
+    at_most: dict[str, Bound] = {}
     longer_than: NonNegativeInt = 0
     min_rows: NonNegativeInt = 0
     per: Column | None = None
@@ -34,17 +39,17 @@ class RowFilter(Options):
         for column, values in self.drop.items():
             drop(_among(rows, column, values, "filter.drop"), f"filter.drop.{column}")
         for column, low in self.at_least.items():
-            drop(~rows.numbers(column, "filter.at_least").ge(low), f"filter.at_least.{column}")
+            drop(~_within(rows, column, low, "at_least"), f"filter.at_least.{column}")
         for column, high in self.at_most.items():
-            drop(~rows.numbers(column, "filter.at_most").le(high), f"filter.at_most.{column}")
+            drop(~_within(rows, column, high, "at_most"), f"filter.at_most.{column}")
 
-    def thin(self, rows: Rows, ledger: Ledger) -> None:
+    def thin(self, rows: Rows, texts: pd.Series, ledger: Ledger) -> None:
         """The rest, which counts rows and so waits until duplicates are gone."""
         drop = partial(_drop, rows, ledger)
         if self.drop_identical_rows:
             drop(ledger.repeats(rows.content_ids(), rows.splittable), "identical row")
         if self.longer_than:
-            short = rows.texts.str.len() <= self.longer_than
+            short = texts.str.len() <= self.longer_than
             drop(short, f"text of at most {self.longer_than} characters (filter.longer_than)")
         if self.min_rows:
             per = rows.source.category if self.per is None else self.per
@@ -56,6 +61,27 @@ class RowFilter(Options):
 def _drop(rows: Rows, ledger: Ledger, marked: pd.Series | np.ndarray, reason: str) -> None:
     """Fixed test and validation files are left whole."""
     ledger.drop(np.asarray(marked) & rows.splittable, reason)
+
+
+def _within(rows: Rows, column: str, bound: float | str, side: str) -> pd.Series:
+    """A year, month or day as a bound includes all of it."""
+    setting, low = f"filter.{side}", side == "at_least"
+    if isinstance(bound, float):
+        try:
+            numbers = rows.numbers(column, setting)
+            return numbers.ge(bound) if low else numbers.le(bound)
+        except SommelierError:
+            if bound not in range(1700, 2200) or kind_of(rows, column, setting) != "dates":
+                raise
+            bound = f"{bound:.0f}"
+    if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", bound):
+        period = pd.Period(bound)
+        first, last = period.start_time, period.end_time
+    else:
+        first = parse_date(bound, f"{setting}.{column}")
+        last = first if ":" in bound else first.to_period("D").end_time
+    dates = rows.dates(column, setting)
+    return dates.ge(first) if low else dates.le(last)
 
 
 def _among(rows: Rows, column: str, values: Values, setting: str) -> pd.Series:

@@ -1,30 +1,49 @@
 """Making cells that people typed comparable."""
 
+import re
 import string
 import unicodedata
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 import regex
 from numpy.typing import NDArray
 
-_ASCII_FILLER = (string.punctuation + string.whitespace).encode()
 _OTHER_FILLER = regex.compile(r"[[\p{P}\p{Z}\p{Cc}\p{Cf}]--\p{ASCII}]", regex.VERSION1)
+_EMOTICON = (  # for both Arrow and re
+    r"[:;=]['^-]?(?:[][()|*]|[/\\](?: |$))|(?:^| )[()]-?[:;](?: |$)|</?3\b"
+    r"|[-^>;*@.]_+[-^<;*@.]|\^\^|\(\(+$|\)\)+$"
+)
 _WHOLE_DECIMAL = regex.compile(r"^(-?(?:0|[1-9]\d*))\.0$")
 
 
-def fold_text(text: str) -> bytes:
-    """A text without its case, spacing and punctuation; as typed, if that leaves nothing."""
-    folded = text
-    if not text.isascii():
-        folded = _OTHER_FILLER.sub("", unicodedata.normalize("NFKC", text))
-    return folded.casefold().encode().translate(None, _ASCII_FILLER) or text.encode()
+def fold(texts: pd.Series, emoticons: bool = True) -> pd.Series:
+    """Texts without their case, spacing and punctuation; as typed, where that leaves nothing."""
+    from sommelier.data.hashing import Packed
+
+    texts = texts.reset_index(drop=True)
+    plain, other = texts.copy(), ~texts.str.isascii()
+    if other.any():
+        normal = (unicodedata.normalize("NFKC", text) for text in texts[other].tolist())
+        plain[other] = [_OTHER_FILLER.sub("", text).casefold() for text in normal]
+    folded = Packed.of(plain).without(string.punctuation + string.whitespace)
+    nothing_left = folded == ""
+    if emoticons and (found := plain.str.contains(_EMOTICON)).any():
+        folded[found] += [_emoticons(text) for text in plain[found].tolist()]
+    return folded.mask(nothing_left, texts) if nothing_left.any() else folded
 
 
-def equality_ids(folded: Iterable[bytes]) -> NDArray[np.int64]:
-    seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(each, len(seen)) for each in folded], dtype=np.int64)
+def _emoticons(text: str) -> str:
+    """Without noses and repeats, so that :-) and :)) are both :)."""
+    faces = "".join(re.findall(_EMOTICON, text, re.ASCII))
+    return re.sub(r"(.)\1+", r"\1", re.sub(r"[\sA-Za-z]|(?<=[:;=])['^-]", "", faces))
+
+
+def text_hashes(texts: pd.Series, without: str = "") -> NDArray[np.int64]:
+    """Equal for equal texts, or for folded texts that are equal `without` some ASCII characters."""
+    from sommelier.data.hashing import Packed, hashes
+
+    return hashes(*Packed.of(Packed.of(texts).without(without) if without else texts))
 
 
 def tidy(label: str) -> str:

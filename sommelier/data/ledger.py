@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 class Step:
     reason: str
     dropped: NDArray[np.intp]
-    kept: int
 
 
 class Ledger:
-    def __init__(self, total: int) -> None:
+    """Of equal rows the first is kept: the earliest, if there are `times`."""
+
+    def __init__(self, total: int, times: pd.Series | None = None) -> None:
+        self._order = np.arange(total) if times is None else times.to_numpy().argsort(kind="stable")
         self.kept = np.ones(total, dtype=bool)
         self.steps: list[Step] = []
 
@@ -24,11 +26,25 @@ class Ledger:
         dropped = np.flatnonzero(self.kept & np.asarray(rows, dtype=bool))
         if len(dropped):
             self.kept[dropped] = False
-            self.steps.append(Step(reason, dropped, int(self.kept.sum())))
+            self.steps.append(Step(reason, dropped))
+
+    def marked(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        marks = np.zeros_like(self.kept)
+        marks[rows] = True
+        return marks
+
+    def dropped_for(self, *reasons: str) -> NDArray[np.bool_]:
+        steps = [step.dropped for step in self.steps if step.reason in reasons]
+        return self.marked(np.concatenate([self._order[:0], *steps]))
+
+    def restore(self, rows: NDArray[np.bool_]) -> None:
+        self.kept |= rows
+        steps = (Step(step.reason, step.dropped[~rows[step.dropped]]) for step in self.steps)
+        self.steps = [step for step in steps if len(step.dropped)]
 
     def repeats(self, keys: ArrayLike, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Mark the kept rows whose key an earlier kept row has."""
-        rows = np.flatnonzero(self.kept & among)
+        rows = self._order[(self.kept & among)[self._order]]
         repeated = np.zeros(len(self.kept), dtype=bool)
         repeated[rows] = pd.Series(np.asarray(keys)[rows]).duplicated()
         return repeated
@@ -39,10 +55,10 @@ class Ledger:
         return np.bincount(codes[self.kept & among], minlength=len(names))[codes]
 
     def counts(self) -> pd.DataFrame:
-        steps = [(step.reason, step.kept, len(step.dropped)) for step in self.steps]
-        return pd.DataFrame(
-            [("read", len(self.kept), 0), *steps], columns=["step", "kept", "dropped"]
-        )
+        steps = ["read", *(step.reason for step in self.steps)]
+        dropped = np.array([0, *(len(step.dropped) for step in self.steps)])
+        kept = len(self.kept) - dropped.cumsum()
+        return pd.DataFrame({"step": steps, "kept": kept, "dropped": dropped})
 
     def dropped(self, origins: pd.DataFrame) -> pd.DataFrame:
         """The dropped rows of `origins`, each with its reason."""

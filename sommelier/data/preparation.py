@@ -6,27 +6,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from sommelier.data import refusals
+from sommelier.data import families, refusals
 from sommelier.data.audit import audit
+from sommelier.data.columns import main_text
 from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
-from sommelier.data.folding import equality_ids, fold_text, unify_spellings
+from sommelier.data.folding import text_hashes, unify_spellings
+from sommelier.data.giveaways import feature_columns
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
-from sommelier.data.sources import Source
-from sommelier.data.splits import (
-    NO_ROWS,
-    CrossValidation,
-    FileOrder,
-    Fold,
-    Positions,
-    Split,
-    Strata,
-)
+from sommelier.data.sources import Column, Source
+from sommelier.data.splits import NO_ROWS, CrossValidation, Fold, Positions, Split, Strata
 from sommelier.data.targets import Target
+from sommelier.data.texts import Texts
+from sommelier.errors import SommelierError, first_few
 from sommelier.support.options import Options
-from sommelier.tasks import Classes
+from sommelier.tasks import Classes, Number
 from sommelier.text.mask import Mask
+
+_NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE = "no text", "duplicate text", "duplicate text once masked"
 
 
 class Rules(Options):
@@ -34,6 +32,7 @@ class Rules(Options):
     mask_label: bool = True
     fit_on_train: bool = True
     group_near_twins: bool = True
+    """Off, rows are chosen as in format 1, by `data.text` alone and with emoticons ignored."""
 
     @property
     def off(self) -> list[str]:
@@ -48,141 +47,267 @@ class Recipe:
     target: Target
     split: Split
     rules: Rules
-    columns: tuple[str | int, ...] = ()
+    columns: tuple[Column, ...] = ()
+    """The other columns that features read."""
 
 
 def prepare(recipe: Recipe, rows: Rows) -> Dataset:
-    labels = recipe.target.labels(rows)
-    frame = pd.DataFrame({"row": rows.origins["row"], "text": rows.texts, "true": labels.names})
-    folded = [fold_text(text) for text in rows.texts.tolist()]
-    frame["twin"] = equality_ids(folded)
-    frame["template"] = equality_ids(text.translate(None, b"0123456789") for text in folded)
-    if labels.values is not None:
-        frame["value"] = labels.values
-    if recipe.source.group is not None:
-        names = unify_spellings(rows.column(recipe.source.group, "data.group"))
-        frame["group"] = names.where(names != "", " " + frame.index.astype(str))
+    return _Preparation(recipe, rows).run()
 
-    ledger = Ledger(len(frame))
-    ledger.drop((rows.texts == "") & rows.splittable, "no text")
-    recipe.filter.select(rows, ledger)
-    if recipe.rules.drop_duplicates:
-        # An unlabelled copy never displaces a labelled one.
-        spare = (labels.names == "") & frame["twin"].isin(frame["twin"][labels.names != ""])
-        copies = ledger.repeats(frame["twin"], rows.splittable & ~spare.to_numpy()) | spare
-        ledger.drop(copies & rows.splittable, "duplicate text")
-    recipe.filter.thin(rows, ledger)
-    ledger.drop(labels.names == "", labels.unlabelled)
-    refusals.check_labels(labels, rows, ledger)
 
-    names = sorted(labels.names[ledger.kept].unique())
-    mask = recipe.target.mask(names) if recipe.rules.mask_label else Mask()
-    frame["masked"] = mask.transform(rows.texts.tolist())
-    _separate(recipe, rows, frame, ledger)
-    small = ledger.class_sizes(labels.names, rows.splittable) < recipe.split.min_class_rows
-    if not rows.of("test").any():
-        ledger.drop(small & rows.splittable, "class too small to split (split.min_class_rows)")
-    refusals.check_remaining(labels, rows, ledger)
+class _Preparation:
+    """The `main` texts choose the scored rows. They are those `read`, or see `main_text`."""
 
-    groups = pd.factorize(frame["group"])[0] if "group" in frame else None
-    strata = Strata(pd.factorize(labels.names)[0], groups)
-    folds = _divide(recipe.split, rows, frame, strata, ledger)
-    refusals.check_folds(folds, labels, recipe.split)
+    def __init__(self, recipe: Recipe, rows: Rows) -> None:
+        self.recipe, self.rows, self.rules, self.split = recipe, rows, recipe.rules, recipe.split
+        self.labels = recipe.target.labels(rows)
+        self.notes = [*rows.notes, *filter(None, [self.labels.note])]
+        self.times = self.split.times(rows)
+        self.ledger = Ledger(len(rows.texts), self.times)
+        self.keeps_families = self.rules.drop_duplicates and self.rules.group_near_twins
+        self.main = self.read = Texts(rows.texts, self.rules.group_near_twins)
+        if self.rules.group_near_twins and (found := main_text(rows)):
+            self.main = Texts(found[1], emoticons=True)
+            self.notes.append(
+                f'Test rows are chosen by "{found[0]}", the main text of the table, so that runs '
+                "on other columns share them."
+            )
+        self.group_names = self.groups = None
+        if recipe.source.group is not None:
+            self.group_names = unify_spellings(rows.column(recipe.source.group, "data.group"))
+            codes = pd.factorize(self.group_names)[0]
+            alone = len(codes) + np.arange(len(codes))
+            self.groups = np.where(self.group_names != "", codes, alone)
 
-    frame["id"] = _ids(frame["masked"], folds)
-    notes = [note for table in rows.tables.values() for note in table.notes]
-    if isinstance(recipe.split, CrossValidation) and len(folds) < recipe.split.folds:
-        notes.append(
-            f"Only {len(folds)} of {recipe.split.folds} folds could be made: "
-            "the rows or groups are too few, or the groups too uneven."
+    def run(self) -> Dataset:
+        rows, labels, ledger = self.rows, self.labels, self.ledger
+        self._choose_rows()
+        strata = self._strata(self.main)
+        given = self._separated(Fold(*(np.flatnonzero(ledger.kept & rows.of(p)) for p in _PARTS)))
+        folds = self.split.divide(given.train, self.split.strata(rows, strata), given)
+        if self.times is not None:
+            folds = [self._separated(fold) for fold in folds]
+        if self.split.drop_twins:
+            folds = [self._without_scored_twins(fold) for fold in folds]
+        if self.read is not self.main:
+            folds = self._train_on_read_texts(folds)
+            strata = self._strata(self.read, strata.families)
+            folds = [replace(f, train=self._unlike_scored(self.read, f)) for f in folds]
+        everything = np.flatnonzero(ledger.kept)
+        folds = [replace(fold, train=self._limited(fold.train, strata)) for fold in folds]
+        limit = "per_class" if self.split.per_class else "train_rows"
+        used = np.concatenate([part for fold in folds for part in (fold.train, fold.scored)])
+        whole = folds[0]
+        if len(folds) > 1:
+            whole = Fold(self._limited(everything, strata), NO_ROWS, NO_ROWS)
+        ledger.drop(~ledger.marked(np.concatenate([used, whole.train])), f"beyond split.{limit}")
+        refusals.check_folds(folds, labels, self.split)
+        return self._dataset(folds, whole, strata, ledger.marked(everything))
+
+    def _choose_rows(self) -> None:
+        recipe, rows, labels, ledger = self.recipe, self.rows, self.labels, self.ledger
+        texts, own = self.main, rows.splittable
+        ledger.drop((texts.typed == "") & own, _NO_TEXT)
+        self._meet_conditions(ledger)
+        if self.rules.drop_duplicates:
+            # An unlabelled copy never displaces a labelled one.
+            spare = ~labels.known & pd.Index(texts.twins).isin(texts.twins[labels.known])
+            ledger.drop((ledger.repeats(texts.twins, own & ~spare) | spare) & own, _DUPLICATE)
+        recipe.filter.thin(rows, texts.typed, ledger)
+        ledger.drop(~labels.known, labels.unlabelled)
+        refusals.check_labels(labels, rows, ledger)
+
+        names = sorted(labels.task(ledger.kept).classes)
+        self.mask = recipe.target.mask(names) if self.rules.mask_label else Mask()
+        texts.apply(self.mask, ledger.kept | ~own | (not self.rules.fit_on_train))
+        if self.rules.drop_duplicates:
+            ledger.drop(ledger.repeats(texts.masked_twins, own), _MASKED_DUPLICATE)
+        for kind, keys in self._shared_keys(texts).items():
+            in_validation, in_test = (pd.Index(keys).isin(keys[rows.of(p)]) for p in _PARTS[1:])
+            ledger.drop(in_test & ~rows.of("test"), f"{kind} in the test file")
+            ledger.drop(in_validation & own, f"{kind} in the validation file")
+        if labels.kind is Classes and not rows.of("test").any():
+            small = ledger.class_sizes(labels.true, own) < self.split.min_class_rows
+            ledger.drop(small & own, "class too small to split (split.min_class_rows)")
+        refusals.check_remaining(labels, rows, ledger)
+
+    def _meet_conditions(self, ledger: Ledger) -> None:
+        self.recipe.filter.select(self.rows, ledger)
+        if self.times is not None:
+            ledger.drop(self.times.isna(), "no date (split.column)")
+
+    def _shared_keys(self, texts: Texts) -> dict[str, np.ndarray]:
+        """What two rows on different sides must not have in common."""
+        keys = {} if self.groups is None else {"group": self.groups}
+        if self.rules.drop_duplicates:
+            keys |= {"twin": texts.twins, "twin once masked": texts.masked_twins}
+        return keys
+
+    def _strata(self, texts: Texts, together: np.ndarray | None = None) -> Strata:
+        """Also finds the near-twins, whose families are merged with the groups and `together`."""
+        kept = self.ledger.kept
+        codes = np.zeros(len(kept), dtype=np.intp)
+        codes[kept] = pd.factorize(self.labels.task(kept).strata(self.labels.true[kept]))[0]
+        texts.find_near_twins(kept, codes)
+        if not self.keeps_families:
+            return Strata(codes, self.groups)
+        together = self.groups if together is None else together
+        found = texts.near.families
+        merged = found if together is None else families.merge(together, found, kept)
+        return Strata(codes, self.groups, merged)
+
+    def _separated(self, fold: Fold) -> Fold:
+        """Where rows may not change sides, those that resemble later parts' rows are dropped."""
+        validation = self._unlike(self.main, fold.validation, fold.test, "test")
+        fold = replace(fold, validation=validation)
+        return replace(fold, train=self._unlike_scored(self.main, fold))
+
+    def _unlike_scored(self, texts: Texts, fold: Fold) -> Positions:
+        train = self._unlike(texts, fold.train, fold.test, "test")
+        return self._unlike(texts, train, fold.validation, "validation")
+
+    def _unlike(self, texts: Texts, rows: Positions, scored: Positions, part: str) -> Positions:
+        if not len(scored):
+            return rows
+        leaks = {k: np.isin(v[rows], v[scored]) for k, v in self._shared_keys(texts).items()}
+        if self.keeps_families:
+            leaks["near-twin"] = texts.near.to_drop(rows, scored)
+        place = f"the {part} {'file' if part in self.rows.tables else 'rows'}"
+        for kind, leaked in leaks.items():
+            if not isinstance(self.split, CrossValidation):  # there, the row serves other folds
+                self.ledger.drop(self.ledger.marked(rows[leaked]), f"{kind} in {place}")
+        return rows[~np.any([*leaks.values()], axis=0)] if leaks else rows
+
+    def _without_scored_twins(self, fold: Fold) -> Fold:
+        twins = self.main.twins
+        leaked = pd.Index(twins).isin(twins[fold.train]) & ~self.ledger.marked(fold.train)
+        self.ledger.drop(leaked, "twin of a training row (split.drop_twins)")
+        return Fold(fold.train, *(rows[~leaked[rows]] for rows in (fold.validation, fold.test)))
+
+    def _train_on_read_texts(self, folds: list[Fold]) -> list[Fold]:
+        """Keep the scored rows, and choose the training rows anew for the texts that are read."""
+        ledger, read, main = self.ledger, self.read, self.main
+        trial = Ledger(len(ledger.kept))
+        spare = ledger.dropped_for(_NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE) & self.labels.known
+        trial.drop(~(ledger.kept | spare) | (spare & (read.typed == "")), "")
+        self._meet_conditions(trial)
+        self.recipe.filter.thin(self.rows, read.typed, trial)
+        if self.labels.kind is Classes:
+            spare &= np.isin(self.labels.codes, self.labels.codes[ledger.kept])
+        spare &= trial.kept
+        read.apply(self.mask, ledger.kept | spare | (not self.rules.fit_on_train))
+        scored = ledger.marked(np.concatenate([fold.scored for fold in folds]))
+        ledger.drop((read.typed == "") & ~scored, _NO_TEXT)
+        if self.rules.drop_duplicates:
+            ledger.drop(ledger.repeats(read.masked_twins, ~scored), _DUPLICATE)
+            spare &= ~np.isin(read.masked_twins, read.masked_twins[ledger.kept])
+            spare &= ~trial.repeats(read.masked_twins, spare)
+        widened = []
+        for fold in folds:
+            beside_twin = np.isin(main.twins, main.twins[fold.train]) | (main.typed == "")
+            if self.times is not None:
+                beside_twin &= self.times <= self.times.iloc[fold.train].max()
+            train = ledger.marked(fold.train) & ledger.kept & (read.typed != "")
+            widened.append(replace(fold, train=np.flatnonzero(train | (spare & beside_twin))))
+        ledger.restore(ledger.marked(np.concatenate([fold.train for fold in widened])))
+        return widened
+
+    def _limited(self, train: Positions, strata: Strata) -> Positions:
+        """The training rows that `split.train_rows` or `split.per_class` leaves."""
+        size, labels = self.split.per_class, self.labels
+        if size is None:
+            return strata.sample(train, self.split.train_rows, self.split.seed)
+        if labels.kind is Number:
+            raise SommelierError(
+                "A number has no classes for split.per_class. Use split.train_rows."
+            )
+        each = labels.true.iloc[strata.shuffled(train, self.split.seed)].explode().dropna()
+        counts = each.value_counts()
+        if few := sorted(counts.index[counts < size]):
+            self.notes.append(f"Under {size:,} training rows (split.per_class): {first_few(few)}.")
+        return np.unique(each.index[each.groupby(each.to_numpy()).cumcount() < size])
+
+    def _dataset(
+        self, folds: list[Fold], whole: Fold, strata: Strata, usable: np.ndarray
+    ) -> Dataset:
+        rows, labels, main = self.rows, self.labels, self.main
+        test, validation = np.concatenate([fold.test for fold in folds]), folds[0].validation
+        frame = pd.DataFrame(
+            {"row": rows.origins["row"], "id": _ids(main.masked, test, validation)}
         )
-    present = set(labels.names[ledger.kept].unique())
-    return Dataset(
-        rows=frame.drop(columns=["twin", "template"]),
-        folds=folds,
-        whole=_whole(folds, recipe.split, strata),
-        strata=strata,
-        task=Classes([n for n in labels.order or names if n in present], labels.order is not None),
-        columns=pd.DataFrame(index=frame.index),
-        mask=mask,
-        layout=rows.layout,
-        counts=ledger.counts(),
-        dropped=ledger.dropped(rows.origins),
-        notes=notes,
-        rules_off=recipe.rules.off,
-        audit=audit(frame, folds, recipe.rules.fit_on_train),
-        texts_digest=_digest(frame["masked"]),
-        test_digest=_scored_digest(frame, np.concatenate([fold.test for fold in folds])),
-        validation_digest=_scored_digest(frame, held) if len(held := folds[0].validation) else None,
-    )
+        frame = frame.assign(text=rows.texts, masked=self.read.masked, true=labels.true)
+        if labels.values is not None:
+            frame["value"] = labels.values
+        if (groups := self._dependent(frame["id"], test)) is not None:
+            frame["group"] = groups
+        if isinstance(self.split, CrossValidation) and len(folds) < self.split.folds:
+            self.notes.append(
+                f"Only {len(folds)} of {self.split.folds} folds could be made: "
+                "the rows or groups are too few, or the groups too uneven."
+            )
+        if self.read is not main and (empty := int((rows.texts.iloc[test] == "").sum())):
+            self.notes.append(f"{empty:,} test rows have nothing in data.text, and are scored too.")
+        columns = feature_columns(rows, self.recipe.columns, labels, usable)
+        checks = audit(self.read, labels, self.groups, folds, self.rules.fit_on_train)
+        crossing = next(check for check in checks if check.name == "test_rows_with_near_twin")
+        left_apart = crossing.count and self.rules.drop_duplicates and not self.keeps_families
+
+        def scored_digest(scored: Positions) -> str:
+            true = labels.true.iloc[scored].map(str).astype(str)
+            return _digest(main.masked.iloc[scored] + "\x1f" + true)
+
+        given = [text_hashes(frame["masked"])]
+        given += [pd.util.hash_pandas_object(columns[name]).to_numpy() for name in columns]
+        return Dataset(
+            rows=frame,
+            folds=folds,
+            whole=whole,
+            strata=strata,
+            task=labels.task(self.ledger.kept),
+            columns=columns,
+            is_one_file=len(rows.tables) == 1,
+            mask=self.mask,
+            layout=rows.layout,
+            counts=self.ledger.counts(),
+            dropped=self.ledger.dropped(rows.origins),
+            notes=list(dict.fromkeys(self.notes)),
+            rules_off=self.rules.off + ["group_near_twins"] * bool(left_apart),
+            audit=checks,
+            texts_digest=hashlib.sha256(b"".join(map(bytes, given))).hexdigest()[:32],
+            test_digest=scored_digest(test),
+            validation_digest=scored_digest(validation) if len(validation) else None,
+        )
+
+    def _dependent(self, ids: pd.Series, test: Positions) -> pd.Series | None:
+        """Names for the units of intervals: groups, and near-twins where there are many."""
+        units, names = self.groups, self.group_names
+        if self.keeps_families:
+            found = self.main.near.families
+            # A family's rows err together, which can multiply a score's variance by this much.
+            if (np.bincount(found[test]) ** 2).sum() > 1.05 * len(test):
+                units = (
+                    found if units is None else families.merge(units, found, ids.index.isin(test))
+                )
+        if units is None:
+            return None
+        by_content = " " + ids.astype(str)
+        names = by_content if names is None else names.where(names != "", by_content)
+        return names.groupby(units).transform("first")
 
 
-def _separate(recipe: Recipe, rows: Rows, frame: pd.DataFrame, ledger: Ledger) -> None:
-    """Drop the rows that would still put a text, or a group, on both sides."""
-    shared = {"group": frame["group"]} if "group" in frame else {}
-    if recipe.rules.drop_duplicates:
-        seen = equality_ids(map(fold_text, frame["masked"].tolist()))
-        ledger.drop(ledger.repeats(seen, rows.splittable), "duplicate text once masked")
-        shared |= {"twin": frame["twin"], "twin once masked": pd.Series(seen)}
-    for kind, keys in shared.items():
-        in_test, in_validation = (keys.isin(keys[rows.of(p)]) for p in ("test", "validation"))
-        ledger.drop(in_test & ~rows.of("test"), f"{kind} in the test file")
-        ledger.drop(in_validation & rows.splittable, f"{kind} in the validation file")
+_PARTS = ("data", "validation", "test")
 
 
-def _divide(
-    split: Split, rows: Rows, frame: pd.DataFrame, strata: Strata, ledger: Ledger
-) -> list[Fold]:
-    own, validation, test = (
-        np.flatnonzero(ledger.kept & rows.of(part)) for part in ("data", "validation", "test")
-    )
-    cut_by = strata
-    if isinstance(split, FileOrder):
-        within = rows.source.category if split.within is None else split.within
-        cut_by = Strata(pd.factorize(unify_spellings(rows.column(within, "split.within")))[0])
-    folds = split.divide(own, cut_by, Fold(NO_ROWS, validation, test))
-    if split.drop_twins:
-        twin = frame["twin"].to_numpy()
-        folds = [_without_twins(fold, twin, ledger) for fold in folds]
-    folds = [replace(f, train=strata.sample(f.train, split.train_rows, split.seed)) for f in folds]
-    used = np.concatenate([part for f in folds for part in (f.train, f.validation, f.test)])
-    ledger.drop(~frame.index.isin(used), "beyond split.train_rows")
-    return folds
-
-
-def _whole(folds: list[Fold], split: Split, strata: Strata) -> Fold:
-    if len(folds) == 1:
-        return folds[0]
-    rows = np.sort(np.concatenate([each.test for each in folds]))
-    return Fold(strata.sample(rows, split.train_rows, split.seed), NO_ROWS, NO_ROWS)
-
-
-def _without_twins(fold: Fold, twin: np.ndarray, ledger: Ledger) -> Fold:
-    leaked = np.isin(twin, twin[fold.train])
-    leaked[fold.train] = False
-    ledger.drop(leaked, "twin of a training row (split.drop_twins)")
-    return Fold(
-        fold.train, fold.validation[~leaked[fold.validation]], fold.test[~leaked[fold.test]]
-    )
-
-
-def _ids(texts: pd.Series, folds: list[Fold]) -> np.ndarray:
+def _ids(texts: pd.Series, test: Positions, validation: Positions) -> np.ndarray:
     """A hash of each text. Its copies are numbered apart, the scored ones first."""
     turn = np.full(len(texts), 2)
-    for fold in folds:
-        turn[fold.validation], turn[fold.test] = 1, 0
-    hashes = pd.util.hash_pandas_object(texts, index=False).iloc[np.argsort(turn, kind="stable")]
-    copy = hashes.groupby(hashes).cumcount().astype(np.uint64)
-    return (hashes + copy).sort_index().to_numpy().view(np.int64)
-
-
-def _scored_digest(frame: pd.DataFrame, positions: Positions) -> str:
-    """Identifies scored rows by what a model is given and must answer, in order."""
-    scored = frame.iloc[positions]
-    return _digest(scored["masked"] + "\x1f" + scored["true"])
+    turn[validation], turn[test] = 1, 0
+    hashes = pd.Series(text_hashes(texts)).iloc[np.argsort(turn, kind="stable")]
+    return (hashes + hashes.groupby(hashes).cumcount()).sort_index().to_numpy()
 
 
 def _digest(cells: pd.Series) -> str:
+    """Format 1 identified its tasks by this very digest."""
     sha = hashlib.sha256(cells.str.len().to_numpy(dtype=np.int64).tobytes())
     sha.update("".join(cells.tolist()).encode())
     return sha.hexdigest()[:32]

@@ -1,30 +1,47 @@
 """Data that cannot give a true score, caught before any training."""
 
 from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
 
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
 from sommelier.data.splits import Fold, Split
 from sommelier.data.targets import Labels
 from sommelier.errors import SommelierError
+from sommelier.tasks import Classes, LabelSets, Number
 
 MAX_CLASSES = 1000
+_NOUNS = {
+    Classes: ("class", "classes"),
+    Number: ("number", "numbers"),
+    LabelSets: ("set of labels", "sets of labels"),
+}
 
 
 def check_labels(labels: Labels, rows: Rows, ledger: Ledger) -> None:
-    for name in rows.source.text_columns:
-        if rows.column(name, "data.text").equals(rows.column(labels.column, "data.label")):
+    for name, label in product(rows.text_columns, labels.sources(rows)):
+        if rows.column(name, "data.text").equals(rows.column(label, "data.label")):
             raise SommelierError(
                 f'Column "{name}" is both text and label, which gives the answer away. '
                 "Set data.text and data.label to different columns."
             )
-    sizes = labels.names[ledger.kept].value_counts()
+    if labels.kind is Number:
+        return
+    names = labels.true[ledger.kept]
+    sizes = (names.explode() if labels.kind is LabelSets else names).value_counts()
     alone = int((sizes == 1).sum())
     if len(sizes) > 2 and alone > sizes.sum() / 2:
         raise SommelierError(
             f'Column "{labels.column}" looks like an id or free text: {alone:,} of its '
             f'{sizes.sum():,} values occur once, such as "{sizes.index[-1][:40]}". '
             "Set data.label to a column of categories, with several rows for each."
+        )
+    if labels.kind is LabelSets and len(sizes) > MAX_CLASSES:
+        raise SommelierError(
+            f'Column "{labels.column}" has {len(sizes):,} different labels, and the limit is '
+            f"{MAX_CLASSES:,}. Take the rare ones out of the file, or choose another column."
         )
     if len(sizes) - alone > MAX_CLASSES:
         raise SommelierError(
@@ -37,32 +54,34 @@ def check_remaining(labels: Labels, rows: Rows, ledger: Ledger) -> None:
     for part, path in rows.source.files.items():
         if part != "data" and not (ledger.kept & rows.of(part)).any():
             raise SommelierError(f"{path.name} has no rows to score. Check data.{part}_path.")
-    left = labels.names[ledger.kept & rows.splittable].unique()
+    left = labels.true[ledger.kept & rows.splittable].unique()
     if len(left) >= 2:
         return
-    found = f'only the class "{left[0]}"' if len(left) else "no rows"
+    one, several = _NOUNS[labels.kind]
+    found = f'only the {one} "{left[0]}"' if len(left) else "no rows"
     steps = "; ".join(f"{len(step.dropped):,} for {step.reason}" for step in ledger.steps)
     if not steps:
         raise SommelierError(
             f'{rows.source.name} has {found} in "{labels.column}". '
-            "Classification needs at least two classes: add rows, or choose another column."
+            f"At least two {several} are needed: add rows, or choose another column."
         )
     raise SommelierError(
         f"Of the {len(ledger.kept):,} rows of {rows.source.name}, {found} remained, and at least "
-        f"two classes are needed. Dropped: {steps}. Loosen the filter, or add rows."
+        f"two {several} are needed. Dropped: {steps}. Loosen the filter, or add rows."
     )
 
 
 def check_folds(folds: Sequence[Fold], labels: Labels, split: Split) -> None:
     for fold in folds:
-        if not len(fold.test) or labels.names.iloc[fold.train].nunique() < 2:
+        if not len(fold.test) or len(np.unique(labels.codes[fold.train])) < 2:
             raise SommelierError(
                 f"The split leaves {len(fold.train):,} training and {len(fold.test):,} test rows. "
-                "It needs a test row and two classes in training. Add rows, raise "
+                f"It needs a test row and two {_NOUNS[labels.kind][1]} in training. "
+                "Add rows that are not copies of each other, raise "
                 "split.train_rows or, with data.group, use a column with more groups."
             )
-        trained, tested = (labels.names.iloc[rows].unique() for rows in (fold.train, fold.test))
-        if set(trained).isdisjoint(tested):
+        trained, tested = (labels.task(rows).classes for rows in (fold.train, fold.test))
+        if trained and tested and set(trained).isdisjoint(tested):
             raise SommelierError(
                 f'No class of the test rows, such as "{tested[0]}", occurs in the training rows, '
                 f'which have "{trained[0]}". Name the labels alike in both files, and do not '

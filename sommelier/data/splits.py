@@ -2,19 +2,24 @@
 
 Every random split is a cut through one stratified order of the rows. So any leading part of the
 training rows is stratified too, and a smaller `train_rows` is a subset of a larger one.
+Near-twins that a cut parts are then moved to one side, and the other rows stay where they fell.
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
-from typing import Annotated
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
+from sommelier.data.families import reunite
+from sommelier.data.folding import unify_spellings
+from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
+from sommelier.errors import SommelierError
 from sommelier.support.options import Options
 
 Positions = NDArray[np.intp]
@@ -27,16 +32,28 @@ class Fold:
     validation: Positions
     test: Positions
 
+    @property
+    def scored(self) -> Positions:
+        return np.concatenate([self.validation, self.test])
+
 
 @dataclass(frozen=True)
 class Strata:
-    """What a split must know of the rows: a code for each one's stratum, and for its group."""
+    """What a split must know of the rows: a code for each one's stratum, group and family."""
 
     labels: NDArray[np.intp]
     groups: NDArray[np.intp] | None = None
+    families: NDArray[np.intp] | None = None
+    """Shared by near-twins, and by the rest of their groups."""
 
     def take(self, rows: Positions) -> "Strata":
-        return Strata(self.labels[rows], None if self.groups is None else self.groups[rows])
+        groups, families = (None if c is None else c[rows] for c in (self.groups, self.families))
+        return Strata(self.labels[rows], groups, families)
+
+    def reunited(self, parts: list[Positions], seed: int) -> list[Positions]:
+        if self.families is None:
+            return parts
+        return reunite(parts, self.labels, self.families, seed)
 
     def shuffled(self, rows: Positions, seed: int) -> Positions:
         """The rows in a random order that spreads each label evenly and keeps groups together."""
@@ -65,15 +82,16 @@ class Strata:
         """The rows less a stratified share, and that share."""
         ordered = self.shuffled(rows, seed)
         labels, sizes = np.unique(self.labels[rows], return_counts=True)
-        aside = max(ceil(round(share * len(rows), 6)), int((sizes > 1).sum()))
-        edge = self.boundary(ordered, max(len(rows) - aside, len(labels)))
-        return np.sort(ordered[:edge]), np.sort(ordered[edge:])
+        size = max(ceil(round(share * len(rows), 6)), int((sizes > 1).sum()))
+        edge = self.boundary(ordered, max(len(rows) - size, len(labels)))
+        rest, aside = self.reunited([np.sort(ordered[:edge]), np.sort(ordered[edge:])], seed)
+        return rest, aside
 
     def folds(self, rows: Positions, count: int, seed: int) -> list[Fold]:
         ordered = self.shuffled(rows, seed)
         edges = {self.boundary(ordered, len(rows) * k // count) for k in range(1, count)}
-        tests = [np.sort(test) for test in np.split(ordered, sorted(edges)) if len(test)]
-        return [Fold(np.setdiff1d(rows, test), NO_ROWS, test) for test in tests]
+        tests = self.reunited([np.sort(test) for test in np.split(ordered, sorted(edges))], seed)
+        return [Fold(np.setdiff1d(rows, test), NO_ROWS, test) for test in tests if len(test)]
 
     def sample(self, rows: Positions, size: int | None, seed: int) -> Positions:
         return rows if size is None else np.sort(self.shuffled(rows, seed)[:size])
@@ -82,8 +100,15 @@ class Strata:
 class Split(Options):
     seed: NonNegativeInt = Field(0, lt=2**32)
     train_rows: Annotated[int, Field(ge=2)] | None = None
+    per_class: PositiveInt | None = None
     min_class_rows: int = Field(2, ge=2)
     drop_twins: bool = False
+
+    @model_validator(mode="after")
+    def _one_limit(self) -> Self:
+        if self.train_rows and self.per_class:
+            raise SommelierError("Give either split.train_rows or split.per_class, not both.")
+        return self
 
     @property
     @abstractmethod
@@ -92,6 +117,14 @@ class Split(Options):
     @property
     def scores_test(self) -> bool:
         return True
+
+    def times(self, rows: Rows) -> pd.Series | None:
+        """When each row was written, if the split goes by that."""
+        return None
+
+    def strata(self, rows: Rows, by_label: Strata) -> Strata:
+        """What `divide` is to be given."""
+        return by_label
 
     @abstractmethod
     def divide(self, rows: Positions, strata: Strata, given: Fold) -> list[Fold]:
@@ -130,10 +163,52 @@ class FileOrder(Holdout):
     def summary(self) -> str:
         return "file order"
 
+    def strata(self, rows: Rows, by_label: Strata) -> Strata:
+        within = rows.source.category if self.within is None else self.within
+        values = unify_spellings(rows.column(within, "split.within"))
+        return replace(by_label, labels=pd.factorize(values)[0])
+
     def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:
         stratum = pd.Series(rows).groupby(strata.labels[rows])
         first = stratum.cumcount() < (stratum.transform("size") * (1 - share)).round().clip(lower=1)
-        return rows[first], rows[~first]
+        rest, aside = strata.reunited([rows[first], rows[~first]], self.seed)
+        return rest, aside
+
+
+class Time(Holdout):
+    """The latest rows are scored. Rows of one moment are one group, so they stay on one side."""
+
+    column: Column
+
+    @property
+    def summary(self) -> str:
+        return f"latest by {self.column}"
+
+    def times(self, rows: Rows) -> pd.Series:
+        if len(rows.tables) > 1:
+            raise SommelierError(
+                "split=time takes its scored rows from data.path, so it cannot use data.test_path "
+                "or data.validation_path. Leave those out, or use split=holdout."
+            )
+        cells = rows.column(self.column, "split.column")
+        # Years, days since some start and Unix times sort as numbers.
+        if cells.str.fullmatch(r"\s*(\d{1,5}|\d{9,}(\.\d+)?)?(\.0)?\s*").all():
+            return rows.numbers(self.column, "split.column")
+        return rows.dates(self.column, "split.column")
+
+    def strata(self, rows: Rows, by_label: Strata) -> Strata:
+        return Strata(by_label.labels, pd.factorize(self.times(rows), sort=True)[0])
+
+    def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:
+        assert strata.groups is not None
+        ordered = rows[np.argsort(strata.groups[rows], kind="stable")]
+        edge = strata.boundary(ordered, len(rows) - ceil(round(share * len(rows), 6)))
+        if edge == len(rows):
+            raise SommelierError(
+                f'The {len(rows):,} rows to split all have the same "{self.column}", so none is '
+                "later than another. Set split.column to another column, or use split=holdout."
+            )
+        return np.sort(ordered[:edge]), np.sort(ordered[edge:])
 
 
 class CrossValidation(Split):

@@ -1,32 +1,61 @@
 """What to predict, and what in a text would give it away: the options of the `target` group."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
+from sommelier.data.columns import continuous_numbers
 from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
 from sommelier.errors import SommelierError
 from sommelier.support.options import Options
+from sommelier.tasks import Classes, LabelSets, Number, Task
 from sommelier.text.mask import Mask
 
 
 @dataclass(frozen=True)
 class Labels:
-    names: pd.Series
-    """One per row; empty where the row has none."""
+    true: pd.Series
+    """Each row's class, number or tuple of labels; "", NaN or None where it has none."""
     column: Column
     order: list[str] | None = None
     values: pd.Series | None = None
     """The number behind each ordered label."""
     unlabelled: str = "no label"
+    kind: type[Task] = Classes
+    note: str | None = None
+
+    @cached_property
+    def known(self) -> np.ndarray:
+        return (self.true != "" if self.kind is Classes else self.true.notna()).to_numpy()
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """Equal for equal labels."""
+        return pd.factorize(self.true, use_na_sentinel=False)[0]
+
+    def sources(self, rows: Rows) -> list[Column]:
+        """Every column that the labels are read from."""
+        return rows.source.label_columns if self.column == rows.source.category else [self.column]
+
+    def task(self, rows: np.ndarray) -> Task:
+        """The task that these labelled rows pose."""
+        if self.kind is Number:
+            return Number()
+        present = set(self.true.iloc[rows].unique())
+        if self.kind is LabelSets:
+            return LabelSets(sorted(set(chain.from_iterable(present))))
+        names = [name for name in self.order or sorted(present) if name in present]
+        return Classes(names, self.order is not None)
 
 
 class Target(Options):
@@ -40,18 +69,30 @@ class Target(Options):
     @abstractmethod
     def labels(self, rows: Rows) -> Labels: ...
 
-    @abstractmethod
-    def giveaways(self, classes: Sequence[str]) -> Mask: ...
+    def giveaways(self, classes: Sequence[str]) -> Mask:
+        return Mask()
 
     def mask(self, classes: Sequence[str]) -> Mask:
         own = self.giveaways(classes)
         return Mask([*own.terms, *self.mask_terms], [*own.patterns, *self.mask_patterns])
 
 
-class Bands(Target):
+class Quantity(Target):
+    """A number, read from `column` or else from data.label."""
+
+    column: Column | None = None
+
+    def labels(self, rows: Rows) -> Labels:
+        if self.column is None:
+            column, setting = rows.source.category, "data.label"
+        else:
+            column, setting = self.column, "target.column"
+        return Labels(rows.numbers(column, setting), column, unlabelled=f"no {column}", kind=Number)
+
+
+class Bands(Quantity):
     """A number cut into bands. A cut is the lowest value of the band above it."""
 
-    column: Column
     cuts: list[float] = Field(min_length=1)
     names: list[str] | None = None
 
@@ -73,15 +114,19 @@ class Bands(Target):
     def labels(self, rows: Rows) -> Labels:
         inner = [f"{low:g} to under {high:g}" for low, high in pairwise(self.cuts)]
         order = self.names or [f"under {self.cuts[0]:g}", *inner, f"{self.cuts[-1]:g} and over"]
-        values = rows.numbers(self.column, "target.column")
-        names = pd.Series(np.array(order)[np.searchsorted(self.cuts, values, side="right")])
-        return Labels(
-            names.where(values.notna(), ""), self.column, order, values, f"no {self.column}"
-        )
+        numbers = super().labels(rows)
+        bands = np.searchsorted(self.cuts, numbers.true, side="right")
+        names = pd.Series([*order, ""]).take(np.where(numbers.known, bands, -1))
+        true = names.reset_index(drop=True)
+        return replace(numbers, true=true, order=order, values=numbers.true, kind=Classes)
 
 
 class LabelColumn(Target):
+    """data.label: classes, unless it holds several labels a row or a plainly continuous number."""
+
     order: list[str] | None = None
+    separator: str | None = Field(None, min_length=1)
+    as_classes: bool = False
     mask_labels: bool = False
 
     @property
@@ -89,18 +134,65 @@ class LabelColumn(Target):
         return self.order is not None
 
     def labels(self, rows: Rows) -> Labels:
-        column = rows.source.category
-        names = unify_spellings(rows.column(column, "data.label"))
-        if self.order is None:
+        column, *others = rows.source.label_columns
+        cells = rows.column(column, "data.label")
+        listed = not self.as_classes and cells.str.contains(r"^\s*[\[({]").any()
+        if others or self.separator or listed:
+            named = [column, *others] if others else column
+            lists = rows.label_lists(named, "data.label", self.separator)
+            sizes = lists.str.len()
+            # 0/1 columns of which exactly one is set in every row are classes, one-hot encoded.
+            if sizes.max() > 1 or (others and sizes.min() == 0):
+                return self._sets(lists, column)
+            cells = lists.str[0].fillna("").astype(str)
+        names = unify_spellings(cells)
+        if self.order is not None:
+            return _ranked(names, column, self.order)
+        if self.as_classes:
             return Labels(names, column)
-        places = {spelling_key(name): place for place, name in enumerate(self.order)}
-        ranks = {name: places.get(spelling_key(name)) for name in names.unique() if name}
-        if missing := [name for name, rank in ranks.items() if rank is None]:
-            raise SommelierError(
-                f"target.order lacks these labels: {', '.join(missing[:10])}. List every label."
+        if (numbers := continuous_numbers(rows, column, names)) is not None:
+            note = (
+                f'"{column}" has {numbers.nunique():,} different numbers, so it is predicted as a '
+                "number. For bands of it, use target=bands; for codes, target.as_classes=true."
             )
-        order = sorted(ranks, key=lambda name: places[spelling_key(name)])
-        return Labels(names, column, order, names.map(ranks).astype(float))
+            return Labels(numbers, column, kind=Number, note=note)
+        return Labels(names, column, note=_separator_hint(names))
+
+    def _sets(self, lists: pd.Series, column: Column) -> Labels:
+        if self.order is not None or self.as_classes:
+            raise SommelierError(
+                f"target.{'as_classes' if self.as_classes else 'order'} is for one label a row, "
+                "and data.label gives some rows several. Leave it out."
+            )
+        typed = lists.explode().dropna().astype(str)
+        spelling = dict(zip(typed.tolist(), unify_spellings(typed).tolist(), strict=True))
+        sets = lists.map(lambda row: tuple(sorted({spelling[x] for x in row})), na_action="ignore")
+        return Labels(sets, column, kind=LabelSets)
 
     def giveaways(self, classes: Sequence[str]) -> Mask:
         return Mask([name.replace("_", " ") for name in classes] if self.mask_labels else [])
+
+
+def _ranked(names: pd.Series, column: Column, order: list[str]) -> Labels:
+    places = {spelling_key(name): place for place, name in enumerate(order)}
+    ranks = {name: places.get(spelling_key(name)) for name in names.unique() if name}
+    if missing := [name for name, rank in ranks.items() if rank is None]:
+        raise SommelierError(
+            f"target.order lacks these labels: {', '.join(missing[:10])}. List every label."
+        )
+    spelled = sorted(ranks, key=lambda name: places[spelling_key(name)])
+    return Labels(names, column, spelled, names.map(ranks).astype(float))
+
+
+def _separator_hint(names: pd.Series) -> str | None:
+    """Say so if classes look like lists of other classes."""
+    classes = set(names.unique())
+    for mark in ",;|":
+        joined = sorted(name for name in classes if mark in name)
+        lists = [name for name in joined if classes.issuperset(re.split(f" *[{mark}] *", name))]
+        if len(lists) > len(joined) / 2:
+            return (
+                f'{len(joined):,} classes, such as "{lists[0]}", look like lists. '
+                f"To predict sets of labels, add \"target.separator='{mark}'\"."
+            )
+    return None

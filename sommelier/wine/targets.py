@@ -7,16 +7,20 @@ import pandas as pd
 from sommelier.data.folding import unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
-from sommelier.data.targets import Bands, Labels, Target
+from sommelier.data.targets import Bands, Labels, Quantity, Target
 from sommelier.text.mask import Mask
 from sommelier.wine import masks, varieties
 
 COLORS = ("red", "white", "rosé")
 
 
-class Score(Bands):
+class Points(Quantity):
     def giveaways(self, classes: Sequence[str]) -> Mask:
         return masks.score_mask()
+
+
+class Score(Bands, Points):
+    """Bands of the points, with their mask."""
 
 
 class Price(Bands):

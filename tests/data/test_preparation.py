@@ -2,41 +2,19 @@ import pandas as pd
 import pytest
 
 from sommelier import SommelierError
-from sommelier.config.building import build
-from sommelier.config.catalogue import Catalogue
-from sommelier.config.planning import plan
-from sommelier.data.folding import fold_text
-from sommelier.data.preparation import prepare
-from sommelier.data.rows import Rows
+from sommelier.data.folding import fold
+from tests.data.preparing import OWN, dataset, reasons, table, used
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
-OWN = ["data=file", "data.path=own.csv"]
-
-
-def dataset(*arguments):
-    (job,) = plan([*arguments, "model=majority"], Catalogue(), multirun=False)
-    recipe = build(job).recipe
-    return prepare(recipe, Rows(recipe.source, recipe.source.read()))
-
-
-def table(extra=(), name="own.csv", count=20, **columns):
-    rows = [(f"text number {n}", "ab"[n % 2]) for n in range(count)] + list(extra)
-    pd.DataFrame(rows, columns=["text", "label"]).assign(**columns).to_csv(name, index=False)
-
-
-def reasons(prepared):
-    return dict(zip(prepared.dropped["row"], prepared.dropped["reason"], strict=True))
-
-
-def used(prepared):
-    (part,) = prepared.folds
-    return prepared.rows.iloc[sorted([*part.train, *part.validation, *part.test])]
-
 
 def test_texts_fold_by_case_spacing_and_punctuation_only():
-    assert fold_text("It's  RIPE—très ripe!") == fold_text("it’s ripe, tre\u0300s ripe")
-    assert len({fold_text(text) for text in (":-)", ":-(", "good 👍", "good 👎", "की", "कि")}) == 6
+    same = ["It's  RIPE—très ripe! :-)", "it’s ripe, tre\u0300s ripe:))"]
+    assert fold(pd.Series(same)).nunique() == 1
+    assert fold(pd.Series(["see http://a.b (now): 1", "See http a b now 1"])).nunique() == 1
+    other = [":-)", ":-(", "good 👍", "good 👎", "की", "कि", "x", "x :)", "x :(", "x :/", "x ^_^"]
+    other += ["x -_-", "x <3", "x </3", "x (:", "x ):", "x))", "x(("]
+    assert fold(pd.Series(other)).is_unique
 
 
 def test_every_dropped_row_has_its_reason():
