@@ -63,7 +63,7 @@ class AcrossData:
     def of(cls, runs: Sequence[StoredRun], across_splits: bool, metric: str | None) -> "AcrossData":
         scored = sorted(filter(is_scored, runs), key=lambda run: run.started)
         clean = [run for run in scored if not rules_off(run)]
-        problems = by_problem(clean)
+        problems = sorted(by_problem(clean), key=lambda own: min(run.started for run in own))
         data_sets, notes, refusal = [], [], None
         for name, own in zip(_names(problems), problems, strict=True):
             try:

@@ -136,7 +136,8 @@ def rank(
     if not scored:
         return Ranking(Classes, Classes.ranking, TEST, [], [], [])
     tasks = ranked_tasks(scored, scored if across_splits else [])
-    own, others = [], []
+    own: list[Contender] = []
+    others: list[Contender] = []
     for each in contenders_of(scored, across_splits):
         (own if any(task_of(run) in tasks for run in each.runs) else others).append(each)
     kind = own[0].run.kind

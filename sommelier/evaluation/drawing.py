@@ -43,7 +43,9 @@ def lettering(text: str, size: int, widest: int | None = None, align: str = "lef
     font = _font(font_for(text), size)
     lines = []
     while widest and font.getlength(text) > widest:
-        end = max(1, bisect(range(len(text)), widest, key=lambda n: font.getlength(text[: n + 1])))
+        end = max(
+            1, bisect(range(len(text)), float(widest), key=lambda n: font.getlength(text[: n + 1]))
+        )
         after_word = max(text.rfind(mark, 0, end) + 1 for mark in " _-/")
         end = after_word if after_word > end // 2 else end
         lines.append(text[:end].strip())
