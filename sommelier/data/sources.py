@@ -116,8 +116,8 @@ class FileSource(Source):
 
     @property
     def name(self) -> str:
-        is_glob = any(mark in self.path.name for mark in "*?")
-        return f"{self.path.parent.name}/{self.path.name}" if is_glob else self.path.name
+        named = next(place for place in (self.path, *self.path.parents) if place.exists())
+        return self.path.relative_to(named.parent).as_posix()
 
     @property
     def files(self) -> dict[Part, Path]:

@@ -78,6 +78,7 @@ def test_shards_are_read_in_order_whatever_else_they_hold(path):
             shard.write_table(part)
     rows = read(path)
     assert pairs(rows) == PAIRS
+    assert rows.source.name == path
     before = rows.source.digest
     Path("set/data-1.arrow").unlink()
     assert rows.source.digest != before
