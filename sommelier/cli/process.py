@@ -73,7 +73,7 @@ def _show_warning(
     message: Warning | str,
     category: type[Warning],
     filename: str,
-    line: int,
+    lineno: int,
     *rest: Any,
     **more: Any,
 ) -> None:
@@ -81,7 +81,7 @@ def _show_warning(
     while frame.f_back and frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
         frame = frame.f_back
     text = " ".join(str(message).strip().split("\n\n")[0].split())
-    places = [(Path(filename), line), (Path(frame.f_code.co_filename), frame.f_lineno)]
+    places = [(Path(filename), lineno), (Path(frame.f_code.co_filename), frame.f_lineno)]
     own = [f"{path.name}, line {number}" for path, number in places if _is_users(path)]
     from_plumbing = frame.f_globals.get("__name__", "").startswith(_PLUMBING)
     if category.__name__ == "ConvergenceWarning":

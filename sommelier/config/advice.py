@@ -36,26 +36,26 @@ def unknown_setting(
         return f"{key} counts only in a search. Add tune=grid or tune=random."
     if key.startswith("features.") and all(choices["features"] == ["none"] for choices, _ in jobs):
         return f"This model reads the texts itself and uses no features. Leave {key} out."
+    parent = parent.removesuffix(".search") if searched else parent
+    can_add = any(_may_take_more(parent, *job, catalogue) for job in jobs)
+    add = f" If the chosen class takes {last}, write +{key}=..." if can_add else ""
     if others := owners(key, catalogue):
         chosen = {f"{g}={o}" for choices, _ in jobs for g in choices for o in choices[g]}
         if chosen.intersection(others):
             return f"The preset lists all settings of {parent}, without {last}. Write +{key}=..."
         return (
             f"{key} is a setting of {' and '.join(others)}, which this command does not select. "
-            f"Add {others[0]}, or leave the setting out."
+            f"Add {others[0]}, or leave the setting out.{add}"
         )
 
     known = {name for _, settings in jobs for name, _ in leaves(settings) if "_target_" not in name}
-    parent = parent.removesuffix(".search") if searched else parent
     beside = {name.removeprefix(f"{parent}.") for name in known if name.startswith(f"{parent}.")}
     if parent == "features":
         example = next((name for name in blocks if name != "model"), "features.bow")
         cure = f"A setting belongs to one extractor, as in {example}.SETTING=..."
         cure += f" They have: {', '.join(sorted(beside))}." if beside else ""
     elif parent and (beside or parent in blocks):
-        cure = f"{parent} has: {', '.join(sorted(beside)) or 'no settings'}."
-        if any(_may_take_more(parent, *job, catalogue) for job in jobs):
-            cure += f" If its class takes {last}, write +{key}=..."
+        cure = f"{parent} has: {', '.join(sorted(beside)) or 'no settings'}.{add}"
     else:
         cure = f"The top level has: {', '.join(sorted({*jobs[0][1], PRESETS}))}."
     return f'There is no setting "{key}".{suggestion(key, {*known, *GROUPS, PRESETS})} {cure}'

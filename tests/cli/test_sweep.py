@@ -15,6 +15,11 @@ import os, signal, time
 from pathlib import Path
 from sklearn.dummy import DummyClassifier
 
+def wait_until_the_dead_job_is_noticed():
+    while "crash" not in Path("fits.log").read_text():
+        time.sleep(0.1)
+    time.sleep(20)  # submitit looks for a dead job's result for 15 seconds
+
 class Scripted(DummyClassifier):
     def __init__(self, act="a", strategy="prior", random_state=None, constant=None):
         super().__init__(strategy=strategy, random_state=random_state, constant=constant)
@@ -23,6 +28,10 @@ class Scripted(DummyClassifier):
     def fit(self, X, y):
         from sommelier.support.parallel import cores
         Path(f"cores-{self.act}").write_text(str(cores()))
+        with open("fits.log", "a") as log:
+            log.write(self.act + "\\n")
+        if self.act == "late":
+            wait_until_the_dead_job_is_noticed()
         if self.act == "raise":
             raise RuntimeError("the model broke")
         if self.act == "crash":
@@ -62,6 +71,17 @@ def test_two_bad_jobs_do_not_stop_two_good_ones(launcher, workdir):
     share = max(psutil.cpu_count() // 2, 1) if launcher else psutil.cpu_count()
     assert int(Path("cores-a").read_text()) <= share
     assert not (workdir / "multirun").exists()
+
+
+def test_a_presets_submitit_launcher_runs_each_job_once_though_one_dies(workdir):
+    pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    launcher = "defaults: [override /hydra/launcher: submitit_local]\n"
+    write("experiments/far.yaml", launcher + "hydra: {launcher: {submitit_folder: logs/%j}}\n")
+    done = command(*SWEEP, "model.act=crash,late", "experiments=far")
+    assert "act=crash: Its process died" in done.stdout, done.stdout + done.stderr
+    assert statuses() == {("crash", "KILLED"): 1, ("late", "FINISHED"): 1}
+    assert sorted(Path("fits.log").read_text().split()) == ["crash", "late"]
+    assert len(list(Path("logs").glob("*/*_submitted.pkl"))) == 2
 
 
 def test_a_bad_config_stops_the_sweep_before_it_starts(workdir):

@@ -108,7 +108,6 @@ def test_too_many_jobs_are_refused_before_any_is_composed(monkeypatch):
         (["name=${hydra:run.dir}"], "runtime.cwd"),
         (["name=${nothing}"], "name cannot be filled in"),
         (["+features.ngram_range=[1,2]"], "bow.ngrams"),
-        (["model=majority", "model.constant=1"], "write +model.constant="),
     ],
 )
 def test_what_cannot_work_is_refused(arguments, message):
@@ -122,3 +121,9 @@ def test_a_plus_is_not_suggested_where_it_cannot_help(key):
     with pytest.raises(SommelierError) as caught:
         jobs(f"{key}=1")
     assert "+" not in str(caught.value)
+
+
+def test_a_plus_is_suggested_where_a_file_may_leave_settings_out():
+    write("conf/model/ridge.yaml", "_target_: sklearn.linear_model.RidgeClassifier\n")
+    with pytest.raises(SommelierError, match=r"write \+model\.alpha="):
+        jobs("model=ridge", "model.alpha=1")

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 
 import sommelier
+from sommelier.config.building import build
+from sommelier.config.catalogue import Catalogue
+from sommelier.config.planning import plan
 from tests.programs import SMALL, predictions, saved, write
 
 EXTRACTOR = """
@@ -18,6 +21,9 @@ class Counter(TransformerMixin, BaseEstimator):
 
     def transform(self, texts):
         return [[own_measure.measure(text)] for text in texts]
+"""
+FROM_LEXICON = """
+counter: {_target_: sklearn.preprocessing.FunctionTransformer, kw_args: {words: lexicon}}
 """
 
 
@@ -139,3 +145,29 @@ def test_a_wrong_file_is_explained(content, message):
     with pytest.raises(sommelier.SommelierError) as caught:
         sommelier.run([*SMALL, "features=counter"])
     assert message in str(caught.value)
+
+
+def test_a_folder_that_a_setting_names_counts_by_its_content():
+    write("conf/features/counter.yaml", FROM_LEXICON)
+    digests = set()
+    for word in ("plum", "pear"):
+        write("lexicon/words.txt", word)
+        (job,) = plan(["data=demo", "features=counter"], Catalogue(), multirun=False)
+        digests.add(build(job).features["counter"].digest)
+    assert len(digests) == 2
+
+
+def test_the_callers_path_and_modules_stay_as_they_are(workdir):
+    script = """
+import os, sys, time, psutil
+sys.path.insert(0, os.getcwd())
+import own_counter
+from sommelier.config import user_code
+psutil.Process.create_time = lambda self: time.time() + 60  # the files are older than the process
+before = list(sys.path), own_counter.Counter
+with user_code.importable():
+    user_code.load("own_counter.Counter")
+print((sys.path, own_counter.Counter) == before)
+"""
+    done = subprocess.run([sys.executable, "-Bc", script], capture_output=True, text=True)
+    assert done.stdout == "True\n", done.stderr

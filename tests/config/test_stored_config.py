@@ -35,7 +35,7 @@ def config(*arguments):
     "arguments",
     [
         ["features=[lda,bow]", "blocks.weights.lda=0.5", "filter.keep.country=[1.10,${5}]"],
-        ["model=majority", "+model.constant=3", "~features.bow.min_df", "split=file_order"],
+        ["model=own", "+model.cv=3", "~features.bow.min_df", "split=file_order"],
         ["model=logreg", "model.class_weight={good:2,superb:1}", "target=variety"],
         ["tune=grid", "~model.search.C", "features.bow.search.min_df=[1,3]"],
         ["model=own", "model.estimator.C=3"],

@@ -95,11 +95,10 @@ class Task:
 
 class HydraLauncher:
     def __init__(self, catalogue: Catalogue, launch: Launch, setup: Setup) -> None:
-        self._loader = catalogue.loader
-        self._name = launch.name
+        self._catalogue = catalogue
+        self._chosen = launch
         self._setup = setup
-        self._config = _config(catalogue, launch)
-        self._class = self._config.hydra.launcher._target_
+        self._class = _config(catalogue, launch).hydra.launcher._target_
 
     def run(self, jobs: Sequence[Job], uri: str, report: Report) -> None:
         if not jobs:
@@ -107,7 +106,7 @@ class HydraLauncher:
         sweeps = cache.folder().absolute() / "sweeps"
         sweeps.mkdir(parents=True, exist_ok=True)
         folder = Path(tempfile.mkdtemp(dir=sweeps))  # private, as the URI may hold a password
-        with progress.task(f"Running through {self._name}", len(jobs)) as advance:
+        with progress.task(f"Running through {self._chosen.name}", len(jobs)) as advance:
 
             def count(outcome: Outcome) -> None:
                 report(outcome)
@@ -145,8 +144,8 @@ class HydraLauncher:
 
     def _launch(self, task: Task, batch: list[int]) -> dict[int, Exception | None]:
         """Launch these jobs, wait for them, and give the launcher's error for each."""
-        config = self._config
-        config.hydra.sweep.dir = literal(task.mailbox.folder.as_posix())
+        folder = literal(task.mailbox.folder.as_posix()).replace("'", r"\'")
+        config = _config(self._catalogue, self._chosen, f"hydra.sweep.dir='{folder}'")
         try:
             if "submitit" in self._class:
                 from sommelier.runs.launchers.submitit_jobs import submit
@@ -154,7 +153,7 @@ class HydraLauncher:
                 settings: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
                 jobs = submit(settings, task.run, batch)
                 return {index: job.exception() for index, job in zip(batch, jobs, strict=True)}
-            context = launch_context(self._loader, config)
+            context = launch_context(self._catalogue.loader, config)
             launcher = Plugins.instance().instantiate_launcher(context, task, config)
             launcher.launch([[f"+job={index}"] for index in batch], initial_job_idx=0)
         except Exception as error:
@@ -162,10 +161,10 @@ class HydraLauncher:
         return {}
 
 
-def _config(catalogue: Catalogue, launch: Launch) -> DictConfig:
+def _config(catalogue: Catalogue, launch: Launch, *more: str) -> DictConfig:
     """Hydra's own config, with this launcher and no job settings."""
     setup_globals()
-    overrides = [*QUIET, f"hydra/launcher={launch.name}"]
+    overrides = [*QUIET, f"hydra/launcher={launch.name}", *more]
     try:
         config = catalogue.loader.load_configuration(None, overrides, RunMode.RUN)
         known = [str(name) for name in config.hydra.launcher if name != "_target_"]
