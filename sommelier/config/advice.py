@@ -36,6 +36,8 @@ def unknown_setting(
         return f"{key} counts only in a search. Add tune=grid or tune=random."
     if key.startswith("features.") and all(choices["features"] == ["none"] for choices, _ in jobs):
         return f"This model reads the texts itself and uses no features. Leave {key} out."
+    if parent == "blocks.weights":
+        return f"{key} weights features that this command does not select. Add {last} to features."
     parent = parent.removesuffix(".search") if searched else parent
     can_add = any(_may_take_more(parent, *job, catalogue) for job in jobs)
     add = f" If the chosen class takes {last}, write +{key}=..." if can_add else ""
@@ -58,6 +60,8 @@ def unknown_setting(
         cure = f"{parent} has: {', '.join(sorted(beside)) or 'no settings'}.{add}"
     else:
         cure = f"The top level has: {', '.join(sorted({*jobs[0][1], PRESETS}))}."
+    if parent == "data":  # a setting of data=file selects it
+        known |= {f"data.{name}" for name in catalogue.compose({"data": ["file"]})[1]["data"]}
     return f'There is no setting "{key}".{suggestion(key, {*known, *GROUPS, PRESETS})} {cure}'
 
 

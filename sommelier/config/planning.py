@@ -131,6 +131,8 @@ def _axes(arguments: Iterable[str], catalogue: Catalogue) -> Axes:
     for argument in arguments:
         axis = parse(argument, catalogue.options)
         first = axis[0]
+        if first.removes and first.key.rpartition(".")[0] == "features":
+            raise SommelierError(f"To drop an extractor, write ~{first.key.replace('.', '=')}.")
         sign = "+" * first.adds + "~" * first.removes if first.key in GROUPS else ""
         edits_features = sign and first.key == "features"
         axes[argument if edits_features else sign + first.key] = axis

@@ -81,6 +81,13 @@ def test_a_search_covers_feature_settings():
         jobs("features=lda", search[-1])
 
 
+def test_the_columns_that_features_read_are_part_of_the_recipe():
+    settings = ["data=demo", "features=[bow,columns]", "features.columns.names=[price],[winery]"]
+    price, winery = map(build, jobs(*settings))
+    assert price.recipe.columns == ("price",)
+    assert price.recipe_digest != winery.recipe_digest
+
+
 def test_a_typed_feature_setting_is_not_searched():
     own = "own: {_target_: sommelier.features.bow.BagOfWords, min_df: 1, search: {min_df: [1, 2]}}"
     write("conf/features/own.yaml", own)

@@ -105,6 +105,7 @@ def test_too_many_jobs_are_refused_before_any_is_composed(monkeypatch):
         (["model=svm", "+model=nb"], "exactly one option"),
         (["~model"], "exactly one option"),
         (["~features=bow"], "leave one"),
+        (["~features.bow"], "~features=bow"),
         (["name=${hydra:run.dir}"], "runtime.cwd"),
         (["name=${nothing}"], "name cannot be filled in"),
         (["+features.ngram_range=[1,2]"], "bow.ngrams"),

@@ -94,6 +94,8 @@ def test_a_typo_in_a_preset_is_an_error():
         (["features.lda.topics=5"], "Add features=lda"),
         (["model=nb,majority", "model.gamma=1"], "setting of model=svm"),
         (["model.c=1"], "Did you mean model.C?"),
+        (["data.lable=queue"], "Did you mean data.label?"),
+        (["blocks.weights.lda=2"], "Add lda to features"),
         (["modle=nb"], "Did you mean model?"),
         (["data=demo", "data.text=body"], "Add data=file"),
         (["model=[svm,nb]"], "exactly one option"),

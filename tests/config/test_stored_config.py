@@ -83,6 +83,12 @@ def test_a_format_1_config_keeps_its_rows_and_its_search():
     assert "_target_" not in old.to_yaml()
 
 
+def test_a_format_1_label_column_stays_classes():
+    price = "Price, column: price, cuts: [20]"
+    write("config.yaml", FORMAT_1.replace(price, "LabelColumn").replace(": price", ": column"))
+    assert config("experiments=config.yaml").recipe.target.as_classes
+
+
 def test_files_copied_from_format_1_get_the_settings_added_since():
     groups = "filter: none, target: mine, split: holdout, text: words, features: bow, model: nb"
     root = f"defaults: [_self_, {groups}, tune: none, data: demo]\nrules: {{mask_label: false}}\n"

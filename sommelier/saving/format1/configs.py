@@ -17,6 +17,8 @@ def is_stored_config(content: dict[str, Any]) -> bool:
 def upgraded(content: dict[str, Any]) -> dict[str, Any]:
     """The config with the settings that it could not know of set to what its run did."""
     content["rules"].setdefault("group_near_twins", False)
+    if content["target"]["_target_"].endswith(".LabelColumn"):
+        content["target"].setdefault("as_classes", True)
     for block in (content.get("features") or {}).values():
         block.setdefault("search", {})
         if block.get("_target_", "").endswith(".Embeddings") and "pooling" not in block:
