@@ -6,15 +6,16 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
-import regex
+import pyarrow as pa
 from numpy.typing import NDArray
+from pyarrow import compute
 
-_OTHER_FILLER = regex.compile(r"[[\p{P}\p{Z}\p{Cc}\p{Cf}]--\p{ASCII}]", regex.VERSION1)
+_OTHER_FILLER = "|".join(rf"[^\x00-\x7f\P{{{kind}}}]" for kind in ("P", "Z", "Cc", "Cf"))
 _EMOTICON = (  # for both Arrow and re
     r"[:;=]['^-]?(?:[][()|*]|[/\\](?: |$))|(?:^| )[()]-?[:;](?: |$)|</?3\b"
     r"|[-^>;*@.]_+[-^<;*@.]|\^\^|\(\(+$|\)\)+$"
 )
-_WHOLE_DECIMAL = regex.compile(r"^(-?(?:0|[1-9]\d*))\.0$")
+_WHOLE_DECIMAL = re.compile(r"^(-?(?:0|[1-9]\d*))\.0$")
 
 
 def fold(texts: pd.Series, emoticons: bool = True) -> pd.Series:
@@ -24,11 +25,12 @@ def fold(texts: pd.Series, emoticons: bool = True) -> pd.Series:
     texts = texts.reset_index(drop=True)
     plain, other = texts.copy(), ~texts.str.isascii()
     if other.any():
-        normal = (unicodedata.normalize("NFKC", text) for text in texts[other].tolist())
-        plain[other] = [_OTHER_FILLER.sub("", text).casefold() for text in normal]
+        normal = [unicodedata.normalize("NFKC", text).casefold() for text in texts[other].tolist()]
+        plain[other] = pd.array(compute.replace_substring_regex(normal, _OTHER_FILLER, ""), "str")
     folded = Packed.of(plain).without(string.punctuation + string.whitespace)
     nothing_left = folded == ""
-    if emoticons and (found := plain.str.contains(_EMOTICON)).any():
+    found = np.asarray(compute.match_substring_regex(pa.array(plain), _EMOTICON))
+    if emoticons and found.any():
         folded[found] += [_emoticons(text) for text in plain[found].tolist()]
     return folded.mask(nothing_left, texts) if nothing_left.any() else folded
 

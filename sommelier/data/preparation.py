@@ -1,6 +1,5 @@
 """From a source to a dataset: drop duplicates, filter, label, mask, split."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from sommelier.data.audit import audit
 from sommelier.data.columns import main_text
 from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
-from sommelier.data.folding import text_hashes, unify_spellings
+from sommelier.data.folding import unify_spellings
 from sommelier.data.giveaways import feature_columns
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
@@ -24,6 +23,7 @@ from sommelier.support.options import Options
 from sommelier.tasks import Classes, Number
 from sommelier.text.mask import Mask
 
+_PARTS = ("data", "validation", "test")
 _NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE = "no text", "duplicate text", "duplicate text once masked"
 
 
@@ -56,7 +56,7 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
 
 
 class _Preparation:
-    """The `main` texts choose the scored rows. They are those `read`, or see `main_text`."""
+    """`read` are the texts of data.text. `main` choose the scored rows, and are mostly the same."""
 
     def __init__(self, recipe: Recipe, rows: Rows) -> None:
         self.recipe, self.rows, self.rules, self.split = recipe, rows, recipe.rules, recipe.split
@@ -147,7 +147,7 @@ class _Preparation:
         """Also finds the near-twins, whose families are merged with the groups and `together`."""
         kept = self.ledger.kept
         codes = np.zeros(len(kept), dtype=np.intp)
-        codes[kept] = pd.factorize(self.labels.task(kept).strata(self.labels.true[kept]))[0]
+        codes[kept] = self.labels.strata(kept)
         texts.find_near_twins(kept, codes)
         if not self.keeps_families:
             return Strata(codes, self.groups)
@@ -232,9 +232,7 @@ class _Preparation:
     ) -> Dataset:
         rows, labels, main = self.rows, self.labels, self.main
         test, validation = np.concatenate([fold.test for fold in folds]), folds[0].validation
-        frame = pd.DataFrame(
-            {"row": rows.origins["row"], "id": _ids(main.masked, test, validation)}
-        )
+        frame = pd.DataFrame({"row": rows.origins["row"], "id": main.ids(test, validation)})
         frame = frame.assign(text=rows.texts, masked=self.read.masked, true=labels.true)
         if labels.values is not None:
             frame["value"] = labels.values
@@ -252,12 +250,6 @@ class _Preparation:
         crossing = next(check for check in checks if check.name == "test_rows_with_near_twin")
         left_apart = crossing.count and self.rules.drop_duplicates and not self.keeps_families
 
-        def scored_digest(scored: Positions) -> str:
-            true = labels.true.iloc[scored].map(str).astype(str)
-            return _digest(main.masked.iloc[scored] + "\x1f" + true)
-
-        given = [text_hashes(frame["masked"])]
-        given += [pd.util.hash_pandas_object(columns[name]).to_numpy() for name in columns]
         return Dataset(
             rows=frame,
             folds=folds,
@@ -273,9 +265,11 @@ class _Preparation:
             notes=list(dict.fromkeys(self.notes)),
             rules_off=self.rules.off + ["group_near_twins"] * bool(left_apart),
             audit=checks,
-            texts_digest=hashlib.sha256(b"".join(map(bytes, given))).hexdigest()[:32],
-            test_digest=scored_digest(test),
-            validation_digest=scored_digest(validation) if len(validation) else None,
+            texts_digest=self.read.input_digest(columns),
+            test_digest=main.scored_digest(test, labels.true),
+            validation_digest=main.scored_digest(validation, labels.true)
+            if len(validation)
+            else None,
         )
 
     def _dependent(self, ids: pd.Series, test: Positions) -> pd.Series | None:
@@ -293,21 +287,3 @@ class _Preparation:
         by_content = " " + ids.astype(str)
         names = by_content if names is None else names.where(names != "", by_content)
         return names.groupby(units).transform("first")
-
-
-_PARTS = ("data", "validation", "test")
-
-
-def _ids(texts: pd.Series, test: Positions, validation: Positions) -> np.ndarray:
-    """A hash of each text. Its copies are numbered apart, the scored ones first."""
-    turn = np.full(len(texts), 2)
-    turn[validation], turn[test] = 1, 0
-    hashes = pd.Series(text_hashes(texts)).iloc[np.argsort(turn, kind="stable")]
-    return (hashes + hashes.groupby(hashes).cumcount()).sort_index().to_numpy()
-
-
-def _digest(cells: pd.Series) -> str:
-    """Format 1 identified its tasks by this very digest."""
-    sha = hashlib.sha256(cells.str.len().to_numpy(dtype=np.int64).tobytes())
-    sha.update("".join(cells.tolist()).encode())
-    return sha.hexdigest()[:32]

@@ -57,6 +57,14 @@ class Labels:
         names = [name for name in self.order or sorted(present) if name in present]
         return Classes(names, self.order is not None)
 
+    def strata(self, rows: np.ndarray) -> np.ndarray:
+        """The task's strata, from 0. A set of labels that recurs is a stratum of its own."""
+        strata = self.task(rows).strata(self.true.iloc[rows])
+        if self.kind is LabelSets:
+            sets = self.codes[rows]
+            strata = np.where(np.bincount(sets)[sets] >= 5, -1 - sets, strata)
+        return pd.factorize(strata)[0]
+
 
 class Target(Options):
     mask_terms: list[str] = []
@@ -138,13 +146,17 @@ class LabelColumn(Target):
         cells = rows.column(column, "data.label")
         listed = not self.as_classes and cells.str.contains(r"^\s*[\[({]").any()
         if others or self.separator or listed:
-            named = [column, *others] if others else column
-            lists = rows.label_lists(named, "data.label", self.separator)
-            sizes = lists.str.len()
+            sets = label_sets(rows, self.separator)
+            sizes = sets.true.map(len, na_action="ignore")
             # 0/1 columns of which exactly one is set in every row are classes, one-hot encoded.
             if sizes.max() > 1 or (others and sizes.min() == 0):
-                return self._sets(lists, column)
-            cells = lists.str[0].fillna("").astype(str)
+                if self.order is not None or self.as_classes:
+                    raise SommelierError(
+                        f"target.{'as_classes' if self.as_classes else 'order'} is for one label "
+                        "a row, and data.label gives some rows several. Leave it out."
+                    )
+                return sets
+            cells = sets.true.map("".join, na_action="ignore").fillna("").astype(str)
         names = unify_spellings(cells)
         if self.order is not None:
             return _ranked(names, column, self.order)
@@ -158,19 +170,18 @@ class LabelColumn(Target):
             return Labels(numbers, column, kind=Number, note=note)
         return Labels(names, column, note=_separator_hint(names))
 
-    def _sets(self, lists: pd.Series, column: Column) -> Labels:
-        if self.order is not None or self.as_classes:
-            raise SommelierError(
-                f"target.{'as_classes' if self.as_classes else 'order'} is for one label a row, "
-                "and data.label gives some rows several. Leave it out."
-            )
-        typed = lists.explode().dropna().astype(str)
-        spelling = dict(zip(typed.tolist(), unify_spellings(typed).tolist(), strict=True))
-        sets = lists.map(lambda row: tuple(sorted({spelling[x] for x in row})), na_action="ignore")
-        return Labels(sets, column, kind=LabelSets)
-
     def giveaways(self, classes: Sequence[str]) -> Mask:
         return Mask([name.replace("_", " ") for name in classes] if self.mask_labels else [])
+
+
+def label_sets(rows: Rows, separator: str | None) -> Labels:
+    """data.label as sorted tuples. An empty list is a row with no labels, not an unlabelled one."""
+    columns = rows.source.label_columns
+    lists = rows.label_lists(columns if len(columns) > 1 else columns[0], "data.label", separator)
+    typed = lists.explode().dropna().astype(str)
+    spelling = dict(zip(typed.tolist(), unify_spellings(typed).tolist(), strict=True))
+    sets = lists.map(lambda row: tuple(sorted({spelling[x] for x in row})), na_action="ignore")
+    return Labels(sets, columns[0], kind=LabelSets)
 
 
 def _ranked(names: pd.Series, column: Column, order: list[str]) -> Labels:

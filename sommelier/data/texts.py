@@ -1,5 +1,6 @@
 """One choice of text for every row, in the forms by which rows are compared."""
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,3 +33,24 @@ class Texts:
 
     def find_near_twins(self, among: np.ndarray, strata: np.ndarray) -> None:
         self.near = NearTwins(self._folded_masked.where(among, ""), strata)
+
+    def ids(self, test: np.ndarray, validation: np.ndarray) -> np.ndarray:
+        """A hash of each masked text. Its copies are numbered apart, the scored ones first."""
+        turn = np.full(len(self.masked), 2)
+        turn[validation], turn[test] = 1, 0
+        hashes = pd.Series(text_hashes(self.masked)).iloc[np.argsort(turn, kind="stable")]
+        return (hashes + hashes.groupby(hashes).cumcount()).sort_index().to_numpy()
+
+    def scored_digest(self, rows: np.ndarray, true: pd.Series) -> str:
+        """Identifies scored rows by their texts and answers, in order, as format 1 did."""
+        cells = self.masked.iloc[rows] + "\x1f" + true.iloc[rows].map(str).astype(str)
+        sha = hashlib.sha256(cells.str.len().to_numpy(dtype=np.int64).tobytes())
+        sha.update("".join(cells.tolist()).encode())
+        return sha.hexdigest()[:32]
+
+    def input_digest(self, columns: pd.DataFrame) -> str:
+        """Identifies all that features are made from."""
+        sha = hashlib.sha256(text_hashes(self.masked).tobytes())
+        for _, cells in columns.items():
+            sha.update(pd.util.hash_pandas_object(cells).to_numpy().tobytes())
+        return sha.hexdigest()[:32]

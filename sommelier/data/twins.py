@@ -74,7 +74,8 @@ class NearTwins:
         swallows = ((share == 1) & (alike > 3)) | ((share > 0.5) & (alike > 10))
         large = sizes > np.clip(self._label_sizes.sum() / 10, 20, 50)
         mixed = large & (alike.groupby(chains).transform("max") < 0.9 * sizes)
-        return [rows[chains == chain] for chain in np.unique(chains[swallows | mixed])]
+        members = pd.Series(rows).groupby(chains).indices
+        return [rows[members[chain]] for chain in np.unique(chains[swallows | mixed])]
 
     def _pairs_past_boilerplate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """Compare a chain's texts again, leaving out what a third of them share, if anything."""

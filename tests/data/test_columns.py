@@ -1,0 +1,129 @@
+"""A table's other columns: as features, as the time of a split, and in filters."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from sommelier import SommelierError
+from tests.data.preparing import OWN, dataset, reasons, sentences, table, used, write
+
+pytestmark = pytest.mark.usefixtures("workdir")
+
+TIME = [*OWN, "split=time", "split.column=day"]
+DAYS = pd.date_range("2021-11-20", periods=50)
+
+
+def test_columns_come_as_numbers_dates_or_text_and_change_no_test_row():
+    table(
+        price=["$1,200.50", ""] * 10,
+        day=["31/01/2024", ""] * 10,
+        shop=[" Leeds", ""] * 10,
+        area=["01234", "98765", "98765", "1234"] * 5,
+    )
+    plain, prepared = dataset(*OWN), dataset(*OWN, columns=("price", "day", "shop", "area"))
+    assert prepared.columns.iloc[0].tolist() == [
+        1200.5,
+        pd.Timestamp(2024, 1, 31),
+        "Leeds",
+        "01234",
+    ]
+    assert prepared.columns.iloc[1].isna().tolist() == [True, True, True, False]
+    assert prepared.test_digest == plain.test_digest and prepared.texts_digest != plain.texts_digest
+
+
+@pytest.fixture
+def shop():
+    random = np.random.default_rng(0)
+    size = random.integers(0, 3, 300)
+    price = (100 * size + random.uniform(10, 30, 300)).round(2)
+    label = random.choice(["a", "b", "c"], 300)
+    typo = np.where(np.arange(300) == 7, "x", label)
+    write(
+        text=sentences(300, words=3),
+        **{"price": price, "euros": (price * 0.9).round(1), "rank": -np.log(price)},
+        **{"band": price // 10, "size": size, "noisy": price + random.normal(0, 5, 300)},
+        **{"label": label, "code": pd.factorize(label)[0], "typo": typo, "serial": range(300)},
+        **{"tags": [["x", each] for each in label.tolist()], "is_a": label == "a"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("target", "refused", "accepted"),
+    [
+        (["data.label=label"], ["LABEL", "code", "typo"], ["price", "serial", "size"]),
+        (["data.label=price"], ["price", "euros", "rank", "band"], ["size", "noisy", "serial"]),
+        (["data.label=price", "target=bands", "target.cuts=[20]"], ["price", "euros"], ["noisy"]),
+        (["data.label=tags"], ["tags", "is_a", "code"], ["size"]),
+    ],
+)
+def test_a_column_that_gives_the_label_away_is_refused(shop, target, refused, accepted):
+    assert list(dataset(*OWN, *target, columns=tuple(accepted)).columns) == accepted
+    for name in refused:
+        with pytest.raises(SommelierError, match=f'Column "{name}" .* gives the label away'):
+            dataset(*OWN, *target, columns=(name,))
+
+
+@pytest.mark.parametrize("written", ["%Y-%m-%d", "%d/%m/%Y", "%b %d, %Y", "%Y%m%d", "%s"])
+def test_the_latest_rows_are_tested(written):
+    days = pd.Series(np.random.default_rng(0).permutation(DAYS.repeat(2)))
+    table(count=100, day=[day.strftime(written) for day in days])
+    part = dataset(*TIME, "split.validation=0.25").whole
+    train, validation, test = (days[rows] for rows in (part.train, part.validation, part.test))
+    assert (len(train), len(validation), len(test)) == (60, 20, 20)
+    assert train.max() < validation.min() <= validation.max() < test.min()
+
+
+def test_by_time_a_day_is_not_parted_and_the_earliest_twin_is_kept():
+    table([("text number 19", "b"), ("undated", "a")], day=[*DAYS[:4].repeat(5), DAYS[0], None])
+    prepared = dataset(*TIME, "split.test=0.3")
+    assert prepared.whole.test.tolist() == [15, 16, 17, 18]
+    assert reasons(prepared) == {19: "duplicate text", 21: "no date (split.column)"}
+
+
+def test_by_time_a_tested_group_leaves_the_training_rows():
+    table(day=DAYS[:20], user=[19, *range(1, 20)])
+    assert reasons(dataset(*TIME, "data.group=user")) == {0: "group in the test rows"}
+
+
+@pytest.mark.parametrize(
+    ("days", "message"),
+    [(["01/02/2024", "03/04/2024"], "day_first"), (["2024-01-02"] * 2, 'the same "day"')],
+)
+def test_dates_that_give_no_order_are_refused(days, message):
+    table(day=days * 10)
+    with pytest.raises(SommelierError, match=message):
+        dataset(*TIME)
+
+
+@pytest.mark.parametrize(
+    ("conditions", "first", "last"),
+    [
+        (["at_least.day=2021-12-01", "at_most.day=2021-12-10"], "2021-12-01", "2021-12-10"),
+        (["at_least.day=2021-12", "at_most.day=2021-12"], "2021-12-01", "2021-12-31"),
+        (["at_least.day=25/11/2021", "at_most.day=2021"], "2021-11-25", "2021-12-31"),
+    ],
+)
+def test_a_date_as_a_bound_includes_its_whole_day_month_or_year(conditions, first, last):
+    table(count=50, day=DAYS + pd.Timedelta(hours=15))
+    kept = used(dataset(*OWN, *(f"filter.{condition}" for condition in conditions)))
+    assert DAYS[kept["row"]].equals(pd.date_range(first, last))
+
+
+def test_few_shot_samples_are_nested_and_leave_the_test_rows_alone():
+    table([(f"rare {n}", "c") for n in range(5)], count=100)
+    whole, few, more = (dataset(*OWN, f"split.per_class={n}") for n in ("null", 3, 10))
+    assert few.test_digest == more.test_digest == whole.test_digest
+    assert set(few.whole.train) < set(more.whole.train) < set(whole.whole.train)
+    assert more.rows["true"][more.whole.train].value_counts().to_dict() == {
+        "a": 10,
+        "b": 10,
+        "c": 4,
+    }
+    assert "Under 10 training rows (split.per_class): c." in more.summary()
+
+
+def test_few_shot_samples_of_label_sets_have_enough_rows_of_each_label():
+    write(text=sentences(90, words=3), label=[["a"], ["a", "b"], ["c"]] * 30)
+    prepared = dataset(*OWN, "split.per_class=4")
+    counts = prepared.rows["true"][prepared.whole.train].explode().value_counts()
+    assert counts["b"] == counts["c"] == 4 <= counts["a"] <= 8
