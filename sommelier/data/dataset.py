@@ -46,6 +46,7 @@ class Dataset:
     notes: list[str]
     rules_off: list[str]
     audit: list[Check]
+    signatures: SeenTexts
     texts_digest: str
     test_digest: str
     validation_digest: str | None
@@ -62,7 +63,7 @@ class Dataset:
         return self.rows["true"].iloc[rows].to_numpy(dtype=object).astype(str)  # quicker to sort
 
     def seen(self, rows: Positions) -> SeenTexts:
-        return SeenTexts.of(self.rows["masked"].iloc[rows])
+        return self.signatures.take(rows)
 
     def summary(self) -> str:
         """The rows kept at each step, for people."""

@@ -141,7 +141,7 @@ def signatures(data: np.ndarray, starts: np.ndarray, ignored: np.ndarray) -> tup
             source, attempt = place, 0
             while least[source] == _EMPTY:  # every text borrows from other bins in the same order
                 attempt += 1
-                source = np.int64(_mix(np.uint64(attempt * BINS + place)) >> np.uint64(57))
+                source = int(np.int64(_mix(np.uint64(attempt * BINS + place)) >> np.uint64(57)))
             out[row, place] = least[source] & 255
     return out, counts
 

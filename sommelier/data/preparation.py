@@ -14,7 +14,7 @@ from sommelier.data.folding import unify_spellings
 from sommelier.data.giveaways import feature_columns
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
-from sommelier.data.sources import Column, Source
+from sommelier.data.sources import Column, Part, Source
 from sommelier.data.splits import NO_ROWS, CrossValidation, Fold, Positions, Split, Strata
 from sommelier.data.targets import Target
 from sommelier.data.texts import Texts
@@ -23,7 +23,7 @@ from sommelier.support.options import Options
 from sommelier.tasks import Classes, Number
 from sommelier.text.mask import Mask
 
-_PARTS = ("data", "validation", "test")
+_PARTS: tuple[Part, ...] = ("data", "validation", "test")
 _NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE = "no text", "duplicate text", "duplicate text once masked"
 
 
@@ -265,6 +265,7 @@ class _Preparation:
             notes=list(dict.fromkeys(self.notes)),
             rules_off=self.rules.off + ["group_near_twins"] * bool(left_apart),
             audit=checks,
+            signatures=self.read.seen(),
             texts_digest=self.read.input_digest(columns),
             test_digest=main.scored_digest(test, labels.true),
             validation_digest=main.scored_digest(validation, labels.true)

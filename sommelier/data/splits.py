@@ -166,6 +166,8 @@ class FileOrder(Holdout):
     def strata(self, rows: Rows, by_label: Strata) -> Strata:
         within = rows.source.category if self.within is None else self.within
         values = unify_spellings(rows.column(within, "split.within"))
+        if self.within is None and values.duplicated(keep=False).mean() < 0.5:
+            return by_label  # a number, whose values hardly recur
         return replace(by_label, labels=pd.factorize(values)[0])
 
     def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from sommelier.data.folding import fold, text_hashes
-from sommelier.data.twins import NearTwins
+from sommelier.data.twins import NearTwins, SeenTexts
 from sommelier.text.mask import Mask
 
 
 @dataclass
 class Texts:
+    """Filled in as rows are chosen: `apply` the mask, and then `find_near_twins`."""
+
     typed: pd.Series
     emoticons: bool
     """Whether texts with different emoticons are different."""
@@ -33,6 +35,13 @@ class Texts:
 
     def find_near_twins(self, among: np.ndarray, strata: np.ndarray) -> None:
         self.near = NearTwins(self._folded_masked.where(among, ""), strata)
+
+    def seen(self) -> SeenTexts:
+        return (
+            self.near.sketch.seen(self.masked_twins)
+            if self.emoticons
+            else SeenTexts.of(self.masked)
+        )
 
     def ids(self, test: np.ndarray, validation: np.ndarray) -> np.ndarray:
         """A hash of each masked text. Its copies are numbered apart, the scored ones first."""

@@ -6,7 +6,6 @@ the pairs, and their overlap is then counted exactly.
 
 import string
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -33,8 +32,8 @@ class NearTwins:
     def __init__(self, folded: pd.Series, labels: np.ndarray) -> None:
         self._folded, self._labels = folded, labels
         self._label_sizes = np.bincount(labels[(folded != "").to_numpy()], minlength=len(labels))
-        self._sketch = _Sketch(folded)
-        pairs = np.hstack([_equal_pairs(self._sketch.templates), self._sketch.pairs()])
+        self.sketch = Sketch(folded)
+        pairs = np.hstack([_equal_pairs(self.sketch.templates), self.sketch.pairs()])
         self._chains = components(len(folded), pairs)
         for _ in range(_BOILERPLATE_ROUNDS):
             again = [self._pairs_past_boilerplate(rows) for rows in self._overgrown()]
@@ -48,14 +47,14 @@ class NearTwins:
 
     def among(self, rows: np.ndarray, others: np.ndarray) -> Marks:
         """For each of `rows`, whether it has a near-twin in `others`."""
-        chains, templates = self._chains, self._sketch.templates
+        chains, templates = self._chains, self.sketch.templates
         asked = rows[np.isin(chains[rows], chains[others])]
         known = others[np.isin(chains[others], chains[asked])]
         if not len(asked):
             return np.zeros(len(rows), dtype=bool)
         keys = templates + chains
         alike = asked[(templates[asked] != 0) & np.isin(keys[asked], keys[known])]
-        close = self._sketch.pairs(np.concatenate([known, asked]), len(known), chains)[0]
+        close = self.sketch.pairs(np.concatenate([known, asked]), len(known), chains)[0]
         return np.isin(rows, np.concatenate([alike, close]))
 
     def to_drop(self, train: np.ndarray, scored: np.ndarray) -> Marks:
@@ -83,7 +82,7 @@ class NearTwins:
 
         texts = self._folded.iloc[rows]
         common = text_counts(*Packed.of(texts), _NO_SHINGLES) > max(len(rows) / 3, 3)
-        return (rows, rows[_Sketch(texts, common).pairs()]) if common.any() else None
+        return (rows, rows[Sketch(texts, common).pairs()]) if common.any() else None
 
     def _cut_chains(self, pairs: np.ndarray) -> np.ndarray:
         """Part a chain that is still overgrown, at its weakest links, into tenths of a class."""
@@ -92,7 +91,7 @@ class NearTwins:
         weights = 1 / self._label_sizes[self._labels].clip(30)
         cut = np.isin(pairs[0], np.concatenate(overgrown))
         links = pairs[:, cut]
-        links = links[:, np.argsort(-self._sketch.overlaps(links), kind="stable")]
+        links = links[:, np.argsort(-self.sketch.overlaps(links), kind="stable")]
         return join_while_light(components(len(weights), pairs[:, ~cut]), links, weights, 0.101)
 
 
@@ -106,11 +105,12 @@ class SeenTexts:
     signatures: np.ndarray
 
     @classmethod
-    def of(cls, texts: pd.Series | list[str]) -> Self:
+    def of(cls, texts: pd.Series | list[str]) -> "SeenTexts":
         folded = fold(pd.Series(texts, dtype="str"))
-        sketch = _Sketch(folded)
-        marks = sketch.signatures[:, :_SAVED_BINS].copy()
-        return cls(text_hashes(folded), sketch.templates, sketch.lengths, marks)
+        return Sketch(folded).seen(text_hashes(folded))
+
+    def take(self, rows: np.ndarray) -> "SeenTexts":
+        return SeenTexts(*(array[rows] for array in vars(self).values()))
 
     def find(self, texts: pd.Series | list[str]) -> tuple[Marks, Marks]:
         """Which texts are twins of seen ones; and, by estimate, which others are near-twins."""
@@ -129,7 +129,7 @@ class SeenTexts:
         return twin, near & ~twin
 
 
-class _Sketch:
+class Sketch:
     """Folded texts with their MinHash signatures, less the shingles in `ignored`."""
 
     def __init__(self, folded: pd.Series, ignored: np.ndarray = _NO_SHINGLES) -> None:
@@ -144,6 +144,10 @@ class _Sketch:
         self.templates = np.zeros(len(lengths), dtype=np.int64)
         """Equal for texts that differ only in a few numbers, and 0 for those without any."""
         self.templates[rows] = text_hashes(folded.iloc[rows], without=string.digits)
+
+    def seen(self, hashes: np.ndarray) -> SeenTexts:
+        marks = self.signatures[:, :_SAVED_BINS].copy()
+        return SeenTexts(hashes, self.templates, self.lengths, marks)
 
     def overlaps(self, pairs: np.ndarray) -> np.ndarray:
         from sommelier.data.hashing import overlaps

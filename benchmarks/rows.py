@@ -1,0 +1,52 @@
+"""The cost of preparing rows, in CPU time: python -m benchmarks.rows DATA_FOLDER
+
+Prints the near-twin search's share of the preparation, and its growth on ten times the rows.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from sommelier.config.building import build
+from sommelier.config.catalogue import Catalogue
+from sommelier.config.planning import plan
+from sommelier.data.folding import fold
+from sommelier.data.preparation import prepare
+from sommelier.data.rows import Rows
+from sommelier.data.twins import NearTwins
+
+DATA_FILE = "winemag-150k-part.csv.gz"
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """The second of two calls, as the first loads compiled code."""
+    work()
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    path = parser.parse_args().data / DATA_FILE
+    (job,) = plan([f"data.path={path}", "model=majority"], Catalogue(), multirun=False)
+    recipe = build(job).recipe
+    rows = Rows(recipe.source, recipe.source.read())
+    folded = fold(rows.texts).drop_duplicates()
+
+    def search(count: int) -> float:
+        return seconds(lambda: NearTwins(folded.iloc[:count], np.zeros(count, dtype=int)))
+
+    whole = seconds(lambda: prepare(recipe, rows))
+    full, tenth = search(len(folded)), search(len(folded) // 10)
+    print(f"Preparing {len(rows.texts):,} rows: {whole:.2f} s")
+    print(f"Near-twins among {len(folded):,} texts: {full:.2f} s, {full / whole:.0%} of that")
+    print(f"Ten times the texts take {full / tenth:.1f} times as long")
+
+
+if __name__ == "__main__":
+    main()
