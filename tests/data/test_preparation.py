@@ -33,14 +33,14 @@ def test_every_dropped_row_has_its_reason():
 def test_labels_keep_their_form_and_lose_stray_case_and_spaces():
     labels = ["NA", "NA", "None", "None", "007", "007", "7", "7", "Spam", "Spam", " spam "]
     table([(f"other {n}", label) for n, label in enumerate(labels)], count=0)
-    assert dataset(*OWN).classes == ["007", "7", "NA", "None", "Spam"]
+    assert dataset(*OWN).task.classes == ["007", "7", "NA", "None", "Spam"]
 
 
 def test_whole_numbers_are_one_label_with_or_without_a_point():
     table([(f"t{n}", label) for n, label in enumerate(["1", "1", "1.10", "1.1"] * 2)], count=0)
     table([("x", "1.0"), ("y", "1.10")], "test.csv", count=0)
-    assert dataset(*OWN, "data.test_path=test.csv").classes == ["1", "1.1", "1.10"]
-    assert dataset(*OWN, "filter.drop.label=1.10").classes == ["1", "1.1"]
+    assert dataset(*OWN, "data.test_path=test.csv").task.classes == ["1", "1.1", "1.10"]
+    assert dataset(*OWN, "filter.drop.label=1.10").task.classes == ["1", "1.1"]
     table([("x", "one")], "test.csv", count=0)
     with pytest.raises(SommelierError, match="No class of the test rows"):
         dataset(*OWN, "data.test_path=test.csv")
@@ -99,7 +99,7 @@ def test_too_few_groups_for_the_folds_are_shown():
 
 def test_duplicates_go_before_a_filter_counts():
     table([("same", "c")] * 9 + [("different", "c")])
-    assert dataset(*OWN, "filter.min_rows=5").classes == ["a", "b"]
+    assert dataset(*OWN, "filter.min_rows=5").task.classes == ["a", "b"]
 
 
 def test_column_conditions():
@@ -162,7 +162,7 @@ def test_wine_targets():
 
     bands = ["acceptable", "good", "very good", "excellent", "superb", "classic"]
     assert labels("target=score") == (bands, 0)
-    assert dataset("data.path=wine.csv", "filter=none").classes == bands
+    assert dataset("data.path=wine.csv", "filter=none").task.classes == bands
     assert labels("target=color") == (["red", "red", "white", "rosé", "", ""], 8)
     middle, upper = "15 to under 30", "30 to under 60"
     assert labels("target=price") == (["under 15", middle, "60 and over", "", upper, upper], 4)

@@ -29,6 +29,7 @@ def test_a_number_is_read_as_people_write_it_and_split_evenly_over_its_range():
         [40] * 5, abs=3
     )
     assert "1 number; 799 training, 200 test rows" in prepared.summary()
+    assert len(labelled(PRICES, "split=file_order").whole.test) == 200
 
 
 @pytest.mark.parametrize(

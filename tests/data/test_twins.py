@@ -205,6 +205,16 @@ def test_seen_texts_know_their_twins_and_near_twins():
     assert not np.any(SeenTexts.of(["short"]).find(texts)) and not np.size(seen.find([]))
 
 
+@pytest.mark.parametrize("rule", ["rules.group_near_twins=true", OFF])
+def test_a_dataset_hands_out_what_it_saw_in_training(rule):
+    texts = [f"{text} :)" for text in sentences(40)]
+    write(text=texts, label=["a", "b"] * 20)
+    prepared = dataset(*OWN, rule)
+    twin, near = prepared.seen(prepared.whole.train).find(texts + [f"Re: {t}" for t in texts])
+    assert np.array_equal(np.flatnonzero(twin), prepared.whole.train)
+    assert np.array_equal(np.flatnonzero(near) - 40, prepared.whole.train)
+
+
 def test_saved_signatures_keep_their_values():
     seen = SeenTexts.of(["Saved models hold these numbers, très précisément"])
     assert (seen.hashes[0], seen.signatures[0, :4].tolist()) == (
