@@ -24,6 +24,7 @@ from sommelier.tasks import Metric
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
+OFF = ("null", "false", "0", "[]", "{}")
 Method = frozenset[tuple[str, str]]
 """The settings that do not describe the data."""
 
@@ -85,7 +86,7 @@ class AcrossData:
         means = ranks.mean(axis=1).to_dict()
         methods = {method: each for data in data_sets for method, each in data.contenders.items()}
         if len(means) < len(methods):
-            notes.append(Note("A method that did not run on all of those has no mean rank."))
+            notes.append(Note("Methods with a score missing have no mean rank."))
         bare = [replace(each, settings=dict(sorted(method))) for method, each in methods.items()]
         rows = [
             MethodRow(
@@ -137,7 +138,7 @@ def _target(run: StoredRun) -> tuple:
         name: value
         for name, value in run.params.items()
         if name == "data.label" or name.startswith(("target", "filter."))
-        if value not in ("null", "false", "0", "[]", "{}") or name == "data.label"
+        if value not in OFF or name == "data.label"
         if not name.startswith("target.mask_")
     }
     return run.kind, frozenset(settings.items())
@@ -188,11 +189,9 @@ def _scores(name: str, ranking: Ranking) -> DataSet:
 
 
 def _method(contender: Contender) -> Method:
-    return frozenset(
-        (name, value)
-        for name, value in contender.settings.items()
-        if name.partition(".")[0] not in TASK_GROUPS or (name in TRAINING_SIZES and value != "null")
-    )
+    settings = contender.settings
+    own = {(name, settings[name]) for name in settings if name.partition(".")[0] not in TASK_GROUPS}
+    return frozenset(own | {(name, settings.get(name, "null")) for name in TRAINING_SIZES})
 
 
 def _ranks(data_sets: Sequence[DataSet]) -> pd.DataFrame:

@@ -129,7 +129,7 @@ def summary(table: Comparison) -> str:
     """What the table's scores are, such as `tickets.csv: macro F1 on 900 test rows`."""
     if isinstance(table, AcrossData):
         titles = " or ".join(dict.fromkeys(data.metric.title for data in table.data_sets))
-        return f"Methods × data sets: {titles}, and mean ranks (1 is best)"
+        return f"Methods × data sets: {titles}, and mean ranks"
     noun, best = f"{PART_NAMES[table.part]} row", table.rows[0]
     rows = counted(table.scored_rows, noun) if table.scored_rows else f"{noun}s"
     splits = len(best.contender.splits(table.part))
@@ -141,6 +141,7 @@ def summary(table: Comparison) -> str:
 
 def method_name(features: str, model: str, settings: dict[str, str]) -> str:
     """`tfidf, svm (model.C=2)`; a model that reads the text itself goes by its own name."""
+    settings = {name: value for name, value in settings.items() if value != "null"}
     name = model if features in ("", "none") or features == model else f"{features}, {model}"
     return printable(f"{name} ({_settings(settings)})" if settings else name)
 

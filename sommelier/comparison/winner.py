@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sommelier.comparison.across_data import by_problem
+from sommelier.comparison.across_data import OFF, by_problem
 from sommelier.comparison.notes import counted, number
 from sommelier.comparison.ranking import (
     CONTENT,
@@ -39,11 +39,11 @@ class Winner:
 
 def find_winner(store: "Store", experiment: str | None = None) -> Winner:
     """The best run of an experiment; with none named, of the data and target last worked on."""
-    runs = store.runs(experiment) if experiment else _latest_real_runs(store)
+    runs, doubts = (store.runs(experiment), []) if experiment else _latest_real_runs(store)
     ranking = rank(runs)
     first = ranking.best_run()
     related = _same_problem(store, first)
-    best, doubts = ranking.ranked[0], []
+    best = ranking.ranked[0]
     reason = f'the best run of the experiment "{first.experiment}"'
     if not experiment and (better := _replacement(best, related)):
         best, why = better
@@ -56,8 +56,6 @@ def find_winner(store: "Store", experiment: str | None = None) -> Winner:
         )
     if rules := rules_off(best.run):
         doubts.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
-    if not experiment and not _is_demo(first) and first.experiment != store.latest_experiment():
-        doubts.append("Later runs on the demo data were passed over.")
     return Winner(best.run, reason, doubts + _doubts(store, best, related))
 
 
@@ -82,15 +80,15 @@ def data_change(run: StoredRun, store: "Store") -> str | None:
     )
 
 
-def _latest_real_runs(store: "Store") -> list[StoredRun]:
+def _latest_real_runs(store: "Store") -> tuple[list[StoredRun], list[str]]:
     """The latest experiment's runs. The demo counts only where there is nothing else."""
     demo: list[StoredRun] = []
     for name in dict.fromkeys([store.latest_experiment(), *store.experiments()]):
         runs = list(filter(is_scored, store.runs(name)))
         if real := [run for run in runs if not _is_demo(run)]:
-            return real
+            return real, ["Later runs on the demo data were passed over."] if demo else []
         demo = demo or runs
-    return demo
+    return demo, []
 
 
 def _same_problem(store: "Store", run: StoredRun) -> list[StoredRun]:
@@ -110,17 +108,13 @@ def _replacement(best: Contender, related: Sequence[StoredRun]) -> tuple[Contend
     rankings = [rank(runs) for runs in by_task.values()]
     rivals = [each for ranking in rankings for each in ranking.ranked[:1] + ranking.same_task]
     rivals = [each for each in rivals if best.run not in each.runs and _learnt_something(each)]
-    if _learnt_something(best):
-        # Scores on other data, or with a rule off, are no proof against a run that works.
-        rivals = [
-            each for each in rivals if each.settings.get(CONTENT) == best.settings.get(CONTENT)
-        ]
     clean = [each for each in rivals if not rules_off(each.run)]
+    if _learnt_something(best):
+        # A higher score on other data, or on an easier test, is no proof against a run that works.
+        rivals = clean = [each for each in clean if _conditions(each) == _conditions(best)]
     if rules_off(best.run) and clean:
         return max(clean, key=_assured_merit), f"it ran with rules off ({rules_off(best.run)})"
-    if not _learnt_something(best):
-        clean = [each for each in clean if _clearly_better(each, best)] or rivals
-    if not (better := [each for each in clean if _clearly_better(each, best)]):
+    if not (better := [each for each in clean or rivals if _clearly_better(each, best)]):
         return None
     latest = [each for each in better if each.settings.get(CONTENT) == best.settings.get(CONTENT)]
     chosen = max(latest or better, key=_assured_merit)
@@ -133,18 +127,24 @@ def _doubts(store: "Store", best: Contender, related: Sequence[StoredRun]) -> li
     found = []
     newest = max(related, key=lambda run: run.started)
     content = newest.tags.get(schema.DATA_HASH_TAG)
-    if changed := data_change(best.run, store):
-        if content != best.run.tags.get(schema.DATA_HASH_TAG):
-            current = [run for run in related if run.tags.get(schema.DATA_HASH_TAG) == content]
-            changed = (
-                "The data changed after this run. "
-                f"The best on the latest data is {_cite(rank(current).best_run())}."
-            )
+    if content != best.run.tags.get(schema.DATA_HASH_TAG):
+        current = [run for run in related if run.tags.get(schema.DATA_HASH_TAG) == content]
+        latest = _cite(rank(current).best_run())
+        found.append(f"The data changed after this run. The best on the latest data is {latest}.")
+    elif changed := data_change(best.run, store):
         found.append(changed)
     leader, *beaten = rank(related, across_splits=True).ranked
     if len(leader.splits(TEST)) > 1 and any(best.run in each.runs for each in beaten):
         found.append(f"Averaged over several splits, the best is {_cite(leader.run)}.")
     return found
+
+
+def _conditions(contender: Contender) -> dict[str, str]:
+    """What makes a score easier or harder to reach, whichever rows are drawn."""
+    settings = contender.settings
+    names = [CONTENT, "data.group", *(name for name in settings if name.startswith("target.mask_"))]
+    names += ["split"] if settings.get("split") == "time" else []
+    return {name: settings[name] for name in names if settings.get(name, "null") not in OFF}
 
 
 def _score(contender: Contender, end: str = "", prefix: str = "") -> float:

@@ -20,7 +20,7 @@ def confusion_picture(
     """Rows are true classes, shaded by their share of the row. Cells show counts that fit."""
     count = len(classes)
     labels = shown_labels(classes)
-    cell = zoom * int(np.clip(420 // count, 20, 90))
+    cell = zoom * int(np.clip(320 // count, np.clip(600 // count, 20, 46), 90))
     size, gap = int(np.clip(cell // 2, 12 * zoom, 14 * zoom)), 8 * zoom
     if count <= MOST_LABELLED:
         names = dict(enumerate(_wrapped(labels, size, cell)))
@@ -80,7 +80,7 @@ def _cells(confusion: np.ndarray, cell: int, zoom: int) -> Image.Image:
         return Image.fromarray(pixels)
     pixels[::cell] = pixels[:, ::cell] = drawing.FAINT
     picture = Image.fromarray(pixels)
-    size = int(np.clip(cell // 3, 9 * zoom, 17 * zoom))
+    size = int(np.clip(cell // 2.8, 9 * zoom, 17 * zoom))
     masks = {count: lettering(str(count), size) for count in np.unique(confusion).tolist()}
     for row, column in np.argwhere(confusion).tolist():
         mask = masks[confusion[row, column]]

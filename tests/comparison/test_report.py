@@ -171,3 +171,33 @@ def test_a_baseline_is_set_beside_the_best(run, open_report):
     finding = page.inner_text("#finding")
     assert "against c · svm, 2 are better by more than noise, and 1 is worse" in finding
     assert texts(page, "#classes .key > span") == ["A a · svm", "B c · svm"]
+
+
+def test_numbers_rank_by_the_lowest_error_and_show_the_largest_misses(run, open_report):
+    run.kind = "number"
+    runs = [run("bow", 0.4), run("none", 0.9, params={"model": "transformer"})]
+    page = open_report(runs)
+    frames = [pd.read_parquet(each.artifact(schema.PREDICTIONS)) for each in runs[::-1]]
+    misses = [(frame["true"] - frame["predicted"]).abs() for frame in frames]
+    assert texts(page, "#leaderboard .score") == [f"{each.mean():.2f}" for each in misses]
+    assert texts(page, "#leaderboard .verdict") == ["best", "worse"]
+    assert texts(page, "#leaderboard .run b") == ["transformer", "bow · svm"]
+    assert texts(page, "#quotes .text")[0] == frames[0]["text"][misses[0].idxmax()]
+    assert page.locator(".scatter").count() == 2
+    assert "F1" not in page.inner_text("body")
+    best, other = build(runs).records()
+    assert other["difference_low"] < other["mae"] - best["mae"] < other["difference_high"]
+
+
+def test_label_sets_are_compared_label_by_label(run, open_report):
+    run.kind = "label_sets"
+    runs = [run("bow", 0.9), run("lda", 0.5)]
+    page = open_report(runs)
+    frames = [pd.read_parquet(each.artifact(schema.PREDICTIONS)) for each in runs]
+    red = [[["red" in each for each in f[side]] for side in ("true", "predicted")] for f in frames]
+    a, b = (f1_score(*sides) for sides in red)
+    assert texts(page, "#classes tr:has(td:text-is('red')) td")[2:4] == [f"{a:.3f}", f"{b:.3f}"]
+    assert texts(page, "#leaderboard .verdict") == ["best", "worse"]
+    assert any(", " in text for text in texts(page, "#quotes .right"))
+    assert page.locator(".confusion").count() == 0
+    assert build(runs, metric="f1_micro").records()[1]["verdict"] == "worse"

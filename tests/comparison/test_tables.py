@@ -117,6 +117,12 @@ def test_across_data_ranks_methods_where_they_all_ran(run):
     runs += [on("y", "a", 0.6), on("y", "b", 0.7), on("y", "c", 0.6), on("stray", "c", 0.5)]
     runs.append(on("y", "a", 0.99, **{"split.seed": "1"}))
     table = AcrossData.of(runs, False, None)
+    smaller = AcrossData.of(
+        [runs[0], run("a", params=runs[0].params | {"split.train_rows": "9"}, tags=runs[0].tags)],
+        False,
+        None,
+    )
+    assert "a, svm (split.train_rows=9)" in tables.as_markdown(smaller)
     frame = table.frame().set_index("features")
     assert frame["mean_rank"].dropna().to_dict() == {"b": 1.5, "a": 1.75, "c": 2.75}
     assert frame.loc["a", "y"] == runs[4].metrics["f1_macro"]

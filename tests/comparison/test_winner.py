@@ -69,7 +69,7 @@ def test_throwaways_and_the_demo_do_not_take_over():
     sommelier.run([*own, "data.label=variety", "model=nb", "rules.fit_on_train=false"])
     sommelier.run([*SMALL, "model=nb"])
     assert winner().run.run_id == good.run_id
-    assert "rules off" in winner().doubts[0] and "demo" in winner().doubts[1]
+    assert "demo" in winner().doubts[0] and "rules off" in winner().doubts[1]
 
     as_good = sommelier.run([*own, "data.label=variety", "model=nb", "split.seed=2"])
     assert winner().run.run_id == as_good.run_id
