@@ -82,7 +82,8 @@ def on_method(ranking: Ranking, rows: "Sequence[Row]", chosen_baseline: bool) ->
         advice = "The test score is the one to report."
         found.append(Note("Validation scores do the ranking.", advice))
     if (guess := best.mean(ranking.part + kind.baseline_prefix + metric.name)) is not None:
-        found.append(Note(f"{kind.baseline_title} gives {metric.title} {number(guess, guess)}."))
+        shown = number(guess, best.mean(ranking.score_name) or 1.0)
+        found.append(Note(f"{kind.baseline_title} gives {metric.title} {shown}."))
 
     tested = sum(row.difference is not None for row in rows)
     others = tested + verdicts[Verdict.NOT_TESTED] + verdicts[Verdict.UNREADABLE]

@@ -51,10 +51,6 @@ class Side:
         png = confusion_plot.confusion_picture(self.outcomes.confusion, self.classes, zoom=zoom)
         return Picture(png, zoom)
 
-    def scatter_picture(self) -> "Picture":
-        true, predicted = (self.predictions[side].to_numpy() for side in ("true", "predicted"))
-        return Picture(scatter_picture(true, predicted), 1)
-
 
 @dataclass(frozen=True)
 class Picture:
@@ -113,6 +109,11 @@ class CloseLook:
         return [
             (n, name) for n, (name, shown) in enumerate(pairs, 1) if name.split() != shown.split()
         ]
+
+    def scatter_picture(self, side: Side) -> Picture:
+        true, predicted = (side.predictions[name].to_numpy() for name in ("true", "predicted"))
+        both = pd.concat([each.predictions["predicted"] for each in self.sides])
+        return Picture(scatter_picture(true, predicted, covering=[both.min(), both.max()]), 1)
 
     def precision_chart(self) -> charts.Chart | None:
         lines = [
