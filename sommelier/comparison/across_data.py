@@ -8,6 +8,7 @@ import pandas as pd
 
 from sommelier.comparison.notes import Note, counted
 from sommelier.comparison.ranking import (
+    OFF,
     TASK_GROUPS,
     TEST,
     TRAINING_SIZES,
@@ -24,7 +25,6 @@ from sommelier.tasks import Metric
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
-OFF = ("null", "false", "0", "[]", "{}")
 Method = frozenset[tuple[str, str]]
 """The settings that do not describe the data."""
 

@@ -16,6 +16,7 @@ from sommelier.tracking.stored_run import StoredRun
 TEST, VALIDATION = "", schema.VALIDATION_PREFIX
 PART_NAMES = {TEST: "test", VALIDATION: "validation"}
 CONTENT = "data.content"
+OFF = ("null", "false", "0", "[]", "{}")
 TRAINING_SIZES = {"split.train_rows", "split.per_class"}
 TASK_GROUPS = {"data", "filter", "target", "split", "rules"}
 NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
@@ -187,21 +188,23 @@ def contenders_of(runs: Iterable[StoredRun], across_splits: bool = False) -> lis
 
 
 def differing_settings(contenders: Sequence[Contender]) -> list[dict[str, str]]:
-    """For each contender, the settings on which those with the same option disagree."""
-    values = defaultdict(set)
-    names = {name for each in contenders for name in each.settings} - {"features", "model"}
-    for each in contenders:
-        for name in names:
+    """For each contender, the settings on which those with the same option disagree.
+
+    A setting that a run's format did not have is no disagreement; older formats are named.
+    """
+    formats = [int(each.run.tags.get(schema.FORMAT_TAG, 0)) for each in contenders]
+    known, values = defaultdict(set), defaultdict(set)
+    for each, version in zip(contenders, formats, strict=True):
+        known[version] |= each.settings.keys() - {"features", "model"}
+    for each, version in zip(contenders, formats, strict=True):
+        for name in known[version]:
             option = _option(name, each.settings)
             if option or name in each.settings:
                 values[name, option].add(each.settings.get(name))
     return [
-        {
-            name: value
-            for name, value in each.settings.items()
-            if len(values[name, _option(name, each.settings)]) > 1
-        }
-        for each in contenders
+        {k: v for k, v in each.settings.items() if len(values[k, _option(k, each.settings)]) > 1}
+        | ({"format": str(version)} if version < max(known) else {})
+        for each, version in zip(contenders, formats, strict=True)
     ]
 
 
@@ -237,11 +240,11 @@ def settings_of(run: StoredRun) -> dict[str, str]:
 
 
 def _family(run: StoredRun) -> frozenset[tuple[str, str]]:
-    """What stays the same when a task's rows are split anew."""
+    """What stays the same when a task's rows are split anew. What is off counts as absent."""
     return frozenset(
         (name, value)
         for name, value in settings_of(run).items()
-        if name.partition(".")[0] in TASK_GROUPS and name not in WITHIN_A_TASK
+        if name.partition(".")[0] in TASK_GROUPS and name not in WITHIN_A_TASK and value not in OFF
     )
 
 

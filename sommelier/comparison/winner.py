@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sommelier.comparison.across_data import OFF, by_problem
+from sommelier.comparison.across_data import by_problem
 from sommelier.comparison.notes import counted, number
 from sommelier.comparison.ranking import (
     CONTENT,
+    OFF,
     TEST,
     VALIDATION,
     Contender,

@@ -287,3 +287,15 @@ def test_across_splits_is_suggested_only_where_it_would_help(run):
         return "--across-splits" in said(build([run(rows=range(99), params=params), run()]))
 
     assert advised(**{"split.seed": "1"}) and not advised(target="variety")
+
+
+def test_a_setting_that_format_1_lacked_neither_shows_nor_parts_the_splits(run):
+    def made(version, accuracy, seed, **params):
+        params |= {"split.seed": str(seed), "target": "column"}
+        rows = range(seed, seed + 600)
+        return run("bow", accuracy, rows=rows, params=params, tags={schema.FORMAT_TAG: version})
+
+    runs = [made("1", 0.9, 0), made("1", 0.9, 1), made("2", 0.5, 1, **{"target.new": "null"})]
+    board = build(runs, across_splits=True)
+    assert (column(board, "settings"), column(board, "n_runs")) == (["format=1", ""], [2, 1])
+    assert build([runs[0], runs[2]], across_splits=True).rows[1].verdict == "other splits"
