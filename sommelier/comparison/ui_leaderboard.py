@@ -93,9 +93,8 @@ def _columns(runs: Sequence[StoredRun], ranking: Ranking) -> list[tuple[str, str
 
     deciding, scores = [], []
     if ranking.ranked:
-        kind = ranking.best_run().kind
-        headline = [metric.name for metric in kind.headline]
-        deciding = [part + kind.ranking.name for part in (ranking.part, TEST)]
+        headline = [metric.name for metric in ranking.kind.headline]
+        deciding = [part + ranking.metric.name for part in (ranking.part, TEST)]
         scores = headline if ranking.ranked[0].has(TEST) else [ranking.part + n for n in headline]
     differing = {name for each in differing_settings(ranking.contenders) for name in each}
     if any(len(contender.runs) > 1 for contender in ranking.contenders):

@@ -7,14 +7,16 @@ import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from sommelier.tracking import mlflow_internals
 from sommelier.tracking.address import Address
-from sommelier.tracking.guard import TRANSFER, connected
+from sommelier.tracking.guard import TRANSFER, explained, quiet
 from sommelier.tracking.reader import Reader
 from sommelier.tracking.schema import CHECKSUMS, MODEL
 
@@ -33,8 +35,20 @@ def checksums(folder: Path) -> dict[str, list[int]]:
 
 
 def upload(address: Address, folder: Path, artifact_uri: str) -> None:
-    with connected(address, TRANSFER):
-        mlflow_internals.repository(artifact_uri, address.uri).log_artifacts(str(folder))
+    with _repository(address, artifact_uri) as repository:
+        repository.log_artifacts(str(folder))
+
+
+def fetch(address: Address, artifact_uri: str, name: str = "") -> Path | None:
+    """The local path of a file or folder, downloaded if need be. None if there is none."""
+    if folder := _local_folder(artifact_uri):
+        return folder / name if (folder / name).exists() else None
+    with _repository(address, artifact_uri) as repository:
+        parent = PurePosixPath(name).parent
+        listed = repository.list_artifacts(str(parent) if parent.name else None)
+        if not any(file.path == name or not name for file in listed):
+            return None
+        return Path(repository.download_artifacts(name, tempfile.mkdtemp(dir=scratch_folder())))
 
 
 @dataclass(frozen=True)
@@ -45,10 +59,10 @@ class RunFiles:
 
     def path(self, name: str) -> Path:
         """The local path of a file or folder, fetched if need be. `model` is the run's model."""
-        found = self._fetch(self.artifact_uri, name)
+        found = fetch(self.reader.address, self.artifact_uri, name)
         top, _, rest = name.partition("/")
         if not found and top == MODEL and (model := self.reader.model(self.run_id)):
-            found = self._fetch(model.artifact_uri, rest)
+            found = fetch(self.reader.address, model.artifact_uri, rest)
         if not found:
             raise FileNotFoundError(f"There is no {name} in {self.artifact_uri}.")
         return found
@@ -71,17 +85,6 @@ class RunFiles:
             found.get(name) in (marks, marks[:1], [None]) for name, marks in expected.items()
         )
 
-    def _fetch(self, uri: str, name: str) -> Path | None:
-        if folder := _local_folder(uri):
-            return folder / name if (folder / name).exists() else None
-        with connected(self.reader.address, TRANSFER):
-            repository = mlflow_internals.repository(uri, self.reader.address.uri)
-            parent = PurePosixPath(name).parent
-            listed = repository.list_artifacts(str(parent) if parent.name else None)
-            if not any(file.path == name or not name for file in listed):
-                return None
-            return Path(repository.download_artifacts(name, tempfile.mkdtemp(dir=scratch_folder())))
-
     def _marks(self, uri: str) -> dict[str, list]:
         if folder := _local_folder(uri):
             return checksums(folder)
@@ -90,9 +93,15 @@ class RunFiles:
             for file in repository.list_artifacts(parent):
                 yield from sizes(file.path) if file.is_dir else [(file.path, [file.file_size])]
 
-        with connected(self.reader.address):
-            repository = mlflow_internals.repository(uri, self.reader.address.uri)
+        with _repository(self.reader.address, uri) as repository:
             return dict(sizes(None))
+
+
+@contextmanager
+def _repository(address: Address, artifact_uri: str) -> Iterator[Any]:
+    is_elsewhere = "://" in artifact_uri and not artifact_uri.startswith(("file", "mlflow-"))
+    with quiet(TRANSFER), explained(Address(artifact_uri) if is_elsewhere else address):
+        yield mlflow_internals.repository(artifact_uri, address.uri)
 
 
 def _local_folder(uri: str) -> Path | None:

@@ -32,7 +32,8 @@ _ADVICE = {
     r"database is locked": (
         "Another program is holding the store at {location} locked. Close it and run again."
     ),
-    r"error code 40[13]|UNAUTHENTICATED|PERMISSION_DENIED|authentication failed|Access denied": (
+    r"error code 40[13]|40[13] Client Error|AccessDenied|UNAUTHENTICATED|PERMISSION_DENIED"
+    r"|authentication failed|Access denied": (
         "The store at {location} refused access. Check the user and password: in the URI, or for "
         "an MLflow server in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
     ),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from mlflow import MlflowClient
     from mlflow.store.artifact.artifact_repo import ArtifactRepository
     from sqlalchemy import Engine
 
@@ -66,6 +67,18 @@ def repository(artifact_uri: str, tracking_uri: str) -> "ArtifactRepository":
     from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
     return get_artifact_repository(artifact_uri, tracking_uri=tracking_uri)
+
+
+def model_location(client: "MlflowClient", uri: str) -> str:
+    """Where the files of a `models:/` URI are. MLflow's own lookup asks the global store."""
+    from mlflow.store.artifact.utils.models import get_model_name_and_version
+
+    while uri.startswith("models:/"):
+        named: Any = get_model_name_and_version(client, uri)
+        if len(named) == 1:
+            return client.get_logged_model(*named).artifact_location
+        uri = client.get_model_version_download_uri(*named)
+    return uri
 
 
 def server_environment(uri: str, artifact_root: str) -> dict[str, str]:

@@ -95,7 +95,7 @@ class RunWriter:
         """Write the params, and try the artifact store while no training is at stake."""
         with connected(self._address) as client:
             log_batch(client, self.run_id, params=self._started.params)
-        self._upload_text(schema.CHECKSUMS, "{}")
+            self._upload_text(schema.CHECKSUMS, "{}")
 
     def commit(self) -> None:
         model_uri = self._create_model() if self._model.exists() else None
@@ -108,12 +108,16 @@ class RunWriter:
         (self._files / schema.CHECKSUMS).write_text(json.dumps(listed))
         artifacts.upload(self._address, self._files, self._row.artifact_uri)
 
-        text = description.of_finished(self.stored(), self._cautions, bool(model_uri))
+        run = self.stored()
+        text = description.of_finished(run, self._cautions, bool(model_uri))
         tags = self._tags | ({schema.NOTE_TAG: names.fit(text)} if text else {})
         with connected(self._address) as client:
             from mlflow.entities import LoggedModelOutput
 
-            points = [(name, 0, value) for name, value in self._metrics.items()]
+            # A run's page lists the metrics in this order.
+            first = tuple(metric.name for metric in run.kind.headline)
+            ordered = sorted(self._metrics, key=lambda name: name not in first)
+            points = [(name, 0, self._metrics[name]) for name in ordered]
             points += [(name, *point) for name, curve in self._curves.items() for point in curve]
             ties = log_inputs(client, self.run_id, self._dataset) | {"model_id": self._model_id}
             log_batch(client, self.run_id, self._params, tags, points, ties)

@@ -3,7 +3,6 @@
 import getpass
 import itertools
 import re
-import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -12,7 +11,16 @@ from pathlib import Path
 
 from sommelier.errors import SommelierError, describe
 from sommelier.support import progress
-from sommelier.tracking import artifacts, claims, database, description, names, schema, views
+from sommelier.tracking import (
+    artifacts,
+    claims,
+    database,
+    description,
+    mlflow_internals,
+    names,
+    schema,
+    views,
+)
 from sommelier.tracking.address import Address, resolve
 from sommelier.tracking.credentials import redact
 from sommelier.tracking.guard import ONE_TRY, TRANSFER, connected, despite_races, explained, quiet
@@ -145,20 +153,29 @@ class Store:
         return [self._stored(row, scope[row.experiment_id]) for row in rows]
 
     def model_folder(self, uri: str) -> Path:
-        """A local copy of the model at an MLflow URI, such as `models:/name/1`, in this store."""
-        target = tempfile.mkdtemp(dir=artifacts.scratch_folder())
-        with connected(self.address, TRANSFER):
-            from mlflow import MlflowException
-            from mlflow.artifacts import download_artifacts
+        """The local folder of the model at an MLflow URI, such as `models:/name/1`."""
+        found = None
+        if uri.startswith("runs:/"):
+            run_id, _, name = uri.removeprefix("runs:").strip("/").partition("/")
+            with suppress(FileNotFoundError):
+                found = self.run(run_id).artifact(name)
+        else:
+            with connected(self.address) as client:
+                from mlflow import MlflowException
 
-            try:
-                here = {"tracking_uri": self.uri, "registry_uri": self.uri}
-                return Path(download_artifacts(uri, dst_path=target, **here))
-            except MlflowException as error:
-                if error.get_http_status_code() not in {400, 404}:
-                    raise
-                cause = redact(f'There is no model "{uri}" in {self.location}: {error.message}')
-                raise SommelierError(cause) from None
+                try:
+                    location = mlflow_internals.model_location(client, uri)
+                except MlflowException as error:
+                    if error.get_http_status_code() not in {400, 404} and "Not a" not in str(error):
+                        raise
+                    location = ""
+            found = artifacts.fetch(self.address, location) if location else None
+        if not found:
+            raise SommelierError(
+                f'There is no model "{redact(uri)}" in {self.location}. '
+                "Name one as runs:/<run id>/model or models:/<name>/<version>."
+            )
+        return found
 
     def mark_used(self, experiment: str) -> None:
         """Make it the latest experiment, as a new run would, when an old run is reused."""

@@ -17,7 +17,13 @@ KIND_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 # A link to a saved view holds for one page load. What lasts is the browser's own table state, so
 # the view is copied there: again only when it changes, which leaves a user's own columns alone.
-_SETUP = """<style>button[data-assistant-ui] { display: none }</style><script>
+_SETUP = """<style>
+button[data-assistant-ui], [data-testid=truncation-gradient], [data-testid=show-comment-toggle] {
+  display: none !important
+}
+div:has(> [data-testid=truncation-gradient]) { max-height: none !important }
+@media (max-width: 600px) { aside { display: none !important } }
+</style><script>
 localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", true);
 localStorage.setItem("mlflow.workflowType_v1", '"machine_learning"');
 for (const [id, view] of Object.entries(%s)) {
@@ -34,7 +40,7 @@ def saved_view(columns: Sequence[tuple[str, str]], longest_name: int, created: f
     """The value of VIEW_TAG. A column is ("metrics", "params" or "tags", its name)."""
     widths = {"attributes.`Run Name`": min(max(190, 60 + 7 * longest_name), 380)}
     for kind, name in columns:
-        widths[f"{kind}.`{name}`"] = 520 if name == schema.ERROR_TAG else 50 + 7 * max(len(name), 8)
+        widths[f"{kind}.`{name}`"] = 520 if name == schema.ERROR_TAG else 30 + 7 * max(len(name), 10)
     state = {
         "orderByKey": f"tags.`{schema.ORDER_TAG}`",
         "orderByAsc": True,
@@ -50,7 +56,7 @@ def has_saved_view(experiment: ExperimentRow) -> bool:
 
 
 def browser_setup(experiments: Iterable[ExperimentRow]) -> str:
-    """HTML for the head of MLflow's page: classic mode, leaderboards, and no chat assistant."""
+    """HTML for MLflow's page: training mode, leaderboards, whole descriptions, no assistant."""
     states = {each.id: state for each in experiments if (state := _state(each))}
     return _SETUP % json.dumps(states).replace("<", "\\u003c")
 

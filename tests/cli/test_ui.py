@@ -1,12 +1,9 @@
 import os
 import re
-import shutil
 import signal
 import socket
-import subprocess
-import sys
 import urllib.request
-from contextlib import contextmanager
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -15,87 +12,90 @@ from mlflow import MlflowClient
 from sommelier import SommelierError
 from sommelier.cli import ui
 from sommelier.tracking.store import open_store
+from tests.mlflow_ui import browser_page, column, scored_run, serving
 
-# features, model, precision, recall, F1, validation F1; in the order of neither F1.
-RUNS = [
-    ("lda", "svm", 0.311, 0.312, 0.313, 0.91),
-    ("bow+w2v", "logreg", 0.711, 0.712, 0.713, 0.81),
-    ("tfidf", "nb", 0.511, 0.512, 0.513, 0.71),
-]
-LAUNCH = (
-    "import signal, sys; from sommelier.cli.ui import main;"
-    "signal.signal(signal.SIGINT, signal.default_int_handler); sys.exit(main(sys.argv[1:]))"
-)
-BROWSER_FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
+NOTE = "<h1>big</h1> *stars* [link](x)\n```"
+
+
+def scores(f1, part=""):
+    return {f"{part}f1_macro": f1, f"{part}precision_macro": 0.25, f"{part}recall_macro": 0.75}
+
+
+def fail(store, experiment):
+    with suppress(SommelierError), store.start_run(experiment, "broken", {}, {}):
+        raise SommelierError("No column <text>.")
 
 
 @pytest.fixture
-def store(workdir):
+def store(workdir, model_folder):
+    """Its runs have no ranks yet, like those of format 1."""
     store = open_store(None)
-    for experiment in ("with validation", "plain"):
-        for features, model, precision, recall, f1, validation in RUNS:
-            params = {"features": features, "model": model, "seed": "0"}
-            with store.start_run(experiment, "a run", params, {}) as run:
-                run.log_metrics(
-                    {"precision_macro": precision, "recall_macro": recall, "f1_macro": f1}
-                )
-                if experiment != "plain":
-                    run.log_metrics({"val_f1_macro": validation})
+    for name, f1 in (("lda", 0.6), ("bow", 0.8)):
+        scored_run(store, "sealed", name, scores(f1, "val_"), tags={"sommelier.validation_rows": 1})
+    leaky = {"sommelier.task": "other", "sommelier.rules_off": "twins"}
+    scored_run(store, "plain", "leaky", scores(0.99), tags=leaky)
+    scored_run(store, "plain", "lda", scores(0.3) | scores(0.9, "val_"))
+    noted = {"mlflow.note.content": NOTE}
+    scored_run(store, "plain", "best", scores(0.7), {"model.alpha": "0.1"}, noted, model_folder)
+    fail(store, "plain")
+    scored_run(store, "plain", "tfidf", scores(0.5), {"model.alpha": "1"})
     return store
 
 
-@contextmanager
-def serving(*arguments):
-    """The process of `sommelier ui`, what it printed, and the address in that."""
-    command = [sys.executable, "-c", LAUNCH, "--no-browser", *arguments]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen(command, **pipes) as process:
-        try:
-            printed = ""
-            while "Ctrl-C" not in printed:
-                line = process.stdout.readline()
-                assert line, printed
-                printed += line
-            yield process, printed, re.search(r"http://\S+", printed)[0]
-        finally:
-            process.kill()
+def test_the_leaderboard_holds_while_a_user_looks_around(store):
+    def assert_leaderboard():
+        assert column(page, "f1_macro", 5) == ["0.7", "0.5", "0.3", "0.99", "-"]
+        assert column(page, "sommelier.rank", 5)[:3] == ["1", "2", "3"]
+        assert column(page, "sommelier.rules_off", 5)[3] == "twins"
+        assert column(page, "features", 5)[:4] == ["best", "tfidf", "lda", "leaky"]
+        assert column(page, "model.alpha", 5)[:2] == ["0.1", "1"]
 
+    def open_run(name):
+        page.get_by_role("link", name=name, exact=True).click()
+        page.wait_for_url(re.compile(r"/runs/\w+"))
 
-def column(page, name):
-    """A column of the runs table from top to bottom, which is not the order in the document."""
-    cells = page.locator(f'.ag-cell[col-id$=".`{name}`"]')
-    cells.nth(len(RUNS) - 1).wait_for()
-    return [cell.inner_text() for cell in sorted(cells.all(), key=lambda c: c.bounding_box()["y"])]
-
-
-def test_the_browser_shows_a_sorted_leaderboard(store):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with serving("--port", "0") as (_, _, url), playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=BROWSER_FLAGS)
-        page = browser.new_page(viewport={"width": 1440, "height": 800})
-        page.set_default_timeout(60_000)
+    with browser_page() as page, serving("--port", "0") as (_, _, url):
         page.goto(url)
-        assert column(page, "f1_macro") == ["0.713", "0.513", "0.313"]
-        assert column(page, "precision_macro") == ["0.711", "0.511", "0.311"]
-        assert column(page, "recall_macro") == ["0.712", "0.512", "0.312"]
-        assert column(page, "features") == ["bow+w2v", "tfidf", "lda"]
-        assert column(page, "model") == ["logreg", "nb", "svm"]
-        playwright.expect(
-            page.locator('.ag-cell[col-id="params.`model`"]').first
-        ).to_be_in_viewport()
+        assert_leaderboard()
+        page.reload()
+        assert_leaderboard()
 
-        page.goto("about:blank")
-        page.goto(url.partition("/#")[0] + store.leaderboard_page("with validation"))
-        assert column(page, "val_f1_macro") == ["0.91", "0.81", "0.71"]
-        assert column(page, "features") == ["lda", "bow+w2v", "tfidf"]
+        open_run("best")
+        best = next(run for run in store.runs("plain") if run.name == "best")
+        page.get_by_text(f'sommelier.load_model("{best.run_id}")').wait_for()
+        assert page.get_by_text("<h1>big</h1>").inner_text() == NOTE
+        page.locator(f'a[href*="{store.reader.model(best.run_id).id}"]').first.wait_for()
+        page.go_back()
+        assert_leaderboard()
+
+        open_run("broken")
+        assert page.get_by_text("Failed. No column <text>.").bounding_box()["y"] < 400
+        page.get_by_role("link", name="plain", exact=True).last.click()
+        assert_leaderboard()
+
+        boxes = page.locator(".ag-row .ag-selection-checkbox input")
+        boxes.nth(0).check()
+        boxes.nth(1).check()
+        page.get_by_role("button", name="Compare", exact=True).click()
+        page.wait_for_url(re.compile("compare-runs"))
+        page.locator("main").get_by_role("link", name="plain", exact=True).first.click()
+        assert_leaderboard()
+
+        page.goto(f"{url.partition('#')[0]}#/experiments/{store.experiment('sealed').id}")
+        assert column(page, "val_f1_macro", 2) == ["0.8", "0.6"]
+        assert column(page, "val_precision_macro", 2) == ["0.25", "0.25"]
+
+
+def test_a_sweep_that_failed_is_not_hidden_by_older_results(store, monkeypatch, capsys):
+    monkeypatch.setattr("sommelier.tracking.server.serve", lambda _, __, announce: announce())
+    fail(store, "new")
+    fail(store, "new")
+    ui.main(["--no-browser", "--port", "0"])
+    assert capsys.readouterr().out.splitlines()[:3] == [
+        "The latest 2 runs did not finish. broken: No column <text>.",
+        "For the latest results, add --experiment plain",
+        'The leaderboard of "new" is at',
+    ]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
@@ -114,7 +114,7 @@ def test_a_busy_port_then_a_server_store_then_ctrl_c(store, workdir, monkeypatch
             monkeypatch.setattr("webbrowser.open", lambda url: print("opened", url))
             assert ui.main(["--tracking-uri", origin.replace("//", "//ann:hunter2@")]) == 0
             shown = capsys.readouterr().out
-            assert f"opened {url}" in shown
+            assert f"opened {origin}/#/experiments/" in shown
             assert "hunter2" not in shown
 
             children = psutil.Process(process.pid).children(recursive=True)
@@ -126,7 +126,7 @@ def test_a_busy_port_then_a_server_store_then_ctrl_c(store, workdir, monkeypatch
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--experiment", "nope"], "Its experiments are: plain; with validation"),
+        (["--experiment", "nope"], "Its experiments are: plain; sealed"),
         (["--port", "70000"], "There is no port"),
         (["--tracking-uri", "absent.db"], "There is no store"),
     ],

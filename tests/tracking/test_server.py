@@ -15,8 +15,10 @@ import requests
 import sqlalchemy
 
 from sommelier import SommelierError
+from sommelier.cli import ui
 from sommelier.tracking import mlflow_internals
 from sommelier.tracking.store import open_store
+from tests.mlflow_ui import browser_page, column, scored_run, serving
 from tests.programs import model_of
 
 POSTGRES = os.environ.get("SOMMELIER_TEST_POSTGRES")
@@ -118,6 +120,34 @@ def test_a_sweep_on_a_server_that_later_goes_away(server, free_port, workdir, tm
     assert "macro F1" in lost.stdout
     assert "Cannot reach the store" in lost.stderr
     assert "Traceback" not in lost.stderr
+
+
+def test_the_ui_on_a_bare_server_and_on_its_database(
+    server, postgres, free_port, workdir, tmp_path, model_folder, capsys
+):
+    uri = f"http://127.0.0.1:{free_port}"
+    store = open_store(uri)
+    for name, f1 in (("lda", 0.3), ("bow", 0.7), ("tfidf", 0.5)):
+        tags = {"sommelier.fingerprint": name}
+        scored_run(store, "task", name, {"f1_macro": f1}, tags=tags, model=model_folder)
+    model_id = store.reader.model(store.finished(["lda"])["lda"].run_id).id
+    assert (store.model_folder(f"models:/{model_id}") / "MLmodel").is_file()
+    next((tmp_path / "served").rglob(f"{model_id}/artifacts/MLmodel")).write_text("cut")
+    assert list(store.finished(["lda", "bow"])) == ["bow"]
+
+    ui.main(["--tracking-uri", uri, "--no-browser"])
+    with browser_page() as page:
+        page.goto(capsys.readouterr().out.splitlines()[1])
+        assert column(page, "f1_macro", 3) == ["0.7", "0.5", "0.3"]
+        page.goto("about:blank")
+        page.goto(f"{uri}/#/experiments/1/runs?workflowType=machine_learning")
+        page.get_by_role("button", name="Views").click()
+        page.get_by_text("Leaderboard", exact=True).click()
+        assert column(page, "features", 3) == ["bow", "tfidf", "lda"]
+
+        with serving("--port", "0", "--tracking-uri", postgres) as (_, _, url):
+            page.goto(url)
+            assert column(page, "sommelier.rank", 3) == ["1", "2", "3"]
 
 
 def test_postgresql_without_a_server(postgres, workdir, record, model_folder):

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from sommelier import SommelierError
+from sommelier.tracking.address import resolve
 from sommelier.tracking.store import open_store
 
 
@@ -62,3 +63,9 @@ def test_credentials_are_kept_out_of_what_is_logged(store, workdir):
         run.log_dataset(uri, "0", uri)
     assert store.run(run.run_id).params == {"tracking.uri": "postgresql://***@db/runs"}
     assert b"hunter2" not in (workdir / "mlflow.db").read_bytes()
+
+
+@pytest.mark.parametrize("uri", ["databricks", "databricks://profile", "databricks-uc"])
+def test_databricks_is_refused(uri):
+    with pytest.raises(SommelierError, match="cannot keep runs in Databricks"):
+        resolve(uri)

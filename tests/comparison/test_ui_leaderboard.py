@@ -1,0 +1,84 @@
+import json
+import multiprocessing
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mlflow import MlflowClient
+
+from sommelier.comparison.ui_leaderboard import publish, sort_keys
+from sommelier.tracking.store import open_store
+from tests.mlflow_ui import scored_run
+
+
+def table(store):
+    """The saved view's columns, and the runs' names and ranks as MLflow sorts them for it."""
+    experiment = store.experiment("task")
+    view = json.loads(json.loads(experiment.tags["mlflow.sharedViewState.sommelier"])["state"])
+    runs = MlflowClient(store.uri).search_runs([experiment.id], order_by=[view["orderByKey"]])
+    rows = [(run.info.run_name, run.data.tags.get("sommelier.rank")) for run in runs]
+    return [name.split("`")[1] for name in view["selectedColumns"]], rows
+
+
+def test_the_order_follows_the_ranking_as_runs_arrive(workdir):
+    def add(name, metrics, **more):
+        scored_run(store, "task", name, metrics, **more)
+        assert publish(store, "task")
+        return table(store)[1]
+
+    store = open_store(None)
+    add("a", {"f1_macro": 0.5})
+    add("b", {"f1_macro": 0.7})
+    assert add("c", {"f1_macro": 0.1, "val_f1_macro": 0.2}) == [("b", "1"), ("a", "2"), ("c", "3")]
+    leaky = {"sommelier.task": "other", "sommelier.rules_off": "twins"}
+    rows = add("leaky", {"f1_macro": 0.9}, tags=leaky)
+    assert [name for name, _ in rows] == ["b", "a", "c", "leaky"]
+    assert not rows[-1][1].isdigit()
+    rows = add("b", {"f1_macro": 0.4})
+    assert (rows[:2], rows[-1]) == ([("a", "1"), ("b", "2")], ("b", "ran again"))
+
+
+def test_the_lowest_error_comes_first(workdir):
+    store = open_store(None)
+    for name, error in (("far", 3.0), ("near", 1.0), ("between", 2.0)):
+        params, tags = {"model.alpha": error}, {"sommelier.kind": "number"}
+        scored_run(store, "task", name, {"mae": error, "r2": 0.1}, params, tags)
+    publish(store, "task")
+    columns, rows = table(store)
+    assert rows == [("near", "1"), ("between", "2"), ("far", "3")]
+    assert columns == ["sommelier.rank", "mae", "features", "model", "model.alpha", "r2"]
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+def test_parallel_jobs_leave_the_right_order(workdir):
+    def job(number):
+        barrier.wait(120)
+        scored_run(store, "task", str(number), {"f1_macro": 1 / number})
+        assert publish(store, "task")
+
+    store, fork = open_store(None), multiprocessing.get_context("fork")
+    MlflowClient(store.uri)  # imported once, for all the jobs
+    barrier = fork.Barrier(4)
+    jobs = [fork.Process(target=job, args=[number]) for number in (3, 1, 4, 2)]
+    for each in jobs:
+        each.start()
+    for each in jobs:
+        each.join()
+    assert table(store)[1] == [(number, number) for number in "1234"]
+
+
+@given(st.permutations("abcdefg"), st.lists(st.sampled_from(["", "x", "0", "1", "2", "9" * 15])))
+def test_keys_sort_as_the_order_whatever_was_there(order, old):
+    keys = sort_keys(order, dict(zip("abcdefg", old, strict=False)))
+    assert [keys[name] for name in order] == sorted(set(keys.values()))
+
+
+@pytest.mark.parametrize("place", [lambda size: 0, random.Random(0).randrange, lambda size: size])
+def test_a_new_run_seldom_moves_the_others(place):
+    order, keys, writes = ["first"], {}, 0
+    for number in range(200):
+        order.insert(place(len(order)), str(number))
+        keys, before = sort_keys(order, keys), keys
+        writes += len(keys.items() - before.items())
+    assert writes < 4 * 200
