@@ -179,6 +179,9 @@ class Store:
 
     def mark_used(self, experiment: str) -> None:
         """Make it the latest experiment, as a new run would, when an old run is reused."""
+        orders = (self.experiments(status) for status in ("", "FINISHED"))
+        if self.address.file and all(order[:1] == [experiment] for order in orders):
+            return  # spares importing MLflow
         self.tag_experiment(self.experiment(experiment), {USED_TAG: str(int(time.time() * 1000))})
 
     def experiments(self, status: str = "") -> list[str]:

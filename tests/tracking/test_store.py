@@ -94,6 +94,9 @@ def test_experiments_are_listed_by_last_use(store, record):
         assert store.latest_experiment() == "one"
     with pytest.raises(SommelierError, match=r'no experiment "four".*three; one; two'):
         store.runs("four")
+    for name in ("two", "two", "one"):
+        store.mark_used(name)
+        assert store.experiments()[0] == store.latest_experiment() == name
 
 
 def test_every_page_of_runs_is_read(store, record, monkeypatch):
