@@ -99,8 +99,9 @@ def _columns(runs: Sequence[StoredRun], ranking: Ranking) -> list[tuple[str, str
     differing = {name for each in differing_settings(ranking.contenders) for name in each}
     if any(len(contender.runs) > 1 for contender in ranking.contenders):
         differing.add("seed")
-    columns = [("tags", schema.RANK_TAG)] if ranking.ranked else []
-    columns += present("metrics", deciding) + present("tags", [schema.RULES_OFF_TAG])
+    columns = present("metrics", deciding)
+    columns += [("tags", schema.RANK_TAG)] if ranking.ranked else []
+    columns += present("tags", [schema.RULES_OFF_TAG])
     columns += present("params", ["features", "model"])
     columns += present("params", sorted(differing))[:MOST_SETTINGS]
     columns += present("metrics", scores) + present("tags", [schema.ERROR_TAG])

@@ -18,9 +18,8 @@ KIND_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 # A link to a saved view holds for one page load. What lasts is the browser's own table state, so
 # the view is copied there: again only when it changes, which leaves a user's own columns alone.
 _SETUP = """<style>
-button[data-assistant-ui], [data-testid=truncation-gradient], [data-testid=show-comment-toggle] {
-  display: none !important
-}
+button[data-assistant-ui] { display: none }
+[data-testid=truncation-gradient], [data-testid=show-comment-toggle] { visibility: hidden }
 div:has(> [data-testid=truncation-gradient]) { max-height: none !important }
 @media (max-width: 600px) { aside { display: none !important } }
 </style><script>
@@ -40,7 +39,8 @@ def saved_view(columns: Sequence[tuple[str, str]], longest_name: int, created: f
     """The value of VIEW_TAG. A column is ("metrics", "params" or "tags", its name)."""
     widths = {"attributes.`Run Name`": min(max(190, 60 + 7 * longest_name), 380)}
     for kind, name in columns:
-        widths[f"{kind}.`{name}`"] = 520 if name == schema.ERROR_TAG else 30 + 7 * max(len(name), 10)
+        letters = 70 if name == schema.ERROR_TAG else max(len(name), 10)
+        widths[f"{kind}.`{name}`"] = 30 + 7 * letters
     state = {
         "orderByKey": f"tags.`{schema.ORDER_TAG}`",
         "orderByAsc": True,

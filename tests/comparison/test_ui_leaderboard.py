@@ -47,7 +47,7 @@ def test_the_lowest_error_comes_first(workdir):
     publish(store, "task")
     columns, rows = table(store)
     assert rows == [("near", "1"), ("between", "2"), ("far", "3")]
-    assert columns == ["sommelier.rank", "mae", "features", "model", "model.alpha", "r2"]
+    assert columns == ["mae", "sommelier.rank", "features", "model", "model.alpha", "r2"]
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
