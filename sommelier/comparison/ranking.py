@@ -193,7 +193,8 @@ def differing_settings(contenders: Sequence[Contender]) -> list[dict[str, str]]:
     A setting that a run's format did not have is no disagreement; older formats are named.
     """
     formats = [int(each.run.tags.get(schema.FORMAT_TAG, 0)) for each in contenders]
-    known, values = defaultdict(set), defaultdict(set)
+    known: dict[int, set[str]] = defaultdict(set)
+    values = defaultdict(set)
     for each, version in zip(contenders, formats, strict=True):
         known[version] |= each.settings.keys() - {"features", "model"}
     for each, version in zip(contenders, formats, strict=True):
