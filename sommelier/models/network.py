@@ -44,7 +44,8 @@ class Quantised:
 
     @classmethod
     def of(cls, weights: np.ndarray, exact_features: np.ndarray) -> "Quantised":
-        steps = np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1e-20) / 7.5
+        largest = np.abs(weights).max(axis=1, keepdims=True, initial=1e-3)
+        steps = (largest / 7.5).astype(np.float16)
         levels = (weights / steps + 8).astype(np.uint8)
         codes, second_half = np.array_split(levels, 2, axis=1)
         codes[:, : second_half.shape[1]] |= second_half << 4
