@@ -24,6 +24,7 @@ from sommelier.support.parallel import cores
 STUDY = {"C": 5, "gamma": 0.02}
 STUDY_LDA = {"passes": 1, "iterations": 50, "alpha": 0.01, "eta": 0.01, "min_share": 0.01}
 SCALED = {"C": 2, "gamma": "scale"}
+BALANCED = {"C": 5, "gamma": "scale", "class_weight": "balanced"}
 BAND_STARTS = [83, 87, 90, 94, 98]
 LEAST_AGREEMENT = 0.998
 PEERS = {"SVC": "sklearn.svm", "intelex": "sklearnex.svm"}
@@ -43,10 +44,11 @@ class Case:
 
 CASES = {
     "bow-20k": Case("bow", 20_000, least_ratio=30),
-    "bow-all": Case("bow", peer="intelex", least_ratio=6),
+    "bow-all": Case("bow", peer="intelex", least_ratio=14),
     "lda-all": Case("lda", peer="intelex", least_ratio=5),
+    "lda-scaled-all": Case("lda", settings=BALANCED, peer="intelex", least_ratio=5),
     "study-lda-all": Case("study_lda", peer="intelex", least_ratio=5),
-    "varieties-all": Case("bow", label="variety", peer="intelex", least_ratio=3),
+    "varieties-all": Case("bow", label="variety", peer="intelex", least_ratio=14),
     "study": Case("bow", table="with_twins", peer=None, most_seconds=30),
     "lda-all-svc": Case("lda"),
     "lda": Case("lda", 12_000),

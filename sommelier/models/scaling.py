@@ -70,6 +70,8 @@ class Damping:
             X = sparse.csr_matrix(X, copy=True)
             X.data = np.minimum(X.data, 1 + np.log(np.maximum(X.data, 1))) * self.idf[X.indices]
             return normalize(X, copy=False)
+        if sparse.issparse(X) and X.shape[0] == 1 and X.data @ X.data < self.max_norm**2:
+            return X  # one row is scored in less time than `row_norms` takes
         excess = np.sqrt(_squared_norms(X)) / self.max_norm
         if excess.max(initial=0) <= 1:
             return X

@@ -60,17 +60,17 @@ class RowBatch(NamedTuple):
     line: np.ndarray
 
 
-@compiled()
+@compiled(allocates=True)
 def transpose(
-    rows: SparseRows,
-    members: np.ndarray,
-    table: np.ndarray,
-    list_of_column: np.ndarray,
-    list_starts: np.ndarray,
-    positions: np.ndarray,
-    values: np.ndarray,
-) -> None:
-    """Fill a block's zeroed arrays. List 0 stays empty, for the columns that no member has."""
+    rows: SparseRows, members: np.ndarray, features: int, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Fill a block's table and return its lists. List 0 is empty, for features no member has."""
+    entries = 0
+    for row in members:
+        entries += rows.starts[row + 1] - rows.starts[row]
+    list_of_column, list_starts = np.zeros(features, np.uint32), np.zeros(entries + 2, np.uint32)
+    positions, values = np.empty(entries, np.uint16), np.empty(entries, table.dtype)
+    table.fill(0)
     lists = 1
     for position in range(len(members)):
         for entry in range(rows.starts[members[position]], rows.starts[members[position] + 1]):
@@ -91,6 +91,17 @@ def transpose(
                 list_starts[index] -= 1
                 positions[list_starts[index]] = position
                 values[list_starts[index]] = rows.values[entry]
+    return list_of_column, list_starts, positions, values
+
+
+@compiled()
+def gather(values: np.ndarray, members: np.ndarray, out: np.ndarray) -> float:
+    """out = values[members], padded with zeros. Returns the largest."""
+    largest = 0.0
+    for j in range(len(out)):
+        out[j] = values[members[j]] if j < len(members) else 0
+        largest = max(largest, out[j])
+    return largest
 
 
 @compiled(fastmath={"contract"})
@@ -187,6 +198,12 @@ def _kernel_line(block: ColumnBlock, batch: RowBatch, index: int, out: np.ndarra
 
 
 @compiled()
+def _sum_line(block: ColumnBlock, batch: RowBatch, index: int, weights: np.ndarray) -> float:
+    _kernel_line(block, batch, index, batch.line)
+    return _dot(batch.line, weights)
+
+
+@compiled()
 def store(block: ColumnBlock, batch: RowBatch, out: np.ndarray) -> None:
     """out = K"""
     for index in range(len(batch.which)):
@@ -194,13 +211,12 @@ def store(block: ColumnBlock, batch: RowBatch, out: np.ndarray) -> None:
 
 
 @compiled()
-def add_sums_over_block(
+def sum_over_block(
     block: ColumnBlock, batch: RowBatch, weights: np.ndarray, out: np.ndarray
 ) -> None:
-    """out += K @ weights"""
+    """out = K @ weights"""
     for index in range(len(batch.which)):
-        _kernel_line(block, batch, index, batch.line)
-        out[index] += _dot(batch.line, weights)
+        out[index] = _sum_line(block, batch, index, weights)
 
 
 @compiled(fastmath={"contract"})
@@ -218,22 +234,41 @@ def add_sums_over_rows(
                 out[column, j] += weight * line[j]
 
 
-@compiled(fastmath={"contract"})
-def add_sums_by_lookup(
-    block: ColumnBlock, batch: RowBatch, lookup: np.ndarray, weights: np.ndarray, out: np.ndarray
+@compiled(allocates=True)
+def sum_by_lookup(
+    block: ColumnBlock, batch: RowBatch, weights: np.ndarray, out: np.ndarray, rate: float
 ) -> None:
-    """out += lookup[dot products] @ weights, for packable rows of counts."""
+    """`sum_over_block` for counts, where most rows' dot products fit in a byte.
+
+    The kernel is then a factor for each of the two rows, times one that is looked up by that byte.
+    """
+    lookup, scaled, total = np.empty(256), np.empty(len(weights)), 0.0
+    for dot in range(len(lookup)):
+        lookup[dot] = np.exp(rate * dot)
+    for j in range(len(weights)):
+        scaled[j] = weights[j] * np.exp(-rate * block.half_norms[j])
+        total += weights[j]
+    for index, row in enumerate(batch.which):
+        if batch.sparse_norms[row] <= block.packable_norm:
+            factor = np.exp(-rate * batch.half_norms[row])
+            out[index] = _look_up(block, batch, row, lookup, scaled) * factor - total
+        else:
+            out[index] = _sum_line(block, batch, index, weights)
+
+
+@compiled(fastmath={"contract"})
+def _look_up(
+    block: ColumnBlock, batch: RowBatch, row: int, lookup: np.ndarray, weights: np.ndarray
+) -> float:
     starts, columns, values = batch.rows
-    dots = batch.sums
-    for index in range(len(batch.which)):
-        start, end = starts[batch.which[index]], starts[batch.which[index] + 1]
-        start = _sum_common(block.packed_table, columns, values, start, end, batch.packed_sums)
-        for entry in range(start, end):
-            _add_rare(block, columns[entry], values[entry], dots)
-        a = b = c = d = 0.0
-        for j in range(len(dots) // 4):
-            a += lookup[dots[4 * j]] * weights[4 * j]
-            b += lookup[dots[4 * j + 1]] * weights[4 * j + 1]
-            c += lookup[dots[4 * j + 2]] * weights[4 * j + 2]
-            d += lookup[dots[4 * j + 3]] * weights[4 * j + 3]
-        out[index] += a + b + c + d
+    dots, end = batch.sums, starts[row + 1]
+    start = _sum_common(block.packed_table, columns, values, starts[row], end, batch.packed_sums)
+    for entry in range(start, end):
+        _add_rare(block, columns[entry], values[entry], dots)
+    a = b = c = d = 0.0
+    for j in range(len(dots) // 4):
+        a += lookup[dots[4 * j]] * weights[4 * j]
+        b += lookup[dots[4 * j + 1]] * weights[4 * j + 1]
+        c += lookup[dots[4 * j + 2]] * weights[4 * j + 2]
+        d += lookup[dots[4 * j + 3]] * weights[4 * j + 3]
+    return a + b + c + d

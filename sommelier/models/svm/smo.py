@@ -40,10 +40,10 @@ def extremes(dual: Dual, active: np.ndarray) -> tuple[float, float]:
 
 
 @compiled()
-def unmark_settled(
+def mark_unsettled(
     dual: Dual, active: np.ndarray, top: float, bottom: float, marks: np.ndarray
 ) -> int:
-    """Leave marked only the rows that belong to some violating pair, and count them."""
+    """Mark the rows that belong to some violating pair, and count them."""
     count = 0
     for index in range(len(active)):
         row = active[index]
@@ -78,6 +78,25 @@ def mark_violators(
         if room[bins[index]]:
             room[bins[index]] -= 1
             marks[index] = True
+
+
+@compiled(allocates=True)
+def split(dual: Dual, active: np.ndarray, marks: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The marked rows, the others, and a copy of the marked rows' coefficients."""
+    chosen = active[marks]
+    return chosen, active[~marks], dual.coef[chosen]
+
+
+@compiled(allocates=True)
+def changes(
+    dual: Dual, chosen: np.ndarray, before: np.ndarray, members: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `members` among the chosen whose coefficients have changed, and by how much."""
+    moved, change, count = np.empty_like(chosen), np.empty_like(before), 0
+    for index, row in enumerate(chosen):
+        moved[count], change[count] = members[row], dual.coef[row] - before[index]
+        count += change[count] != 0
+    return moved[:count], change[:count]
 
 
 @compiled(inline="always")

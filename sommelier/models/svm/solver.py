@@ -62,23 +62,23 @@ class BinarySolver:
             if len(active) <= SOLVED_WHOLE:
                 smo.solve(self._dual, active, self._gram.block(self._members[active]), tolerance)
                 return
-            before = self._dual.coef[active]
-            part = np.ones(len(active), bool)
-            if smo.unmark_settled(self._dual, active, top, bottom, part) < (
-                _WORTH_SHRINKING * len(active)
-            ):
-                self._optimise(active[part], max(tolerance, _SHRUNK_GAP * gap))
-            else:
+            part = np.empty(len(active), bool)
+            unsettled = smo.mark_unsettled(self._dual, active, top, bottom, part)
+            shrinking = unsettled < _WORTH_SHRINKING * len(active)
+            if not shrinking:
                 part = self._choose(active, top, bottom)
-                block = self._gram.block(self._members[active[part]])
+            chosen, stale, before = smo.split(self._dual, active, part)
+            if shrinking:
+                self._optimise(chosen, max(tolerance, _SHRUNK_GAP * gap))
+            else:
+                block = self._gram.block(self._members[chosen])
                 enough = max(0.9 * tolerance, _CHOSEN_GAP * gap)
-                smo.optimise(self._dual, active[part], block, enough, _OVER_RELAXATION)
-            change = self._dual.coef[active] - before
-            moved = np.flatnonzero(change)
+                smo.optimise(self._dual, chosen, block, enough, _OVER_RELAXATION)
+            moved, change = smo.changes(self._dual, chosen, before, self._members)
             if not len(moved):  # The steps that remain are too small for float64.
                 return
-            if not part.all():
-                self._catch_up(active[~part], active[moved], change[moved])
+            if len(stale):
+                self._catch_up(stale, moved, change)
 
     def _choose(self, active: np.ndarray, top: float, bottom: float) -> np.ndarray:
         """The worst violators on either side, and half of those that were new last time.
@@ -95,8 +95,9 @@ class BinarySolver:
         return chosen
 
     def _catch_up(self, stale: np.ndarray, moved: np.ndarray, change: np.ndarray) -> None:
-        for block in chunks(np.arange(len(moved)), self._gram.block_rows):
-            self._subtract(self._gram.product(self._members[moved[block]], change[block]), stale)
+        size = self._gram.block_rows
+        for members, weights in zip(chunks(moved, size), chunks(change, size), strict=True):
+            self._subtract(self._gram.product(members, weights), stale)
 
     def _subtract(self, product: Product, stale: np.ndarray) -> None:
         def update(piece: np.ndarray) -> None:
