@@ -16,9 +16,10 @@ _LAZY = {
     "run": "sommelier.api",
     "sweep": "sommelier.api",
     "compare": "sommelier.api",
+    "load_model": "sommelier.runs.loading",
     "KernelSVC": "sommelier.models.svm",
 }
-__all__ = ["KernelSVC", "SommelierError", "compare", "run", "sweep"]
+__all__ = ["KernelSVC", "SommelierError", "compare", "load_model", "run", "sweep"]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ from sommelier.config import user_code
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import Job, plan
+from sommelier.data.sources import frame_file
 from sommelier.errors import SommelierError
 from sommelier.runs import pipeline
 from sommelier.runs.sweep import Sweep, attempt
@@ -16,9 +17,9 @@ from sommelier.tracking.store import open_store
 from sommelier.tracking.stored_run import StoredRun
 
 
-def run(overrides: Sequence[str] = ()) -> StoredRun:
-    """One run, as in `run(["features=lda", "model=svm"])`."""
-    job, *others = _jobs(overrides)
+def run(overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> StoredRun:
+    """One run, as in `run(["features=lda", "model=svm"])`. `data` stands for `data.path`."""
+    job, *others = _jobs(overrides, data)
     if others:
         raise SommelierError(f"These settings make {len(others) + 1} jobs. Use sommelier.sweep().")
     with user_code.importable():
@@ -27,9 +28,9 @@ def run(overrides: Sequence[str] = ()) -> StoredRun:
         return pipeline.run(config, store, pipeline.Observer())
 
 
-def sweep(overrides: Sequence[str]) -> list[StoredRun]:
+def sweep(overrides: Sequence[str], data: pd.DataFrame | None = None) -> list[StoredRun]:
     """Every job of a sweep. Failures are raised together, once the other jobs have ended."""
-    jobs = _jobs(overrides)
+    jobs = _jobs(overrides, data)
     checked = Sweep(jobs)
     outcomes = checked.done + [attempt(job, checked.store.uri) for job in checked.pending]
     if failures := [f"{each.job.name}: {each.error}" for each in outcomes if each.error]:
@@ -43,13 +44,30 @@ def compare(
     tracking_uri: str | None = None,
     top: int = 20,
     across_splits: bool = False,
+    metric: str | None = None,
+    baseline: str | None = None,
+    across_data: bool = False,
 ) -> pd.DataFrame:
     """An experiment's leaderboard, best first; by default the latest experiment's."""
     store = open_store(tracking_uri, create=False)
-    return leaderboard.load(store, experiment, top=top, across_splits=across_splits).frame()
+    return leaderboard.load(
+        store,
+        experiment,
+        top=top,
+        across_splits=across_splits,
+        metric=metric,
+        baseline=baseline,
+        across_data=across_data,
+    ).frame()
 
 
-def _jobs(overrides: Sequence[str]) -> list[Job]:
+def _jobs(overrides: Sequence[str], data: pd.DataFrame | None) -> list[Job]:
     if isinstance(overrides, str):
         raise SommelierError('Give the settings as a list, such as ["features=lda", "model=svm"].')
+    if data is not None:
+        keys = {override.partition("=")[0] for override in overrides}
+        if "data.path" in keys:
+            raise SommelierError("Give either data= or data.path, not both.")
+        option = [] if "data" in keys else ["data=file"]
+        overrides = [*option, *overrides, f"data.path={frame_file(data)}"]
     return plan(overrides, Catalogue(), multirun=True)

@@ -2,13 +2,22 @@ import os
 import socket
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
-from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
 
+from sommelier.data.splits import Strata
+from sommelier.features.bow import BagOfWords
+from sommelier.learners.base import Inputs, Truth
+from sommelier.learners.component import Component
+from sommelier.learners.extraction import Extraction
+from sommelier.learners.pipeline import Pipeline
+from sommelier.models.naive_bayes import NaiveBayes
 from sommelier.saving.mlflow_model import save_model
+from sommelier.saving.model import Model
+from sommelier.tasks import Classes
+from sommelier.text.mask import Mask
+from sommelier.text.words import Words
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -41,18 +50,19 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def classifier():
-    texts = ["cherry plum tannin", "lemon pear crisp", "007"]
-    fitted = make_pipeline(CountVectorizer(), MultinomialNB()).fit(texts, ["red", "white", "spy"])
-    fitted.text_columns = ("title", "body")
-    return fitted
+def small_model():
+    """Calls plum red, pear white, and 007 a spy."""
+    texts, labels = ["cherry plum tannin", "lemon pear crisp", "007"], ["red", "white", "spy"]
+    extraction = Extraction(Component.of(Words()), {"bow": Component.of(BagOfWords(min_df=1))})
+    truth = Truth(Classes(labels), np.array(labels), Strata(np.arange(3)))
+    fit = Pipeline(extraction, Component.of(NaiveBayes()), "nb").fit(Inputs(texts), truth)
+    return Model(Mask(), fit.predictor, {"text_columns": ["title", "body"]})
 
 
 @pytest.fixture(scope="session")
-def model_folder(classifier, tmp_path_factory):
-    """A saved model that calls plum red, pear white, and 007 a spy."""
+def model_folder(small_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "model"
-    save_model(classifier, folder, "0" * 32)
+    save_model(small_model, folder)
     return folder
 
 

@@ -1,19 +1,23 @@
 """Running Sommelier as users do, and reading back what it stored."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 
-from sommelier.saving.mlflow_model import load_classifier
 from sommelier.tracking.store import open_store
 from sommelier.wine.demo import demo_reviews
 
 COMMAND = [sys.executable, "-m", "sommelier"]
 SMALL = ["data=demo", "split.train_rows=500"]
+TICKETS = Path(__file__).parents[1] / "docs/examples/tickets.csv"
 
 
 def command(*arguments, env=None, cwd=None):
@@ -25,6 +29,13 @@ def command(*arguments, env=None, cwd=None):
         cwd=cwd,
         timeout=300,
     )
+
+
+def in_process(name, *arguments):
+    """A command's `.out` and `.err`, without the seconds that a new process takes to start."""
+    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+        assert import_module(f"sommelier.cli.{name}").main(list(arguments)) == 0
+    return SimpleNamespace(out=out.getvalue(), err=err.getvalue())
 
 
 def stored_runs(uri=None):
@@ -46,7 +57,7 @@ def audit(result):
 
 
 def model_of(run):
-    return load_classifier(run)
+    return run.model
 
 
 def saved(result):

@@ -3,6 +3,7 @@
 defaults:
   - override /filter: none
   - override /target: column
+  - override /model: auto
 
 data:
   _target_: sommelier.data.sources.LabelledFile

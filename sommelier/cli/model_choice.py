@@ -4,34 +4,72 @@ from __future__ import annotations
 
 import argparse
 import sys
+from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sommelier.errors import SommelierError
+
 if TYPE_CHECKING:
-    from sommelier.saving.model import TextClassifier
+    from sommelier.saving.model import Model
     from sommelier.tracking.store import Store
+    from sommelier.tracking.stored_run import StoredRun
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    model = parser.add_argument_group("which model").add_argument
-    model("--run", default="best", metavar="ID", help="a run's id, or best (the default)")
-    model("--experiment", metavar="NAME", help="where to find the best run (default: the latest)")
-    model("--tracking-uri", metavar="URI", help="default: MLFLOW_TRACKING_URI, else ./mlflow.db")
+@dataclass(frozen=True)
+class Choice:
+    """A model from a folder has neither run nor store."""
+
+    model: Model
+    run: StoredRun | None = None
+    store: Store | None = None
 
 
-def load(arguments: argparse.Namespace, store: Store) -> TextClassifier:
-    from sommelier.comparison.winner import find_winner
-    from sommelier.saving.mlflow_model import load_classifier
+def add_arguments(parser: argparse.ArgumentParser, folder: bool = True) -> None:
+    add = parser.add_argument_group("which model").add_argument
+    add("--run", metavar="ID", help="a run's id, or best (the default)")
+    add("--experiment", metavar="NAME", help="take this experiment's best run")
+    add("--tracking-uri", metavar="URI", help="default: MLFLOW_TRACKING_URI, else ./mlflow.db")
+    if folder:
+        add("--model", metavar="FOLDER", type=Path, help="a folder from `sommelier export`")
 
-    if arguments.run == "best":
-        winner = find_winner(store, arguments.experiment or store.latest_experiment())
-        run, which, doubts = winner.run, "the best run", winner.doubts
+
+def choose(arguments: argparse.Namespace) -> Choice:
+    """Says on standard error which it took."""
+    if folder := getattr(arguments, "model", None):
+        return _from_folder(folder.expanduser(), arguments)
+
+    from sommelier.comparison.winner import data_change, find_winner
+    from sommelier.tracking.store import open_store
+
+    store = open_store(arguments.tracking_uri, create=False)
+    if arguments.run in (None, "best"):
+        winner = find_winner(store, arguments.experiment)
+        run, reason, doubts = winner.run, winner.reason, winner.doubts
     else:
-        run, which, doubts = store.run(arguments.run), "a run", []
-    _say(f'Using {run.name} ({run.run_id}), {which} of the experiment "{run.experiment}".')
-    for doubt in doubts:
-        _say(doubt)
-    return load_classifier(run)
+        run = store.run(arguments.run)
+        reason = f'a run of the experiment "{run.experiment}"'
+        doubts = [change] if (change := data_change(run, store)) else []
+    say(f"Using {run.name} ({run.run_id}), {reason}.", *doubts)
+    return Choice(run.model, run, store)
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)
+def say(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def _from_folder(folder: Path, arguments: argparse.Namespace) -> Choice:
+    if arguments.run or arguments.experiment:
+        raise SommelierError("--model names the model already. Leave out --run and --experiment.")
+    if not folder.is_dir():
+        raise SommelierError(
+            f"There is no folder {folder.absolute()}. Give --model the one that `sommelier export` "
+            "wrote, or name a run with --run."
+        )
+    from sommelier.saving.folder import read
+
+    model = read(folder)
+    refit = ", trained again on all its rows" if model.run.get("refit") else ""
+    say(f"Using {model.run.get('name', 'the model')} from {folder}{refit}.")
+    return Choice(model)

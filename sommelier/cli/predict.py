@@ -14,13 +14,14 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from sommelier.cli import model_choice
+from sommelier.cli.model_choice import say
 from sommelier.cli.overwriting import check_replaceable
 from sommelier.errors import SommelierError
 
 if TYPE_CHECKING:
     from sommelier.data.tables import ReadOptions, Table
     from sommelier.data.tables.layouts import Opened
-    from sommelier.saving.model import TextClassifier
+    from sommelier.saving.model import Model
 
 _TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|arrow|xlsx)(\.\w+)?", re.IGNORECASE)
 _EXAMPLES = """examples:
@@ -35,27 +36,31 @@ def main(argv: list[str]) -> int:
     _check(arguments)
 
     from sommelier.data.tables import writing
-    from sommelier.tracking.store import open_store
 
     options = read_options(arguments)
     if arguments.output:
         writing.check_output(arguments.output, "--output")
-    store = open_store(arguments.tracking_uri, create=False)
+    choice = model_choice.choose(arguments)
+    model = choice.model
     if arguments.output:
-        check_replaceable({"--output": arguments.output}, store)
-    classifier = model_choice.load(arguments, store)
+        check_replaceable({"--output": arguments.output}, choice.store, model.run.get("data"))
+    if arguments.precision is not None:
+        least, share = model.threshold(arguments.precision)
+        say(f"Answering from a confidence of {least:.3f}: expect answers for {share:.0%} of rows.")
+    if arguments.top_k and model.calibration and not model.track_record:
+        say("This model was saved without calibration, so its scores only rank the labels.")
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would redirect in its code page
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     with ExitStack() as stack:
-        source = _open_source(arguments, options, classifier, stack)
-        tables = _labelled(source, classifier, arguments.top_k or 0)
+        source = _open_source(arguments, options, model, stack)
+        tables = _labelled(source, model, arguments)
         if arguments.output:
             writing.save_tables(tables, arguments.output, header=source.header)
-            _say(f"Wrote {arguments.output}.")
+            say(f"Wrote {arguments.output}.")
         elif source.is_table:
             writing.write_tables(tables, sys.stdout, ".csv", header=source.header)
         else:
-            _print_labels(tables, with_scores=bool(arguments.top_k))
+            _print_labels(tables)
     return 0
 
 
@@ -63,12 +68,16 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sommelier predict",
         description="Label texts, the lines of standard input or the rows of a file.\n"
-        "Loading a model runs its code, so use only stores that you trust.",
+        "A model with components of your own runs their code: use only those that you trust.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("texts", nargs="*", metavar="TEXT", help="texts to label")
     parser.add_argument("--top-k", type=int, metavar="N", help="add the N best labels and scores")
+    parser.add_argument(
+        "--precision", type=float, metavar="SHARE", help="answer only where, say, 0.98 are right"
+    )
+    parser.add_argument("--explain", action="store_true", help="add the words that counted most")
 
     model_choice.add_arguments(parser)
 
@@ -139,20 +148,20 @@ def _is_file_name(text: str) -> bool:
         return False
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
 def _open_source(
     arguments: argparse.Namespace,
     options: ReadOptions,
-    classifier: TextClassifier,
+    model: Model,
     stack: ExitStack,
 ) -> Opened:
     import pandas as pd
 
     from sommelier.data.tables import Table, layouts
 
+    if model.columns and not arguments.input:
+        raise SommelierError(
+            f"This model reads the columns {', '.join(model.columns)}. Give a table with --input."
+        )
     if arguments.texts:
         texts = pd.DataFrame({"text": arguments.texts}, dtype=object)
         return layouts.Opened(iter([Table(texts, "the arguments")]))
@@ -163,29 +172,45 @@ def _open_source(
             shutil.copyfileobj(sys.stdin.buffer, file)
     if arguments.input is None and not arguments.delimiter:
         return layouts.open_lines(path, options)
-    source = layouts.open_like(classifier.layout, path, options, arguments.text, arguments.header)
-    if source.is_table:
-        _say(f"The text is in: {', '.join(map(str, source.text_columns))}.")
+    text = arguments.text if model.reads_text else list(model.columns)[:1]
+    source = layouts.open_like(model.layout, path, options, text, arguments.header)
+    if source.is_table and model.reads_text:
+        say(f"The text is in: {', '.join(map(str, source.text_columns))}.")
     return source
 
 
-def _labelled(source: Opened, classifier: TextClassifier, top_k: int) -> Iterator[Table]:
+def _labelled(source: Opened, model: Model, arguments: argparse.Namespace) -> Iterator[Table]:
     from sommelier.text.joining import join_texts
 
-    rows = empty = 0
+    rows = empty = blank = 0
     for table in source.chunks:
-        texts = join_texts([table.column(name, "--text") for name in source.text_columns])
+        given = texts = join_texts([table.column(name, "--text") for name in source.text_columns])
+        if model.columns:
+            first, *others = map(str, model.text_columns)
+            given = model.columns_from(table).assign(**dict.fromkeys(others, ""), **{first: texts})
+        else:
+            empty += (texts == "").sum()
+        answers = model.answers(given, arguments.top_k or 0, arguments.precision, arguments.explain)
         rows += len(texts)
-        empty += (texts == "").sum()
-        yield table.with_columns(classifier.answers(texts, top_k))
-    for note in table.notes:
-        _say(note)
+        blank += sum(answer is None or answer == "" for answer in answers["predicted"].tolist())
+        yield table.with_columns(answers)
+    say(*table.notes)
     if empty:
-        _say(f"Left without a label for lack of text: {empty:,} of {rows:,} rows.")
+        say(f"Left without a label for lack of text: {empty:,} of {rows:,} rows.")
+    if arguments.precision is not None:
+        say(f"Answered {rows - blank:,} of {rows:,} rows.")
 
 
-def _print_labels(tables: Iterator[Table], with_scores: bool) -> None:
-    """One line for each text: its label, or its best labels and their scores between tabs."""
+def _print_labels(tables: Iterator[Table]) -> None:
+    """One line for each text: its label or its best labels, and what else was asked, between tabs.
+
+    A person at a terminal also gets the confidence; a program that reads the lines does not.
+    """
     for table in tables:
-        for _, predicted, *ranked in table.frame.to_numpy().tolist():
-            print("\t".join(ranked) if with_scores and predicted else predicted)
+        frame = table.frame.iloc[:, 1:]
+        ranked = [name for name in frame.columns if name.startswith("top")]
+        extras = ["confidence", "predicted_value"] if sys.stdout.isatty() and not ranked else []
+        asked = [name for name in frame.columns if name in (*extras, "explanation")]
+        shown = frame[[*(ranked or ["predicted"]), *asked]].to_numpy().tolist()
+        for predicted, cells in zip(frame["predicted"].tolist(), shown, strict=True):
+            print("\t".join(cells) if predicted else "")

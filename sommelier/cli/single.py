@@ -1,5 +1,6 @@
 """One run on the screen: which data, the rows at each step, then the scores."""
 
+from sommelier.cli import scores
 from sommelier.cli.terminal import Terminal
 from sommelier.config import user_code
 from sommelier.config.building import build
@@ -12,14 +13,6 @@ from sommelier.tracking import schema
 from sommelier.tracking.store import open_store
 from sommelier.tracking.stored_run import StoredRun
 
-SCORES = ("precision_macro", "recall_macro", "f1_macro", "accuracy")
-EXTRAS = {
-    "within_one_accuracy": "within one band",
-    "quadratic_kappa": "quadratic kappa",
-    "mae": "MAE",
-    "r2": "R²",
-    "f1_macro_fold_std": "spread of F1 over folds",
-}
 NAMED_CLASSES = 12
 
 
@@ -56,21 +49,22 @@ class RunScreen(pipeline.Observer):
         self.say(dataset.summary())
 
     def scored(self, result: StoredRun) -> None:
-        metrics = result.metrics
+        metrics, kind = result.metrics, result.kind
         self.say()
         self.say(f"{result.name} ({metrics['seconds_total']:.1f} s)", "bold")
-        if tuned := [f"{k[6:]}={v}" for k, v in result.params.items() if k.startswith("tuned.")]:
-            self.say(f"The search chose {', '.join(tuned)}.")
-        self.say(f"{'':<21}macro P  macro R  macro F1  accuracy  95% interval of F1", "dim")
-        for prefix, label in ((schema.VALIDATION_PREFIX, "validation"), ("", "test")):
-            if f"{prefix}f1_macro" in metrics:
-                low, high = (metrics[f"{prefix}f1_macro_{end}"] for end in ("low", "high"))
-                self.say(f"{_row(label, metrics, prefix)}  {low:.3f} to {high:.3f}", "bold")
-                last = prefix
-        self.say(_row("majority baseline", metrics, f"{last}majority_"))
-        extras = [f"{n} {metrics[last + k]:.3f}" for k, n in EXTRAS.items() if last + k in metrics]
-        if extras:
-            self.say(f"  Also: {', '.join(extras)}.")
+        if found := result.tags.get(schema.SEARCH_TAG):
+            self.say(found)
+        parts = (("validation", schema.VALIDATION_PREFIX), ("test", ""))
+        rows = [
+            (name, metrics, part) for name, part in parts if part + kind.ranking.name in metrics
+        ]
+        baseline = f"{kind.baseline_prefix.replace('_', ' ')}baseline"
+        heading, *lines, last = scores.table(
+            kind, [*rows, (baseline, metrics, result.part + kind.baseline_prefix)]
+        )
+        self.say(heading, "dim")
+        self.say("\n".join(lines), "bold")
+        self.say("\n".join([last, *scores.extras(kind, metrics, result.part)]))
         self._classes("Never predicted", result.never_predicted)
         self._classes("Too few scored rows to trust", result.rare_classes)
 
@@ -78,8 +72,3 @@ class RunScreen(pipeline.Observer):
         if classes:
             more = f" and more (see {schema.PER_CLASS})" if len(classes) > NAMED_CLASSES else ""
             self.say(f"{heading}: {', '.join(classes[:NAMED_CLASSES])}{more}.", "yellow")
-
-
-def _row(label: str, metrics: dict[str, float], prefix: str) -> str:
-    cells = zip(SCORES, (9, 9, 10, 10), strict=True)
-    return f"  {label:<17}" + "".join(f"{metrics[prefix + name]:>{w}.3f}" for name, w in cells)

@@ -50,7 +50,7 @@ def component(key: str, settings: Any, seed: int, method: str) -> Component:
     named = {k: v for k, v in settings.items() if not (k == "path" and Path(str(v)) in inputs)}
     seeds = [v for k, v in estimator.get_params().items() if k.endswith("random_state")]
     files = WatchedFiles(inputs)
-    return Component(estimator, digest([named, repr(seeds), code, files.digests()]))
+    return Component(estimator, digest([named, repr(seeds), code, files.digests()]), files)
 
 
 def _adapt(key: str, estimator: Any, seed: int) -> None:

@@ -1,34 +1,57 @@
-from dataclasses import dataclass
+"""A tokeniser, extractor or model, with a digest that says when two are the same."""
+
+from dataclasses import dataclass, field, replace
 from math import isnan
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from sommelier.errors import SommelierError
+from sommelier.support.digests import digest
+from sommelier.support.watched_files import WatchedFiles
+from sommelier.tasks import Task
 
 
 @dataclass(frozen=True)
 class Component:
-    """An unfitted tokeniser, extractor or classifier."""
-
     estimator: Any
+    """Unfitted."""
     digest: str
     """Covers its settings, the files they name, and any code that is not Sommelier's."""
+    files: WatchedFiles = field(default_factory=WatchedFiles)
+
+    @classmethod
+    def of(cls, estimator: Any) -> "Component":
+        """For one of Sommelier's own estimators."""
+        files = WatchedFiles(getattr(estimator, "inputs", list)())
+        identity = [type(estimator).__name__, repr(estimator.get_params()), files.digests()]
+        return cls(estimator, digest(identity), files)
+
+    def changed(self, settings: dict[str, Any]) -> "Component":
+        if not settings:
+            return self
+        estimator = clone(self.estimator).set_params(**settings)
+        changes = digest([self.digest, repr(sorted(settings.items()))])
+        return replace(self, estimator=estimator, digest=changes)
+
+    def adapted(self, task: Task, name: str) -> "Component":
+        estimator = task.adapt(self.estimator, name)
+        return replace(self, estimator=estimator, digest=digest([self.digest, task.name]))
 
     @property
     def tags(self) -> Tags | None:
         return get_tags(self.estimator) if hasattr(self.estimator, "__sklearn_tags__") else None
 
     @property
+    def ignores_labels(self) -> bool:
+        return type(self.estimator).__module__.startswith("sommelier.features.")
+
+    @property
     def needs_values(self) -> bool:
         """Whether it learns from the number behind each ordered label."""
         return bool(has_fit_parameter(self.estimator, "values"))
-
-    def check_rows(self, count: int) -> None:
-        """Let a model with a limit refuse before any features are made."""
-        if hasattr(self.estimator, "check_rows"):
-            self.estimator.check_rows(count)
 
     def check_features(self, name: str, block: str, lowest: float) -> None:
         """Refuse a block of features by its lowest value, which is NaN if any value is."""

@@ -1,38 +1,42 @@
-"""A cross-validated search over a model's settings, on training rows only."""
+"""A cross-validated search over settings, on training rows only: the options of `tune`."""
 
+import logging
 from abc import abstractmethod
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from pydantic import Field, PositiveInt, field_validator
 from sklearn.base import clone
-from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import ParameterGrid
 
-from sommelier.data.splits import Fold, Strata
+from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError, describe
-from sommelier.learners.examples import Examples
-from sommelier.support import progress
+from sommelier.features.blocks import Matrix
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Truth
+from sommelier.learners.blend import deciding
+from sommelier.learners.component import Component
+from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
+from sommelier.support import progress, stopwatch
+from sommelier.support.constraints import check_settings
 from sommelier.support.options import Options
 from sommelier.support.parallel import cores
+from sommelier.tasks import Metric, Predictions, Task
 
 Candidate = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Tuned:
-    chosen: Candidate
-    trials: pd.DataFrame
+Trial = Callable[[Sequence[Candidate]], list[float]]
+"""Cross-validates candidates, and gives their merits."""
 
 
 class Search(Options):
     space: dict[str, list[Any]]
     folds: int = Field(ge=2)
     sample: PositiveInt | None
-    metric: Literal["f1_macro", "accuracy"]
+    metric: str | None
 
     @field_validator("space", mode="before")
     @classmethod
@@ -40,74 +44,184 @@ class Search(Options):
         return {name: v if isinstance(v, list) else [v] for name, v in space.items()}
 
     @abstractmethod
-    def candidates(self, seed: int) -> list[Candidate]: ...
+    def size(self) -> int:
+        """The most candidates that it tries."""
 
-    def run(self, model: Any, examples: Examples, strata: Strata, seed: int) -> Tuned:
-        rows = strata.sample(np.arange(len(examples.labels)), self.sample, seed)
-        examples, strata = examples.take(rows), strata.take(rows)
-        folds = strata.folds(np.arange(len(rows)), self.folds, seed)
-        if any(len(set(examples.labels[fold.train])) < 2 for fold in folds):
+    @abstractmethod
+    def explore(self, trial: Trial, seed: int) -> None: ...
+
+    def suited_to(self, task: Task, vary: Callable[[Candidate], Pipeline], name: str) -> Self:
+        """Without the settings that mean nothing on this task, as class weights for a number."""
+
+        def matters(key: str, values: list[Any]) -> bool:
+            models = {repr(vary({key: value}).model.estimator.get_params()) for value in values}
+            return len(models) > 1 or len(values) == 1
+
+        self.metric_of(task)
+        space = {k: v for k, v in self.space.items() if k.startswith("features.") or matters(k, v)}
+        if not space:
+            check_space(space, None, name)
+        return self.model_copy(update={"space": space})
+
+    def metric_of(self, task: Task) -> Metric:
+        offered = {metric.name: metric for metric in task.searchable}
+        if self.metric and self.metric not in offered:
             raise SommelierError(
-                f"{len(rows):,} training rows are too few to tune on: a fold is left with one "
-                "class. Raise tune.sample, lower tune.folds, or use tune=none."
+                f"tune.metric cannot be {self.metric!r} for this target. Set it to null or to one "
+                f"of: {', '.join(offered)}."
             )
-        candidates = self.candidates(seed)
-        fits = [(candidate, fold) for candidate in candidates for fold in folds]
-        scores = []
-        # Processes, not threads: some models draw from a generator that a process shares.
-        with (
-            progress.task(f"Tuning: {len(fits):,} fits", len(fits)) as advance,
-            parallel_config("loky", inner_max_num_threads=1),
-        ):
-            work = (delayed(_score)(model, *fit, examples, self.metric) for fit in fits)
-            for score in Parallel(cores(), return_as="generator", max_nbytes=None)(work):
-                scores.append(score)
-                advance(1)
-        by_fold = np.reshape(scores, (len(candidates), len(folds)))
-        trials = pd.DataFrame(candidates).assign(mean=by_fold.mean(axis=1), std=by_fold.std(axis=1))
-        return Tuned(candidates[int(trials["mean"].argmax())], trials)
+        return offered[self.metric] if self.metric else task.ranking
 
 
 class GridSearch(Search):
-    def candidates(self, seed: int) -> list[Candidate]:
-        return list(ParameterGrid(self.space))
+    def size(self) -> int:
+        return len(ParameterGrid(self.space))
+
+    def explore(self, trial: Trial, seed: int) -> None:
+        trial(list(ParameterGrid(self.space)))
 
 
 class RandomSearch(Search):
     trials: PositiveInt
 
-    def candidates(self, seed: int) -> list[Candidate]:
+    def size(self) -> int:
+        return self.trials
+
+    def explore(self, trial: Trial, seed: int) -> None:
         random = np.random.RandomState(seed)
-        drawn = [
-            {name: _draw(values, random) for name, values in self.space.items()}
-            for _ in range(self.trials)
-        ]
-        return [
-            candidate for index, candidate in enumerate(drawn) if candidate not in drawn[:index]
-        ]
+
+        def draw(values: list[Any]) -> Any:
+            if _is_range(values):
+                return _rounded(np.exp(random.uniform(*np.log([min(values), max(values)]))))
+            return values[random.randint(len(values))]
+
+        trial([{name: draw(v) for name, v in self.space.items()} for _ in range(self.trials)])
 
 
-def _draw(values: list[Any], random: np.random.RandomState) -> Any:
-    """Positive decimals give a range to draw from on a log scale; others are picked as listed."""
-    positive = all(type(value) in (int, float) and value > 0 for value in values)
-    if positive and any(type(value) is float for value in values):
-        return float(f"{np.exp(random.uniform(*np.log([min(values), max(values)]))):.3g}")
-    return values[random.randint(len(values))]
+class BayesSearch(RandomSearch):
+    """Optuna's tree-structured Parzen estimator, over the space of a random search."""
+
+    def explore(self, trial: Trial, seed: int) -> None:
+        import optuna
+
+        def suggest(asked: optuna.Trial, name: str, values: list[Any]) -> Any:
+            if _is_range(values):
+                return _rounded(asked.suggest_float(name, min(values), max(values), log=True))
+            if all(type(value) in (int, float) for value in values):
+                return sorted(values)[asked.suggest_int(name, 0, len(values) - 1)]
+            return values[asked.suggest_categorical(name, range(len(values)))]
+
+        sampler = optuna.samplers.TPESampler(n_startup_trials=max(self.trials // 4, 3), seed=seed)
+        with _silenced("optuna"):
+            study = optuna.create_study(direction="maximize", sampler=sampler)
+            for _ in range(self.trials):
+                asked = study.ask()
+                candidate = {name: suggest(asked, name, v) for name, v in self.space.items()}
+                study.tell(asked, trial([candidate])[0])
 
 
-def _score(model: Any, settings: Candidate, fold: Fold, examples: Examples, metric: str) -> float:
-    held = examples.take(fold.test)
+@dataclass(frozen=True)
+class Tuned(Learner):
+    """Fits the best candidate on all rows. Features are fitted on all rows for the trials too."""
+
+    vary: Callable[[Candidate], Pipeline]
+    search: Search
+    seed: int
+
+    def fit(self, inputs: Inputs, truth: Truth) -> Fit:
+        fits = self.search.size() * self.search.folds
+        # Processes, not threads: some models draw from a generator that a process shares.
+        with (
+            stopwatch.stage("tune"),
+            progress.task(f"Tuning: {fits:,} fits", fits) as advance,
+            parallel_config("loky", inner_max_num_threads=1),
+        ):
+            trials = _Trials(self, inputs, truth, advance)
+            self.search.explore(trials, self.seed)
+        chosen, held = trials.best
+        fit = deciding(self.vary(chosen), truth.task, self.seed).fit(inputs, truth)
+        summary = f"The search chose {', '.join(f'{k}={v}' for k, v in chosen.items())}."
+        held = fit.out_of_fold or held
+        return replace(fit, out_of_fold=held, chosen=chosen, trials=trials.table(), summary=summary)
+
+
+class _Trials:
+    best: tuple[Candidate, HeldOut]
+
+    def __init__(self, tuned: Tuned, inputs: Inputs, truth: Truth, advance: progress.Advance):
+        self.vary, self.inputs, self.everyone = tuned.vary, inputs, truth
+        self.advance, self.metric = advance, tuned.search.metric_of(truth.task)
+        self.rows = truth.sample(tuned.search.sample, tuned.seed)
+        self.truth = truth.take(self.rows)
+        self.folds = self.truth.folds(tuned.search.folds, tuned.seed)
+        if not all(map(self.truth.can_train, self.folds)):
+            raise SommelierError(
+                f"{len(self.rows):,} training rows are too few to tune on: a fold is left with one "
+                "class. Raise tune.sample, lower tune.folds, or use tune=none."
+            )
+        self.tried: dict[str, tuple[Candidate, list[float]]] = {}
+        self.top = -np.inf
+
+    def __call__(self, candidates: Sequence[Candidate]) -> list[float]:
+        new = {repr(c): c for c in candidates if repr(c) not in self.tried}.values()
+        by_features: dict[str, list[Candidate]] = {}
+        for candidate in new:
+            key = repr([item for item in candidate.items() if item[0].startswith("features.")])
+            by_features.setdefault(key, []).append(candidate)
+        for together in by_features.values():
+            self._cross_validate(together)
+        return [self._merit(self.tried[repr(candidate)][1]) for candidate in candidates]
+
+    def table(self) -> pd.DataFrame:
+        candidates, scores = zip(*self.tried.values(), strict=True)
+        return pd.DataFrame(candidates).assign(mean=np.mean(scores, 1), std=np.std(scores, 1))
+
+    def _cross_validate(self, candidates: list[Candidate]) -> None:
+        """Candidates that share their features."""
+        # New inputs, so that the matrices of one setting do not stay in memory for the next.
+        inputs = self.inputs.fresh()
+        matrix = self.vary(candidates[0]).extract(inputs, self.everyone)[1][self.rows]
+        work = (
+            delayed(_predict)(model, candidate, matrix, self.truth, fold)
+            for candidate in candidates
+            for model in [self.vary(candidate).model]
+            for fold in self.folds
+        )
+        each = []
+        for number, made in enumerate(
+            Parallel(cores(), return_as="generator", max_nbytes=None)(work)
+        ):
+            each.append(made)
+            self.advance(1)
+            if len(each) == len(self.folds):
+                self._record(candidates[number // len(each)], each)
+                each = []
+
+    def _record(self, candidate: Candidate, each: list[Predictions]) -> None:
+        task, y = self.everyone.task.learnt_from(self.truth.y), self.truth.y
+        held = pooled(task, self.folds, each).predictions
+        if task.needs_thresholds:
+            held = replace(held, scores=held.scores + task.best_offsets(y, held.scores))
+        decided = task.decide(held.scores)
+        scores = [task.measure(y[f.test], decided[f.test])[self.metric.name] for f in self.folds]
+        self.tried[repr(candidate)] = candidate, scores
+        if len(self.tried) == 1 or self._merit(scores) > self.top:
+            self.top, self.best = self._merit(scores), (candidate, HeldOut(self.rows, held))
+
+    def _merit(self, scores: list[float]) -> float:
+        return self.metric.merit(float(np.mean(scores)))
+
+
+def _predict(
+    model: Component, candidate: Candidate, matrix: Matrix, truth: Truth, fold: Fold
+) -> Predictions:
     try:
-        predicted = examples.take(fold.train).fit(model, settings).predict(held.matrix)
+        return predict_fold(model, matrix, truth, fold)
     except ValueError as error:
         raise SommelierError(
-            f"The search failed at {settings}. Take these values out of model.search. "
+            f"The search failed at {candidate}. Take these values out of model.search. "
             + describe(error)
         ) from error
-    if metric == "accuracy":
-        return float(accuracy_score(held.labels, predicted))
-    present = np.unique(held.labels)
-    return float(f1_score(held.labels, predicted, labels=present, average="macro", zero_division=0))
 
 
 def check_space(space: dict[str, list[Any]], model: Any, name: str) -> None:
@@ -119,8 +233,27 @@ def check_space(space: dict[str, list[Any]], model: Any, name: str) -> None:
     for setting, values in space.items():
         for value in values:
             try:
-                candidate = clone(model).set_params(**{setting: value})
-                if hasattr(candidate, "_parameter_constraints"):
-                    candidate._validate_params()
+                check_settings(clone(model).set_params(**{setting: value}))
             except (ValueError, TypeError) as error:
                 raise SommelierError(f"model.search.{setting} is not valid. {error}") from None
+
+
+def _is_range(values: list[Any]) -> bool:
+    """Positive decimals span a range, on a log scale. Other values are taken as listed."""
+    positive = all(type(value) in (int, float) and value > 0 for value in values)
+    return positive and any(type(value) is float for value in values)
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
+@contextmanager
+def _silenced(library: str) -> Iterator[None]:
+    logger = logging.getLogger(library)
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -1,20 +1,27 @@
 """One run, from top to bottom."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
+from sommelier import __version__
+from sommelier.comparison.ui_leaderboard import publish
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
-from sommelier.runs import artifacts
-from sommelier.runs.scoring import score
-from sommelier.runs.training import Trainer
-from sommelier.support import progress, stopwatch
-from sommelier.support.cache import cached, exclusive, using
+from sommelier.runs.artifacts import write_run
+from sommelier.runs.scoring import Scores, score
+from sommelier.runs.training import Trained, learner_for, train
+from sommelier.saving.mlflow_model import save_model
+from sommelier.saving.model import Model
+from sommelier.support import cache, progress, stopwatch
+from sommelier.support.digests import digest, library_versions
+from sommelier.support.parallel import single_threaded_blas
+from sommelier.tracking import schema
+from sommelier.tracking.run_writer import RunWriter
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 
@@ -33,44 +40,131 @@ class Observer:
 
 def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = False) -> StoredRun:
     """Run the config, unless the store already has its result."""
-    with exclusive(config.fingerprint), using(), stopwatch.running() as watch:
+    with cache.exclusive(config.fingerprint), cache.using(), stopwatch.running() as watch:
         if not config.general.rerun and (done := store.finished([config.fingerprint])):
             store.mark_used(done[config.fingerprint].experiment)
             return replace(done[config.fingerprint], reused=True)
         with stopwatch.stage("data"), _failure_recorded(config, store, in_sweep):
-            dataset = _dataset(config)
+            dataset = load_dataset(config)
             observer.prepared(dataset)
-            config.model.check_rows(len(dataset.whole.train))
+            learner = learner_for(config, dataset)
 
-        experiment = config.general.tracking.experiment or artifacts.task_name(config, dataset)
-        params, tags = config.params(), artifacts.tags(config, dataset)
-        with store.start_run(experiment, config.job.name, params, tags) as record:
-            started = store.run(record.run_id)
-            with threadpool_limits(1):
-                trainer = Trainer(config, dataset)
-                folds = trainer.train_folds()
-                final = trainer.train(dataset.whole) if len(folds) > 1 else folds[0]
-                scores = score(dataset, folds)
+        source, name = config.recipe.source, config.job.name
+        experiment = config.general.tracking.experiment or _task_name(config, dataset)
+        with _started(store, experiment, config, _tags(config, dataset)) as writer:
+            with single_threaded_blas():
+                trained = train(learner, dataset, config.recipe.split.scores_test)
+                scores = score(dataset, trained, f"{name} on {source.name}")
+            config.model.files.check()
 
-            params |= artifacts.tuned_params(final)
-            tags |= scores.tags
-            metrics = scores.metrics | watch.metrics()
-            result = replace(started, params=params, metrics=metrics, tags=tags, status="FINISHED")
+            chosen = trained.fit.chosen
+            writer.log_params({f"tuned.{k}": schema.param_text(v) for k, v in chosen.items()})
+            writer.log_metrics(scores.metrics | watch.metrics())
+            summary = {schema.SEARCH_TAG: trained.fit.summary} if trained.fit.summary else {}
+            writer.log_tags(scores.tags | summary)
+            writer.log_curves(trained.fit.predictor.curves())
+            writer.log_dataset(
+                source.name, config.data_digest, str(source.files.get("data", source.name))
+            )
+            result = replace(writer.stored(), status="FINISHED")
             observer.scored(result)
-            with progress.task("Saving the run"):
-                artifacts.save(record, config, dataset, final, scores, metrics)
+            with progress.task("Saving the run"), tempfile.TemporaryDirectory() as scratch:
+                save_model(_model(config, dataset, trained, scores, result), Path(scratch, "model"))
+                writer.log_model(Path(scratch, "model"))
+                (files := Path(scratch, "files")).mkdir()
+                write_run(files, config, dataset, trained, scores)
+                writer.log_artifacts(files)
     return result
 
 
-def _dataset(config: RunConfig) -> Dataset:
+def load_dataset(config: RunConfig) -> Dataset:
     source = config.recipe.source
+
+    def read() -> dict:
+        tables = source.read()
+        config.data_files.check()
+        return tables
 
     def compute() -> Dataset:
         with progress.task("Preparing the rows"):
-            tables = cached("tables", [source.name, config.source_digest], source.read)
+            tables = cache.cached("tables", [source.name, config.source_digest], read)
             return prepare(config.recipe, Rows(source, tables))
 
-    return cached("datasets", [source.name, config.recipe_digest], compute)
+    return cache.cached("datasets", [source.name, config.recipe_digest], compute)
+
+
+def _model(
+    config: RunConfig, dataset: Dataset, trained: Trained, scores: Scores, run: StoredRun
+) -> Model:
+    extractors = [component.estimator for component in config.features.values()]
+    target = {key: v for key, v in config.job.settings["target"].items() if key != "_target_"}
+    kinds = {"f": "number", "M": "date"}
+    return Model(
+        mask=dataset.mask,
+        predictor=trained.fit.predictor,
+        layout=dataset.layout,
+        columns={
+            name: kinds.get(dtype.kind, "text") for name, dtype in dataset.columns.dtypes.items()
+        },
+        reads_text=not extractors or not all(hasattr(e, "takes_columns") for e in extractors),
+        calibration=scores.calibration,
+        track_record=scores.track_record,
+        seen=dataset.seen(dataset.whole.train),
+        run={
+            "id": run.run_id,
+            "name": run.name,
+            "metrics": scores.metrics,
+            "target": {"option": config.job.choice("target"), "settings": target},
+            "label_columns": [column]
+            if (column := target.get("column")) is not None
+            else dataset.layout["label_columns"],
+            "data": config.data_digest,
+            "refit": False,
+        },
+    )
+
+
+def _task_key(dataset: Dataset) -> str:
+    return digest([dataset.test_digest, dataset.rules_off])
+
+
+def _task_name(config: RunConfig, dataset: Dataset) -> str:
+    """The experiment for runs with these test rows, labels and rule switches."""
+    recipe, target = config.recipe, config.choices["target"]
+    subject = recipe.source.category if target in ("column", "number") else target
+    split = "fixed test set" if "test" in recipe.source.files else recipe.split.summary
+    parts = [recipe.source.name, str(subject), split]
+    if dataset.rules_off:
+        parts.append("RULES OFF")
+    return f"{', '.join(parts)} ({_task_key(dataset)[:8]})"
+
+
+def _tags(config: RunConfig, dataset: Dataset) -> dict[str, str]:
+    known = {
+        schema.FINGERPRINT_TAG: config.fingerprint,
+        schema.KIND_TAG: dataset.task.name,
+        schema.TASK_TAG: _task_key(dataset),
+        schema.VALIDATION_TAG: dataset.validation_digest,
+        schema.DATA_TAG: config.recipe.source.name,
+        schema.DATA_HASH_TAG: config.data_digest,
+        schema.RULES_OFF_TAG: ",".join(dataset.rules_off),
+        schema.NOTE_TAG: config.general.note,
+        "sommelier.preset": config.job.preset,
+        "version.sommelier": __version__,
+        **{f"version.{name}": version for name, version in library_versions().items()},
+    }
+    return {key: value for key, value in known.items() if value}
+
+
+@contextmanager
+def _started(
+    store: Store, experiment: str, config: RunConfig, tags: dict[str, str]
+) -> Iterator[RunWriter]:
+    try:
+        with store.start_run(experiment, config.job.name, config.params(), tags) as writer:
+            yield writer
+    finally:
+        publish(store, experiment)
 
 
 @contextmanager
@@ -81,6 +175,5 @@ def _failure_recorded(config: RunConfig, store: Store, in_sweep: bool) -> Iterat
     except Exception:
         if not in_sweep:
             raise
-        experiment = config.general.tracking.experiment or UNPREPARED
-        with store.start_run(experiment, config.job.name, config.params(), {}):
+        with _started(store, config.general.tracking.experiment or UNPREPARED, config, {}):
             raise

@@ -1,72 +1,151 @@
-"""A run's scores: on its validation rows, and on its test rows pooled over its folds."""
+"""A trained model's calibration, its scores on the held-out rows, and the labels that it doubts."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from sommelier.data.dataset import Dataset
-from sommelier.evaluation.metrics import Evaluation, evaluate
-from sommelier.runs.training import Trained
+from sommelier.evaluation.means import SCORE_PREFIX
+from sommelier.learners.base import HeldOut, Truth
+from sommelier.learners.calibration import (
+    CALIBRATIONS,
+    Calibrated,
+    Calibration,
+    TrackRecord,
+    are_right,
+    calibration_error,
+)
+from sommelier.runs.training import TEST, Trained
+from sommelier.tasks import Predictions, Task
+from sommelier.tasks.base import Judgement
 from sommelier.tracking import schema
+
+CALIBRATION_FOLDS = 5
+MOST_SUSPECTS = 5000
 
 
 @dataclass(frozen=True)
 class Scored:
     predictions: pd.DataFrame
-    evaluation: Evaluation
+    judgement: Judgement
+    metrics: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Scores:
     parts: dict[str, Scored]
-    """By the prefix of their metrics and artifacts: validation first, then test."""
     metrics: dict[str, float]
+    calibration: Calibration | None
+    track_record: TrackRecord | None
 
     @property
     def tags(self) -> dict[str, str]:
-        last = list(self.parts.values())[-1].evaluation
+        last = list(self.parts.values())[-1].judgement
         lists = {schema.NEVER_PREDICTED_TAG: last.never_predicted, schema.RARE_TAG: last.rare}
         return {tag: _as_tag(classes) for tag, classes in lists.items() if classes}
 
 
-def score(dataset: Dataset, folds: Sequence[Trained]) -> Scores:
-    def scored(predictions: pd.DataFrame) -> Scored:
-        return Scored(predictions, evaluate(predictions, dataset.classes, dataset.ordered))
+def score(dataset: Dataset, trained: Trained, title: str) -> Scores:
+    task, truth, rows = dataset.task, trained.truth, dataset.rows
+    calibration = record = source = unseen = None
+    if kind := CALIBRATIONS.get(type(task)):
+        source = _calibration_rows(trained, len(dataset.folds))
+        own = truth.take(source.rows)
+        calibration = kind.fit(source.predictions, own.y)
+        unseen = _cross_calibrated(kind, source.predictions, own)
+        record = TrackRecord.of(unseen.confidence, are_right(source.predictions, own.y))
 
-    whole = dataset.whole
-    metrics: dict[str, float] = {"n_train": len(whole.train)}
+    guess = task.baseline(rows["true"].iloc[dataset.whole.train])
+    metrics: dict[str, float] = {"n_train": len(dataset.whole.train)}
     parts = {}
-    if (validation := folds[0].validation) is not None:
-        parts[schema.VALIDATION_PREFIX] = scored(validation)
-        metrics["n_validation"] = len(validation)
-    if tests := [fold.test for fold in folds if fold.test is not None]:
-        if len(tests) > 1:
-            tests = [test.assign(fold=number) for number, test in enumerate(tests, start=1)]
-            each = [scored(test).evaluation.metrics["f1_macro"] for test in tests]
-            metrics |= {f"f1_macro_fold_{n}": value for n, value in enumerate(each, start=1)}
-            metrics["f1_macro_fold_std"] = float(np.std(each, ddof=1))
-        parts[""] = scored(pd.concat(tests).sort_index())
-        metrics["n_test"] = len(parts[""].predictions)
-
-    majority = dataset.rows["true"].iloc[whole.train].mode()[0]
-    for prefix, part in parts.items():
-        own = part.evaluation.metrics | _baseline(part.predictions["true"], majority)
-        metrics |= {prefix + name: value for name, value in own.items()}
-    return Scores(parts, metrics)
+    for prefix, held in trained.parts.items():
+        made, y = held.predictions, truth.y[held.rows]
+        calibrated = (
+            calibration.apply(made.scores) if calibration and held is not source else unseen
+        )
+        parts[prefix] = judged(task, rows.iloc[held.rows], made, calibrated, title)
+        baseline = task.measure(y, np.repeat([guess], len(y), axis=0))
+        found = parts[prefix].metrics | {task.baseline_prefix + k: v for k, v in baseline.items()}
+        metrics |= {prefix + name: value for name, value in found.items()}
+        metrics["n_test" if prefix == TEST else "n_validation"] = len(y)
+    if len(dataset.folds) > 1:
+        metrics |= _by_fold(dataset, trained.parts[TEST], truth, parts[TEST].predictions)
+    return Scores(parts, metrics, calibration, record)
 
 
-def _baseline(true: pd.Series, majority: str) -> dict[str, float]:
-    """The scores of always answering the commonest training class."""
-    share, classes = float((true == majority).mean()), true.nunique()
-    return {
-        "majority_precision_macro": share / classes,
-        "majority_recall_macro": (share > 0) / classes,
-        "majority_f1_macro": 2 * share / (1 + share) / classes,
-        "majority_accuracy": share,
-    }
+def judged(
+    task: Task, rows: pd.DataFrame, made: Predictions, calibrated: Calibrated | None, title: str
+) -> Scored:
+    """`rows` hold the truth, as a dataset's do."""
+    known = [name for name in ("row", "id", "text", "true", "group") if name in rows]
+    frame, metrics = rows[known].assign(predicted=made.predicted), {}
+    if made.values is not None and "value" in rows:
+        frame = frame.assign(value=rows["value"], predicted_value=made.values)
+    if calibrated:
+        names = [SCORE_PREFIX + name for name in made.task.classes]
+        scores = pd.DataFrame(calibrated.probabilities.astype(np.float32), frame.index, names)
+        frame = pd.concat([frame.assign(confidence=calibrated.confidence), scores], axis=1)
+        right = are_right(made, made.task.encode(rows["true"]))
+        metrics["calibration_error"] = calibration_error(calibrated.confidence, right)
+    judgement = task.judge(frame, title)
+    return Scored(frame, judgement, judgement.metrics | metrics)
+
+
+def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.DataFrame | None:
+    """The rows whose answer the model finds least likely, out of those that it did not train on."""
+    own = trained.fit.out_of_fold
+    if len(dataset.folds) > 1:
+        held = [trained.parts[TEST]]
+    elif own:  # rows of fixed test and validation files have their place in those files
+        held = [own, *(trained.parts.values() if dataset.is_one_file else ())]
+    else:
+        return None
+    positions = np.concatenate([each.rows for each in held])
+    made = Predictions.joined([each.predictions for each in held])
+    y, rows = trained.truth.y[positions], dataset.rows.iloc[positions]
+    table = rows[["row"]].assign(label=rows["true"], likelier=made.predicted)
+    if calibration := scores.calibration:
+        calibrated = calibration.apply(made.scores)
+        likelihood = calibration.likelihood(made.task, calibrated.probabilities, y)
+        table = table.assign(label_probability=likelihood, confidence=calibrated.confidence)
+        doubt = np.where(are_right(made, y), 0, 2 - likelihood)
+    else:
+        misses = np.abs(y - made.predicted)
+        doubt = np.where(misses > 3 * misses.mean(), misses, 0)
+    order = np.argsort(-doubt, kind="stable")[: min(np.count_nonzero(doubt), MOST_SUSPECTS)]
+    return table.assign(text=rows["text"]).iloc[order]
+
+
+def _calibration_rows(trained: Trained, folds: int) -> HeldOut:
+    """Test rows serve only where no others do, and sealed ones are not among the parts."""
+    first, own = next(iter(trained.parts.values())), trained.fit.calibration_rows
+    return own if own and folds == 1 and 2 * len(own.rows) >= len(first.rows) else first
+
+
+def _cross_calibrated(kind: type[Calibration], made: Predictions, truth: Truth) -> Calibrated:
+    """Each row's probabilities, from a calibration that did not see it."""
+    probabilities, confidence = np.empty(made.scores.shape), np.empty(len(made.scores))
+    for fold in truth.folds(CALIBRATION_FOLDS, 0):
+        own = kind.fit(made.take(fold.train), truth.y[fold.train]).apply(made.scores[fold.test])
+        probabilities[fold.test], confidence[fold.test] = own.probabilities, own.confidence
+    return Calibrated(probabilities, confidence)
+
+
+def _by_fold(
+    dataset: Dataset, held: HeldOut, truth: Truth, predictions: pd.DataFrame
+) -> dict[str, float]:
+    """The ranking metric of each fold. Also marks the predictions with their fold."""
+    task, name = held.predictions.task, dataset.task.ranking.name
+    decided, numbers = task.decide(held.predictions.scores), np.zeros(len(held.rows), int)
+    each = {}
+    for number, fold in enumerate(dataset.folds, start=1):
+        own = held.rows.searchsorted(fold.test)
+        numbers[own] = number
+        each[f"{name}_fold_{number}"] = task.measure(truth.y[fold.test], decided[own])[name]
+    predictions["fold"] = numbers
+    return each | {f"{name}_fold_std": float(np.std(list(each.values()), ddof=1))}
 
 
 def _as_tag(classes: list[str]) -> str:

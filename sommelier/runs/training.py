@@ -1,171 +1,114 @@
-"""Fitting features and model on one fold's training rows, and predicting its other rows."""
+"""From a config and its dataset to a trained model, and its predictions for the held-out rows."""
 
-import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import clone
 
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
-from sommelier.data.splits import Fold, Positions
+from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
-from sommelier.features.blocks import Matrix, as_matrix, equalising_scales, join
-from sommelier.learners.examples import Examples
+from sommelier.learners.auto import Auto
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Truth
+from sommelier.learners.blend import deciding
+from sommelier.learners.extraction import Extraction
+from sommelier.learners.pipeline import Pipeline, pooled
 from sommelier.learners.search import Tuned
-from sommelier.saving.model import TextClassifier
 from sommelier.support import progress, stopwatch
-from sommelier.support.cache import cached
-from sommelier.text.corpus import Corpus
+from sommelier.tasks import Predictions
+from sommelier.tracking.schema import VALIDATION_PREFIX
 
-
-@dataclass(frozen=True)
-class Extracted:
-    extractor: Any
-    train: Matrix
-    held: Matrix | None
-    """The validation rows, then the test rows."""
+TEST = ""
 
 
 @dataclass(frozen=True)
 class Trained:
-    classifier: TextClassifier
-    tuned: Tuned | None
-    validation: pd.DataFrame | None
-    test: pd.DataFrame | None
+    fit: Fit
+    """On the dataset's `whole` fold. Its out-of-fold rows are positions in the dataset."""
+    parts: dict[str, HeldOut]
+    """By the prefix of their metrics and artifacts: validation rows first, then test rows."""
+    truth: Truth
 
 
-class Trainer:
-    def __init__(self, config: RunConfig, dataset: Dataset) -> None:
-        self.config = config
-        self.dataset = dataset
-        self.tokenizer = clone(config.text.estimator).fit([])
+def learner_for(config: RunConfig, dataset: Dataset) -> Learner:
+    """Refuses a model that does not suit the task, before any work."""
+    task, name, general = dataset.task, config.job.choice("model"), config.general
+    blocks, fit_on_train = general.blocks, general.rules.fit_on_train
+    extraction = Extraction(
+        config.text, config.features, blocks.scale, blocks.weights, fit_on_train
+    )
+    if isinstance(auto := config.model.estimator, Auto):
+        return auto.learner(extraction)
 
-    def train_folds(self) -> list[Trained]:
-        folds = self.dataset.folds
-        if len(folds) == 1:
-            return [self.train(folds[0])]
-        trained = []
+    def vary(candidate: dict[str, Any]) -> Pipeline:
+        """With a search's settings: `C` is the model's, `features.lda.topics` an extractor's."""
+        own = {key: value for key, value in candidate.items() if not key.startswith("features.")}
+        extractors = {
+            block: config.extractor(block, settings) if settings else component
+            for block, component in config.features.items()
+            for settings in [_under(f"features.{block}.", candidate)]
+        }
+        model = config.model.changed(own).adapted(task, name)
+        return Pipeline(replace(extraction, extractors=extractors), model, name)
+
+    model = vary({}).model
+    if model.needs_values and not task.ordered:
+        raise SommelierError(
+            f"model={name} learns from the number behind ordered labels, and "
+            f"target={config.job.choice('target')} has none. Use target=score or target=bands, "
+            "list your labels in target.order, or choose another model."
+        )
+    if hasattr(model.estimator, "check_size"):
+        model.estimator.check_size(len(dataset.whole.train), len(task.classes))
+    if config.search:
+        return Tuned(vary, config.search.suited_to(task, vary, name), general.seed)
+    return deciding(vary({}), task, general.seed)
+
+
+def examples_of(dataset: Dataset) -> tuple[Inputs, Truth]:
+    rows, task = dataset.rows, dataset.task
+    values = rows["value"].to_numpy() if "value" in rows else None
+    columns = dataset.columns if len(dataset.columns.columns) else None
+    inputs = Inputs(rows["masked"].tolist(), columns, dataset.texts_digest)
+    return inputs, Truth(task, task.encode(rows["true"]), dataset.strata, values)
+
+
+def train(learner: Learner, dataset: Dataset, scores_test: bool) -> Trained:
+    inputs, truth = examples_of(dataset)
+
+    def fit(fold: Fold) -> Fit:
+        return learner.fit(inputs.take(fold.train), truth.take(fold.train))
+
+    def predict(fitted: Fit, rows: np.ndarray) -> HeldOut:
+        with stopwatch.stage("predict"):
+            return HeldOut(rows, fitted.predictor.predict(inputs.take(rows)))
+
+    whole, folds, parts = dataset.whole, dataset.folds, {}
+    if len(folds) > 1:
+        each = []
         with progress.task(f"{len(folds)} folds", len(folds)) as advance:
             for fold in folds:
-                trained.append(self.train(fold))
+                each.append(predict(fit(fold), fold.test).predictions)
                 advance(1)
-        return trained
+        final = fit(whole)
+        parts[TEST] = pooled(final.predictor.task, folds, each)
+    else:
+        final = fit(whole)
+        if len(whole.validation):
+            parts[VALIDATION_PREFIX] = predict(final, whole.validation)
+        if scores_test:
+            parts[TEST] = predict(final, whole.test)
 
-    def train(self, fold: Fold) -> Trained:
-        config = self.config
-        with stopwatch.stage("features"):
-            blocks = {name: self._extracted(name, fold) for name in config.features}
-            matrices = {name: block.train for name, block in blocks.items()}
-            scales = self._scales(matrices)
-            examples = self._examples(matrices, scales, fold.train)
-        tuned = None
-        if config.search:
-            with stopwatch.stage("tune"):
-                strata = self.dataset.strata.take(fold.train)
-                tuned = config.search.run(
-                    config.model.estimator, examples, strata, config.general.seed
-                )
-        with stopwatch.stage("fit"), progress.task("Fitting the model"):
-            model = examples.fit(config.model.estimator, tuned.chosen if tuned else {})
-        classifier = TextClassifier(
-            mask=self.dataset.mask,
-            tokenizer=self.tokenizer,
-            extractors={name: block.extractor for name, block in blocks.items()},
-            scales=scales,
-            model=model,
-            classes_=np.unique(examples.labels).astype(object),
-            layout=self.dataset.layout,
-        )
+    def placed(held: HeldOut | None) -> HeldOut | None:
+        if held is None:
+            return None
+        made = Predictions.joined([held.predictions], final.predictor.task)
+        return HeldOut(whole.train[held.rows], made)
 
-        def predict(rows: Positions, start: int) -> pd.DataFrame | None:
-            if not len(rows):
-                return None
-            held = {
-                n: b.held[start : start + len(rows)]
-                for n, b in blocks.items()
-                if b.held is not None
-            }
-            with stopwatch.stage("predict"):
-                return self._predictions(classifier, join(held, scales), rows)
-
-        test = predict(fold.test, len(fold.validation)) if config.recipe.split.scores_test else None
-        return Trained(classifier, tuned, predict(fold.validation, 0), test)
-
-    @cached_property
-    def _texts_digest(self) -> str:
-        return self.dataset.texts_digest + self.config.text.digest
-
-    @cached_property
-    def _corpus(self) -> Corpus:
-        def tokenize() -> Corpus:
-            with progress.task("Tokenising"):
-                return self.tokenizer.transform(self.dataset.rows["masked"].tolist())
-
-        with stopwatch.stage("text"):
-            return cached("tokens", self._texts_digest, tokenize)
-
-    def _extracted(self, name: str, fold: Fold) -> Extracted:
-        component, on_train = self.config.features[name], self.config.recipe.rules.fit_on_train
-        held = np.concatenate([fold.validation, fold.test])
-
-        def extract() -> Extracted:
-            extractor, corpus = clone(component.estimator), self._corpus
-            with progress.task(f"Extracting {name}"):
-                if on_train:
-                    labels = self.dataset.labels(fold.train)
-                    train = _fit_transform(extractor, corpus.take(fold.train), labels)
-                else:
-                    train = _fit_transform(extractor, corpus, None)[fold.train]
-                rest = as_matrix(extractor.transform(corpus.take(held))) if len(held) else None
-            return Extracted(extractor, train, rest)
-
-        # Labels are in the key because a user's extractor may learn from them.
-        parts = (fold.train, held, self.dataset.strata.labels[fold.train])
-        rows = [hashlib.sha256(part.tobytes()).hexdigest() for part in parts]
-        key = [self._texts_digest, component.digest, on_train, rows, self.dataset.classes]
-        return cached("features", key, extract)
-
-    def _scales(self, matrices: dict[str, Matrix]) -> dict[str, float]:
-        blocks = self.config.general.blocks
-        scales = equalising_scales(matrices) if blocks.scale and len(matrices) > 1 else {}
-        return {name: scales.get(name, 1.0) * blocks.weights.get(name, 1.0) for name in matrices}
-
-    def _examples(
-        self, matrices: dict[str, Matrix], scales: dict[str, float], rows: Positions
-    ) -> Examples:
-        model = self.config.model
-        for name, matrix in matrices.items():
-            if matrix.shape[0] != len(rows):
-                raise SommelierError(
-                    f"features.{name} gave {matrix.shape[0]:,} rows for {len(rows):,} texts. "
-                    "Its transform() must return one row per text."
-                )
-            model.check_features(self.config.job.choice("model"), name, matrix.min())
-        values = self.dataset.rows["value"].to_numpy()[rows] if model.needs_values else None
-        return Examples(join(matrices, scales), self.dataset.labels(rows), values)
-
-    def _predictions(
-        self, classifier: TextClassifier, matrix: Matrix, rows: Positions
-    ) -> pd.DataFrame:
-        made = classifier.classify_matrix(matrix)
-        known = self.dataset.rows.iloc[rows]
-        frame = known[["row", "text", "true"]].assign(
-            predicted=pd.array(made.labels, dtype="str"), confidence=made.confidence
-        )
-        if "group" in known:
-            frame["group"] = known["group"]
-        if hasattr(classifier.model, "predict_value"):
-            frame["value"] = known["value"]
-            frame["predicted_value"] = classifier.model.predict_value(matrix)
-        return frame
+    own, calibrating = placed(final.out_of_fold), placed(final.calibration_rows)
+    return Trained(replace(final, out_of_fold=own, calibration_rows=calibrating), parts, truth)
 
 
-def _fit_transform(extractor: Any, corpus: Corpus, labels: np.ndarray | None) -> Matrix:
-    if hasattr(extractor, "fit_transform"):
-        return as_matrix(extractor.fit_transform(corpus, labels))
-    extractor.fit(corpus, labels)
-    return as_matrix(extractor.transform(corpus))
+def _under(prefix: str, settings: dict[str, Any]) -> dict[str, Any]:
+    return {key.removeprefix(prefix): v for key, v in settings.items() if key.startswith(prefix)}

@@ -1,8 +1,7 @@
-"""A classifier as an MLflow model: raw text in, label out."""
+"""A model's folder with what MLflow needs to load and serve it, even without Sommelier."""
 
 import functools
 import io
-import pickle
 import platform
 import shutil
 import zipfile
@@ -12,66 +11,62 @@ from typing import Any
 import yaml
 
 from sommelier.errors import SommelierError
-from sommelier.tracking.schema import FORMAT_VERSION
-from sommelier.tracking.stored_run import StoredRun
+from sommelier.saving import folder as model_folder
+from sommelier.saving import loader
+from sommelier.saving.model import Model
+from sommelier.tasks import Classes, LabelSets, Number
 
-MODEL = "model"
 # Python imports a name once, so models of different formats must not share one.
-_LOADER = f"sommelier_loader_v{FORMAT_VERSION}"
-_NOT_FOR_PREDICTION = {"__pycache__", "cli", "conf", "experiments"}
+_LOADER = f"sommelier_loader_v{model_folder.FORMAT}"
+_PACKAGE = Path(__file__).parents[1]
+_NOT_FOR_PREDICTION = {"__pycache__", "cli", "comparison", "conf", "config", "experiments", "wine"}
 
 
-def save_model(classifier: object, folder: Path, run_id: str) -> None:
-    """Write the files directly: MLflow's own saving copies files from the working folder."""
-    from mlflow import pyfunc
-    from mlflow.models import Model
-
-    from sommelier.saving import loader
-    from sommelier.saving.requirements import PACKAGE, RecordingPickler, pinned_requirements
-
-    (folder / "data").mkdir(parents=True)
-    (folder / "code").mkdir()
-    with (folder / "data" / loader.PICKLE).open("wb") as file:
-        pickler = RecordingPickler(file)
-        try:
-            pickler.dump(classifier)
-        except (pickle.PicklingError, TypeError) as error:
-            raise SommelierError(
-                f"The model cannot be saved: {error}. "
-                "Keep open files, locks and generators out of your components' attributes."
-            ) from error
-    (folder / "data" / loader.SOURCE).write_bytes(_zipped(PACKAGE))
-    shutil.copyfile(loader.__file__, folder / "code" / f"{_LOADER}.py")
-    _write_environments(folder, pinned_requirements(pickler.modules))
-
-    # No signature: one would tie the input to a column name and a type.
-    model = Model(artifact_path=MODEL, run_id=run_id)
-    pyfunc.add_to_model(
-        model, _LOADER, "data", "code", conda_env="conda.yaml", python_env="python_env.yaml"
-    )
-    model.save(folder / "MLmodel")
-
-
-def load_classifier(run: StoredRun) -> Any:
-    from sommelier.saving.loader import PICKLE
+def save_model(model: Model, folder: Path) -> None:
+    """Writes the files directly: MLflow's own saving copies files from the working folder."""
+    from mlflow import models, pyfunc
 
     try:
-        path = run.artifact(f"{MODEL}/data/{PICKLE}")
-    except FileNotFoundError as error:
-        cure = (
-            f"{error} Keep the mlruns folder with its database, or repeat the run with rerun=true."
-            if run.status == "FINISHED"
-            else f"It is {run.status}; choose a finished run."
+        _write_environments(folder, model_folder.write(model, folder))
+        (folder / "code").mkdir()
+        (folder / "code" / loader.SOURCE).write_bytes(_zipped(_PACKAGE))
+        shutil.copyfile(loader.__file__, folder / "code" / f"{_LOADER}.py")
+        described = models.Model(run_id=model.run.get("id"), signature=_signature(model))
+        pyfunc.add_to_model(
+            described,
+            _LOADER,
+            model_folder.DATA,
+            "code",
+            conda_env="conda.yaml",
+            python_env="python_env.yaml",
         )
-        raise SommelierError(f"Run {run.run_id} has no saved model. {cure}") from None
-    try:
-        with path.open("rb") as file:
-            return pickle.load(file)
-    except (ImportError, AttributeError, EOFError, pickle.UnpicklingError) as error:
+        described.save(folder / "MLmodel")
+    except OSError as error:
         raise SommelierError(
-            f"The model of run {run.run_id} does not load here: {error}. Install the versions in "
-            f"its {MODEL}/requirements.txt, or repeat the run with rerun=true."
+            f"Cannot write the model in {folder.parent}: {error.strerror}. "
+            "Free some space there, or choose another folder (for a run, with TMPDIR)."
         ) from error
+
+
+def _signature(model: Model) -> Any:
+    """It leaves the input open: MLflow would drop or refuse every column that it did not name."""
+    from mlflow.models import ModelSignature
+    from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
+    from mlflow.types.schema import Array
+
+    answers: dict[type, Any] = {
+        Classes: "string",
+        Number: "double",
+        LabelSets: Array(DataType.string),
+    }
+    params = [
+        ParamSpec("precision", "double", 0.0),
+        ParamSpec("confidence", "boolean", False),
+        ParamSpec("top_k", "long", 0),
+        ParamSpec("explain", "boolean", False),
+    ]
+    outputs = Schema([ColSpec(answers[type(model.task)], "predicted")])
+    return ModelSignature(outputs=outputs, params=ParamSchema(params))
 
 
 @functools.cache

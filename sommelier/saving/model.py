@@ -1,113 +1,214 @@
-"""What a run produces and saves: raw text in, label out."""
+"""What a run produces and saves: raw rows in, answers out."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from sommelier.errors import SommelierError
-from sommelier.features.blocks import Matrix, as_matrix, join
-from sommelier.support.parallel import pieces
+from sommelier.learners.base import Inputs, Predictor
+from sommelier.learners.calibration import Calibrated, Calibration, TrackRecord
+from sommelier.learners.explanation import explain
+from sommelier.support.parallel import pieces, single_threaded_blas
+from sommelier.tasks import Classes, Number, Predictions, Task
+from sommelier.text.joining import join_texts
 from sommelier.text.mask import Mask
+
+if TYPE_CHECKING:
+    from sommelier.data.rows import Rows
+    from sommelier.data.tables import Table
+    from sommelier.data.twins import SeenTexts
 
 BATCH_ROWS = 20_000
 
 
-@dataclass(frozen=True)
-class Predictions:
-    labels: NDArray[np.object_]
-    scores: NDArray[np.float64] | None
-    """Rows × classes: probabilities where the model has them, else decision values."""
-    confidence: NDArray[np.float64]
-    """The score of each predicted label."""
+@dataclass(eq=False, repr=False)
+class Model:
+    """A trained model, from `sommelier.load_model` or a run's `.model`.
 
+    Its methods take a text, a list, array or Series of texts, or a table: a DataFrame, a dict of
+    columns or a list of records. A table of several columns holds those that it was trained on.
+    """
 
-@dataclass
-class TextClassifier:
     mask: Mask
-    tokenizer: Any
-    extractors: dict[str, Any]
-    scales: dict[str, float]
-    model: Any
-    classes_: NDArray[np.object_]
+    predictor: Predictor
     layout: dict[str, Any]
+    """How the training file was laid out."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """The other columns that it reads, each a "number", a "date" or "text"."""
+    reads_text: bool = True
+    calibration: Calibration | None = None
+    track_record: TrackRecord | None = None
+    seen: "SeenTexts | None" = None
+    """Digests of the training texts."""
+    run: dict[str, Any] = field(default_factory=dict)
+    """The `id`, `name`, `metrics` and `target` of the run that made it, and if it was `refit`."""
+
+    @property
+    def task(self) -> Task:
+        return self.predictor.task
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.array(self.task.classes, dtype=object)
 
     @property
     def text_columns(self) -> list[int | str]:
         return self.layout["text_columns"]
 
-    def predict(self, texts: Iterable[str]) -> NDArray[np.object_]:
-        return self.classify(texts).labels
+    def predict(self, data: Any, precision: float | None = None) -> np.ndarray:
+        """One answer for each row: a label, a list of labels, or a number.
 
-    def classify(self, texts: Iterable[str]) -> Predictions:
-        texts = [text.strip() for text in texts]
-        if not texts:
-            return Predictions(np.empty(0, object), np.empty((0, len(self.classes_))), np.empty(0))
-        with threadpool_limits(1):
-            batches = [
-                self.classify_matrix(self.features(texts[rows]))
-                for rows in pieces(len(texts), BATCH_ROWS)
-            ]
-        scores = [batch.scores for batch in batches if batch.scores is not None]
-        return Predictions(
-            np.concatenate([batch.labels for batch in batches]),
-            np.vstack(scores) if scores else None,
-            np.concatenate([batch.confidence for batch in batches]),
+        A row with no text gets none: "", None or NaN. With `precision`, neither does a row of
+        which the model is too unsure for that share of its answers to be right.
+        """
+        inputs, present = self._inputs(data)
+        return self._answers(self.score(inputs), present, precision)
+
+    def predict_proba(self, data: Any) -> np.ndarray:
+        """A probability for each row and each of `classes_`; NaN for a row with no text."""
+        inputs, present = self._inputs(data)
+        return _spread(self.calibrate(self.score(inputs)).probabilities, present, np.nan)
+
+    def answers(
+        self, data: Any, top_k: int = 0, precision: float | None = None, explain: bool = False
+    ) -> pd.DataFrame:
+        """A table of `predicted` and, where they apply, `confidence`, `predicted_value`,
+        `top1_label`, `top1_score` and so on, and `explanation`."""
+        inputs, present = self._inputs(data)
+        made, more = self.score(inputs), {}
+        if self.track_record or top_k:
+            calibrated = self.calibrate(made)
+        if self.track_record:
+            more["confidence"] = calibrated.confidence.round(6)
+        if made.values is not None:
+            more["predicted_value"] = made.values
+        if top_k:
+            more |= self._likeliest(calibrated.probabilities, top_k)
+        if explain:
+            more["explanation"] = np.array(self._explanations(inputs), dtype=object)
+        columns = {"predicted": self._answers(made, present, precision)} | {
+            name: _spread(values, present, "" if values.dtype == object else np.nan)
+            for name, values in more.items()
+        }
+        return pd.DataFrame(
+            columns, data.index if isinstance(data, pd.Series | pd.DataFrame) else None
         )
 
-    def answers(self, texts: pd.Series, top_k: int) -> pd.DataFrame:
-        """The column `predicted`, then top1_label, top1_score and so on. Empty texts get none."""
-        classes = self.classes_
-        present = texts[texts != ""]
-        predictions = self.classify(present.tolist())
-        labels, scores = predictions.labels, predictions.scores
-        columns = {"predicted": pd.Series(labels, present.index, dtype="str")}
-        if top_k:
-            if scores is None:
-                raise SommelierError("This model gives no scores. Leave out --top-k, or set --run.")
-            # The prediction leads even where a model's vote and its scores disagree.
-            ranking = np.lexsort((-scores, classes != labels[:, None]))
-            for rank, picks in enumerate(ranking.T[:top_k], 1):
-                picked = scores[np.arange(len(picks)), picks].round(6)
-                columns[f"top{rank}_label"] = pd.Series(classes[picks], present.index, dtype="str")
-                columns[f"top{rank}_score"] = pd.Series(picked, present.index)
-        return pd.DataFrame(columns).reindex(texts.index)
+    def threshold(self, precision: float) -> tuple[float, float]:
+        """The least confidence that gives this precision, and the share of rows that have it."""
+        if not 0 < precision < 1:
+            raise SommelierError(f"The precision is {precision:g}. Give a share, such as 0.98.")
+        if not (record := self.track_record):
+            raise SommelierError(f"This model cannot abstain: {self._why_uncalibrated()}")
+        if found := record.threshold(precision):
+            return found
+        raise SommelierError(
+            f"A precision of {precision:g} is out of reach: the model's {record.answered[-1]:,} "
+            f"held-out rows can vouch for {np.floor(record.assured().max() * 1000) / 1000:g} at "
+            "most. Ask for less, or train a better model or on more rows."
+        )
 
-    def features(self, texts: list[str]) -> Matrix:
-        corpus = self.tokenizer.transform(self.mask.transform(texts))
-        blocks = {name: as_matrix(each.transform(corpus)) for name, each in self.extractors.items()}
-        return join(blocks, self.scales)
+    def columns_from(self, table: "Table | Rows") -> pd.DataFrame:
+        """The other columns of a file, with its own decimal mark and order of day and month."""
+        read = {"number": table.numbers, "date": table.dates, "text": table.column}
+        return pd.DataFrame(
+            {n: read[kind](n, "the model's columns") for n, kind in self.columns.items()}
+        )
 
-    def feature_names(self) -> list[str]:
-        several = len(self.extractors) > 1
-        return [
-            f"{block}: {name}" if several else str(name)
-            for block, extractor in self.extractors.items()
-            for name in extractor.get_feature_names_out()
-        ]
+    def score(self, inputs: Inputs) -> Predictions:
+        """The scores of rows whose texts are masked already."""
+        if not len(inputs):
+            return Predictions(self.task, np.empty((0, len(self.task.classes) or 1)))
+        with single_threaded_blas():
+            if len(inputs) <= BATCH_ROWS:
+                return self.predictor.predict(inputs)
+            batches = pieces(len(inputs), BATCH_ROWS)
+            return Predictions.joined([self.predictor.predict(inputs.part(b)) for b in batches])
 
-    def classify_matrix(self, matrix: Matrix) -> Predictions:
-        scores = self._scores(matrix)
-        if scores is not None and getattr(self.model, "predicts_top_score", False):
-            return Predictions(self.classes_[scores.argmax(axis=1)], scores, scores.max(axis=1))
-        labels = np.asarray(self.model.predict(matrix)).ravel().astype(object)
-        if scores is None:
-            return Predictions(labels, None, np.full(len(labels), np.nan))
-        column = {label: index for index, label in enumerate(self.classes_)}
-        confidence = scores[np.arange(len(labels)), [column[label] for label in labels]]
-        return Predictions(labels, scores, confidence)
+    def calibrate(self, made: Predictions) -> Calibrated:
+        if not self.calibration:
+            raise SommelierError(f"This model gives no probabilities: {self._why_uncalibrated()}")
+        return self.calibration.apply(made.scores)
 
-    def _scores(self, matrix: Matrix) -> NDArray[np.float64] | None:
-        if hasattr(self.model, "predict_proba"):
-            return np.asarray(self.model.predict_proba(matrix), dtype=float)
-        if not hasattr(self.model, "decision_function"):
-            return None
-        values = np.asarray(self.model.decision_function(matrix), dtype=float)
-        if values.ndim == 1:
-            return np.column_stack([-values, values])
-        per_pair = getattr(self.model, "decision_function_shape", None) == "ovo"
-        return None if per_pair else values
+    def __repr__(self) -> str:
+        what = f"{len(self.task.classes):,} classes" if self.task.classes else "a number"
+        return f"<Sommelier model {self.run.get('name', '')!r}: {what}>"
+
+    def _why_uncalibrated(self) -> str:
+        if isinstance(self.task, Number):
+            return "it predicts a number. Leave out the precision and the top labels."
+        return "it was saved without calibration. Repeat its run from its config.yaml."
+
+    def _inputs(self, data: Any) -> tuple[Inputs, np.ndarray]:
+        """The rows that have something to go by, and which those are."""
+        is_plain = type(data) is list and all(type(t) is str and "\r" not in t for t in data)
+        if is_plain and not self.columns:  # spares one text the cost of a table
+            texts, columns = [text.strip() for text in data], None
+        else:
+            texts, columns = self._from_table(_as_table(data))
+        present = np.array([bool(text or self.columns) for text in texts], dtype=bool)
+        if not present.all():
+            texts = list(filter(None, texts))
+        return Inputs(self.mask.transform(texts), columns), present
+
+    def _from_table(self, table: pd.DataFrame) -> tuple[list[str], pd.DataFrame | None]:
+        names = [str(name) for name in self.text_columns] if self.reads_text else []
+        if len(table.columns) == 1 and not self.columns:
+            names = list(table.columns)
+        if not len(table):
+            return [], None
+        if not {*names, *self.columns} <= set(table.columns):
+            either = "" if self.columns else "one column of texts, or "
+            raise SommelierError(
+                f"Got the columns {', '.join(table.columns)}. Give {either}those that the model "
+                f"was trained on: {', '.join([*names, *self.columns])}."
+            )
+        texts = join_texts([table[name] for name in names]).tolist() if names else [""] * len(table)
+        return texts, table[list(self.columns)] if self.columns else None
+
+    def _answers(self, made: Predictions, present: np.ndarray, precision: float | None) -> Any:
+        predicted, answered = made.predicted, present
+        if precision is not None:
+            sure = self.threshold(precision)[0] <= self.calibrate(made).confidence
+            predicted, answered = predicted[sure], _spread(sure, present, False)
+        return _spread(predicted, answered, {Classes: "", Number: np.nan}.get(type(self.task)))
+
+    def _likeliest(self, probabilities: np.ndarray, count: int) -> dict[str, np.ndarray]:
+        columns, rows = {}, np.arange(len(probabilities))
+        ranking = np.argsort(-probabilities, axis=1, kind="stable")
+        for rank, picks in enumerate(ranking.T[:count], 1):
+            columns[f"top{rank}_label"] = self.classes_[picks]
+            columns[f"top{rank}_score"] = probabilities[rows, picks].round(6)
+        return columns
+
+    def _explanations(self, inputs: Inputs) -> list[str]:
+        def words(row: int) -> str:
+            def score(texts: list[str]) -> Predictions:
+                columns = inputs.columns
+                return self.score(
+                    Inputs(texts, columns if columns is None else columns.iloc[[row] * len(texts)])
+                )
+
+            found = explain(inputs.texts[row], score)
+            return ", ".join(f"{word} ({moved:+.2g})" for word, moved in found)
+
+        return [words(row) for row in range(len(inputs))]
+
+
+def _as_table(data: Any) -> pd.DataFrame:
+    if isinstance(data, dict):
+        data = {name: np.atleast_1d(column) for name, column in data.items()}
+    elif isinstance(data, str | np.ndarray):
+        data = np.atleast_1d(data).tolist()
+    table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, dtype=object)
+    return table.rename(columns=str)
+
+
+def _spread(values: np.ndarray, present: np.ndarray, blank: Any) -> np.ndarray:
+    if len(values) == len(present):
+        return values
+    spread = np.full((len(present), *values.shape[1:]), blank, dtype=values.dtype)
+    spread[present] = values
+    return spread

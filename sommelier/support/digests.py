@@ -6,6 +6,7 @@ import sys
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 LIBRARIES = ("gensim", "nltk", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
@@ -15,13 +16,18 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def file_digest(path: Path) -> str:
+def array_digest(array: Any) -> str:
+    """A digest of a NumPy array of numbers or fixed-width strings."""
+    return digest([array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()])
+
+
+def file_digest(path: Path, length: int = 32) -> str:
     """A digest of the content of a file, or of every file in a folder."""
     if path.is_dir():
         files = sorted(file for file in path.rglob("*") if file.is_file())
         return digest({str(file.relative_to(path)): file_digest(file) for file in files})
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:length]
 
 
 @cache

@@ -1,6 +1,7 @@
 """What every kind of task provides."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -48,6 +49,10 @@ class Task(ABC):
     """A leaderboard's columns, the ranking metric among them."""
     metrics: ClassVar[tuple[Metric, ...]]
     """Every metric that can rank runs, the headline ones first. A run may lack the later ones."""
+    searchable: ClassVar[tuple[Metric, ...]]
+    """Those that `measure` gives."""
+    needs_thresholds: ClassVar[bool] = False
+    """Whether even a single model's scores get `best_offsets` before they decide."""
     baseline_prefix: ClassVar[str]
     """Before the names of the baseline's metrics."""
     baseline_title: ClassVar[str]
@@ -87,6 +92,10 @@ class Task(ABC):
         return y
 
     @abstractmethod
+    def support(self, scores: np.ndarray) -> np.ndarray:
+        """How strongly each row speaks for the answer of the first."""
+
+    @abstractmethod
     def loss(self, y: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
         """A smooth mean loss, and its gradient in the scores."""
 
@@ -120,6 +129,18 @@ class Predictions:
     """A column for each of the task's classes, on the scale of log odds; or one for its number."""
     values: np.ndarray | None = None
     """The number behind each ordered label, from a model that learns it."""
+
+    @classmethod
+    def joined(cls, each: Sequence["Predictions"], task: Task | None = None) -> "Predictions":
+        """One after another; in the classes of `task`, if they differ in theirs."""
+        task = task or each[0].task
+        values = [own.values for own in each if own.values is not None]
+        scores = np.vstack([own.scores_for(task) for own in each])
+        return cls(task, scores, np.concatenate(values) if values else None)
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        values = None if self.values is None else self.values[rows]
+        return Predictions(self.task, self.scores[rows], values)
 
     @cached_property
     def predicted(self) -> np.ndarray:

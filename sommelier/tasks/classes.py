@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import special
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation import insight
+from sommelier.evaluation import insight, means
 from sommelier.evaluation.metrics import evaluate
+from sommelier.evaluation.outcomes import Counts
 from sommelier.evaluation.significance import Estimate, class_score
 from sommelier.tasks.base import Judgement, Metric, Task, estimator_kind, positions
 
@@ -27,9 +28,9 @@ class Classes(Task):
     name = "classes"
     ranking = F1
     headline = (PRECISION, RECALL, F1)
+    searchable = (*headline, Metric("accuracy", "accuracy", "accuracy"))
     metrics = (
-        *headline,
-        Metric("accuracy", "accuracy", "accuracy"),
+        *searchable,
         Metric("within_one_accuracy", "accuracy within one band", "within 1"),
         Metric("quadratic_kappa", "quadratic kappa", "kappa"),
         Metric("mae", "MAE", "MAE", higher_is_better=False),
@@ -74,6 +75,12 @@ class Classes(Task):
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return np.array(self.classes, dtype=object)[scores.argmax(axis=1)]
 
+    def support(self, scores: np.ndarray) -> np.ndarray:
+        """Its lead over the other classes, each counted by how near it came."""
+        answer = scores[0].argmax()
+        others = np.delete(scores, answer, axis=1)
+        return scores[:, answer] - others @ special.softmax(others[0] / (others[0].std() or 1))
+
     def loss(self, y: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
         true = np.arange(len(y)), positions(y, self.classes)
         logs = special.log_softmax(scores, axis=1)
@@ -104,7 +111,8 @@ class Classes(Task):
             "mistakes.csv": insight.confident_mistakes(predictions),
             "confusion_matrix.png": confusion_picture(found.confusion, self.classes, title),
         }
-        return Judgement(found.metrics, files, found.never_predicted, found.rare)
+        metrics = found.metrics | {"log_loss": means.log_loss(predictions).value}
+        return Judgement(metrics, files, found.never_predicted, found.rare)
 
     def baseline(self, trained_on: pd.Series) -> str:
         return trained_on.mode()[0]
@@ -141,15 +149,11 @@ def _measures(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
     hits, actual, claimed = (
         np.bincount(codes, minlength=size) for codes in (true[true == predicted], true, predicted)
     )
-    present = actual > 0
-    accuracy = {"accuracy": float(hits.sum() / len(true))}
-    return macro_scores(hits[present], actual[present], claimed[present]) | accuracy
+    return macro_scores(Counts(hits, actual, claimed)) | {"accuracy": hits.sum() / len(true)}
 
 
-def macro_scores(hits: np.ndarray, actual: np.ndarray, claimed: np.ndarray) -> dict[str, float]:
-    """From each class's true positives, true rows and predicted rows."""
-    return {
-        PRECISION.name: float(np.mean(hits / claimed.clip(1))),
-        RECALL.name: float(np.mean(hits / actual)),
-        F1.name: float(np.mean(2 * hits / (actual + claimed))),
-    }
+def macro_scores(counts: Counts) -> dict[str, float]:
+    """Averaged over the classes that have true rows."""
+    present = counts.support > 0
+    each = {PRECISION.name: counts.precision, RECALL.name: counts.recall, F1.name: counts.f1}
+    return {name: float(own[present].sum() / max(present.sum(), 1)) for name, own in each.items()}

@@ -9,7 +9,10 @@ import pandas as pd
 from scipy import special
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation.significance import Estimate
+from sommelier.evaluation.insight import MISTAKES
+from sommelier.evaluation.metrics import evaluate_label_sets
+from sommelier.evaluation.outcomes import Counts
+from sommelier.evaluation.significance import Estimate, label_set_score
 from sommelier.tasks.base import Judgement, Metric, Task, positions
 from sommelier.tasks.classes import F1, PRECISION, RECALL, macro_scores, require_classifier
 
@@ -26,7 +29,8 @@ class LabelSets(Task):
     name = "label_sets"
     ranking = F1
     headline = (PRECISION, RECALL, F1)
-    metrics = (*headline, Metric("f1_micro", "micro F1", "micro F1"))
+    metrics = searchable = (*headline, Metric("f1_micro", "micro F1", "micro F1"))
+    needs_thresholds = True
     baseline_prefix = "all_labels_"
     baseline_title = "Always giving every label"
 
@@ -64,6 +68,10 @@ class LabelSets(Task):
         sets = (list(compress(self.classes, row)) for row in y.tolist())
         return np.fromiter(sets, object, len(y))
 
+    def support(self, scores: np.ndarray) -> np.ndarray:
+        given = scores[0] > 0
+        return scores[:, given].mean(axis=1) if given.any() else -scores[:, scores[0].argmax()]
+
     def loss(self, y: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
         loss = np.logaddexp(0, scores) - y * scores
         return float(loss.sum() / len(y)), (special.expit(scores) - y) / len(y)
@@ -73,21 +81,27 @@ class LabelSets(Task):
 
     def measure(self, y: np.ndarray, decided: np.ndarray) -> dict[str, float]:
         hits, actual, claimed = (np.count_nonzero(a, axis=0) for a in (y * decided, y, decided))
-        present = actual > 0
-        if not present.any():
-            return dict.fromkeys([metric.name for metric in self.metrics], 0.0)
-        micro = {"f1_micro": float(2 * hits.sum() / (actual.sum() + claimed.sum()))}
-        return macro_scores(hits[present], actual[present], claimed[present]) | micro
+        micro = {"f1_micro": float(2 * hits.sum() / max(actual.sum() + claimed.sum(), 1))}
+        return macro_scores(Counts(hits, actual, claimed)) | micro
 
     def judge(self, predictions: pd.DataFrame, title: str) -> Judgement:
-        raise NotImplementedError
+        found = evaluate_label_sets(predictions, self.classes)
+        wrong = (self.encode(predictions["true"]) != self.encode(predictions["predicted"])).any(
+            axis=1
+        )
+        surest = predictions[wrong].nlargest(MISTAKES, "confidence")
+        files = {
+            "per_class.csv": found.per_class,
+            "mistakes.csv": surest[["row", "true", "predicted", "confidence", "text"]],
+        }
+        return Judgement(found.metrics, files, found.never_predicted, found.rare)
 
     def baseline(self, trained_on: pd.Series) -> np.ndarray:
-        return self.encode(trained_on).any(axis=0)
+        return self.encode(trained_on).max(axis=0)
 
     @classmethod
     def estimate(cls, predictions: pd.DataFrame, metric: str) -> Estimate:
-        raise NotImplementedError
+        return label_set_score(predictions, metric)
 
 
 def _best_threshold(true: np.ndarray, scores: np.ndarray) -> float:

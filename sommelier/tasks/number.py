@@ -7,7 +7,10 @@ import numpy as np
 import pandas as pd
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation.significance import Estimate
+from sommelier.evaluation import means
+from sommelier.evaluation.insight import MISTAKES
+from sommelier.evaluation.metrics import evaluate_numbers
+from sommelier.evaluation.significance import Estimate, number_score
 from sommelier.tasks.base import Judgement, Metric, Task, estimator_kind
 
 MAE = Metric("mae", "MAE", "MAE", higher_is_better=False)
@@ -22,7 +25,7 @@ class Number(Task):
     name = "number"
     ranking = MAE
     headline = (Metric("r2", "R²", "R²"), Metric("rmse", "RMSE", "RMSE", False), MAE)
-    metrics = headline
+    metrics = searchable = headline
     baseline_prefix = "median_"
     baseline_title = "Always guessing the median"
 
@@ -50,6 +53,9 @@ class Number(Task):
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0]
 
+    def support(self, scores: np.ndarray) -> np.ndarray:
+        return scores[:, 0]
+
     def loss(self, y: np.ndarray, scores: np.ndarray) -> tuple[float, np.ndarray]:
         """The absolute error with its corner rounded, in units of the target's own spread."""
         unit = np.abs(y - np.median(y)).mean() or 1.0
@@ -61,19 +67,23 @@ class Number(Task):
         return np.median(y[:, None] - scores, axis=0)
 
     def measure(self, y: np.ndarray, decided: np.ndarray) -> dict[str, float]:
-        squared = float(np.mean((y - decided) ** 2))
-        return {
-            "mae": float(np.abs(y - decided).mean()),
-            "rmse": squared**0.5,
-            "r2": float(1 - squared / y.var()) if y.var() else float(squared == 0),
-        }
+        scores = means.of_numbers(pd.Series(y), pd.Series(decided))
+        return {name: score.value for name, score in scores.items()}
 
     def judge(self, predictions: pd.DataFrame, title: str) -> Judgement:
-        raise NotImplementedError
+        from sommelier.evaluation.scatter_plot import scatter_picture
+
+        true, predicted = predictions["true"].to_numpy(), predictions["predicted"].to_numpy()
+        worst = np.argsort(-np.abs(true - predicted), kind="stable")[:MISTAKES]
+        files = {
+            "mistakes.csv": predictions.iloc[worst][["row", "true", "predicted", "text"]],
+            "predicted_against_true.png": scatter_picture(true, predicted, title),
+        }
+        return Judgement(evaluate_numbers(predictions).metrics, files)
 
     def baseline(self, trained_on: pd.Series) -> float:
         return float(trained_on.median())
 
     @classmethod
     def estimate(cls, predictions: pd.DataFrame, metric: str) -> Estimate:
-        raise NotImplementedError
+        return number_score(predictions, metric)

@@ -3,13 +3,22 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from sommelier.errors import SommelierError
 from sommelier.tasks import KINDS, Task
 from sommelier.tracking import schema
 
+if TYPE_CHECKING:
+    from sommelier.saving.model import Model
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class StoredRun:
     run_id: str
     name: str
@@ -19,7 +28,7 @@ class StoredRun:
     params: dict[str, str]
     metrics: dict[str, float]
     tags: dict[str, str]
-    artifact: Callable[[str], Path] = field(repr=False, compare=False)
+    artifact: Callable[[str], Path] = field(compare=False)
     """The local path of one of the run's artifacts. Raises FileNotFoundError if there is none."""
     reused: bool = False
     """Whether an earlier run with the same config, data and code gave this result."""
@@ -40,3 +49,53 @@ class StoredRun:
     @property
     def rare_classes(self) -> list[str]:
         return list(json.loads(self.tags.get(schema.RARE_TAG, "[]")))
+
+    @property
+    def part(self) -> str:
+        """The prefix of the metrics to report: the test rows', unless those are sealed."""
+        return "" if self.kind.ranking.name in self.metrics else schema.VALIDATION_PREFIX
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """One row for each test row or, while those are sealed, for each validation row."""
+        return pd.read_parquet(self.file(self.part + schema.PREDICTIONS))
+
+    @cached_property
+    def model(self) -> "Model":
+        from sommelier.saving import folder
+
+        return folder.read(self.file("model"))
+
+    def file(self, name: str) -> Path:
+        """An artifact that a finished run must have."""
+        try:
+            return self.artifact(name)
+        except FileNotFoundError as error:
+            cure = (
+                f"{error} Keep the mlruns folder with its database, or repeat the run."
+                if self.status == "FINISHED"
+                else f"It is {self.status}; choose a finished run."
+            )
+            raise SommelierError(f"Run {self.run_id} has no saved {name}. {cure}") from None
+
+    def __repr__(self) -> str:
+        scores = "".join(f", {name} {value}" for name, value in self._scores().items())
+        return f"<Run {self.run_id[:8]} {self.name!r}{scores}>"
+
+    def _repr_html_(self) -> str:
+        lines = self._scores() | {"experiment": self.experiment, "run": self.run_id}
+        rows = (f"<tr><th>{escape(k)}</th><td>{escape(v)}</td></tr>" for k, v in lines.items())
+        return f"<table><caption>{escape(self.name)}</caption>{''.join(rows)}</table>"
+
+    def _scores(self) -> dict[str, str]:
+        shown, rows = {}, "validation " if self.part else ""
+        for metric in reversed(self.kind.headline):
+            if (name := self.part + metric.name) in self.metrics:
+                ends = [
+                    f"{self.metrics[k]:.3f}"
+                    for k in (f"{name}_low", f"{name}_high")
+                    if k in self.metrics
+                ]
+                interval = f" ({' to '.join(ends)})" if ends else ""
+                shown[rows + metric.title] = f"{self.metrics[name]:.3f}{interval}"
+        return shown

@@ -85,7 +85,7 @@ def test_each_line_gets_one_line(predict):
 def test_top_k_gives_the_model_s_scores_in_order(predict, trained):
     text = "refund the invoice for my parcel"
     classifier = model_of(open_store(trained.uri).run(trained.good.run_id))
-    expected = dict(zip(classifier.classes_, classifier.classify([text]).scores[0], strict=True))
+    expected = dict(zip(classifier.classes_, classifier.predict_proba([text])[0], strict=True))
     cells = predict("--top-k", "9", text).out.split()
     assert cells[::2] == ["billing", "007", "login"]
     scores = dict(zip(cells[::2], map(float, cells[1::2]), strict=True))

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -140,7 +141,7 @@ def test_cross_validation_pools_its_folds():
     assert_scores_match(result)
     assert made["row"].is_unique
     assert len(made) == result.metrics["n_test"] == result.metrics["n_train"]
-    assert saved(result).model.class_count_.sum() == len(made)
+    assert saved(result).predictor.head.estimator.class_count_.sum() == len(made)
     last = made[made["fold"] == 3]
     expected = f1_score(last["true"], last["predicted"], average="macro")
     assert result.metrics["f1_macro_fold_3"] == pytest.approx(expected)
@@ -155,7 +156,7 @@ def test_only_an_unchanged_run_is_skipped():
     assert (again.reused, again.run_id, again.metrics) == (True, first.run_id, first.metrics)
     assert not sommelier.run([*settings, "rerun=true"]).reused
     write("stop.txt", "and\n")
-    changed = saved(sommelier.run(settings)).feature_names()
+    changed = saved(sommelier.run(settings)).predictor.features.names()
     assert "the" in changed and "and" not in changed
     demo_reviews().head(500).to_csv("wine.csv")
     last = sommelier.run(settings)
@@ -182,17 +183,19 @@ def test_every_pair_of_features_and_model_is_saved_and_repeats_itself(tmp_path):
     vocabulary = CountVectorizer().fit(demo_reviews()["description"]).get_feature_names_out()
     vectors = np.random.default_rng(0).normal(size=(len(vocabulary), 6)).round(3)
     pd.DataFrame(vectors, vocabulary).to_csv("vectors.txt", sep=" ", header=False)
-    features = [name for name in Catalogue().options("features") if name != "embeddings"]
+    features = sorted({*Catalogue().options("features")} - {"embeddings", "columns"})
+    models = sorted({*Catalogue().options("model")} - {"transformer", "auto"})
     results = sommelier.sweep(
         [
             *SMALL,
             "split.test=0.03",
             f"features={','.join(features)}",
-            f"model={','.join(Catalogue().options('model'))}",
+            f"model={','.join(models)}",
             "features.glove.path=vectors.txt",
         ]
     )
     assert len({result.metrics["f1_macro"] for result in results}) > len(results) / 2
+    assert not [*Path("mlruns").rglob("*.pkl")]
     write("vectors.txt", "")
     assert_models_repeat_themselves(results, tmp_path / "elsewhere")
 

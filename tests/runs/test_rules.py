@@ -6,6 +6,7 @@ import pytest
 from scipy import sparse
 
 import sommelier
+from sommelier.learners.base import Inputs
 from sommelier.wine.demo import demo_reviews
 from tests.programs import (
     SMALL,
@@ -66,7 +67,7 @@ def test_the_text_does_not_state_its_label(target, column, stated):
     ]
     masked, leaky = sommelier.sweep([*settings, "rules.mask_label=true,false"])
     assert masked.metrics["accuracy"] < 0.7 < 0.99 < leaky.metrics["accuracy"]
-    scores = saved(masked).classify([f"{start} wine is dry" for start in stated.values()]).scores
+    scores = saved(masked).predict_proba([f"{start} wine is dry" for start in stated.values()])
     assert scores[0] == pytest.approx(scores[1])
 
 
@@ -89,7 +90,7 @@ def test_test_rows_shape_nothing_that_is_fitted(on):
     after = sommelier.run([*settings, f"rules.fit_on_train={on}"])
     assert predictions(after)["row"].equals(tested)
     probe = reviews["description"].tolist()
-    one, other = (saved(result).classify(probe).scores for result in (before, after))
+    one, other = (saved(result).score(Inputs(probe)).scores for result in (before, after))
     assert np.array_equal(one, other) == on
 
 
@@ -119,9 +120,12 @@ def test_same_config_same_predictions_whatever_the_threads_cache_or_launcher(tmp
 
 def test_features_belong_to_their_row():
     result = sommelier.run([*SMALL, *LEARNED, "model=nb"])
-    classifier, texts = saved(result), predictions(result)["text"].head(60).tolist()
-    together = classifier.features(texts).toarray()
-    backwards = classifier.features(texts[::-1]).toarray()[::-1]
-    alone = sparse.vstack([classifier.features([text]) for text in texts[:8]]).toarray()
+    features, texts = (
+        saved(result).predictor.features,
+        predictions(result)["text"].head(60).tolist(),
+    )
+    together = features.transform(Inputs(texts)).toarray()
+    backwards = features.transform(Inputs(texts[::-1])).toarray()[::-1]
+    alone = sparse.vstack([features.transform(Inputs([text])) for text in texts[:8]]).toarray()
     np.testing.assert_allclose(backwards, together, atol=1e-5)
     np.testing.assert_allclose(alone, together[:8], atol=1e-5)

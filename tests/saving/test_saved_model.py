@@ -1,11 +1,15 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import sysconfig
+import threading
 import time
+from dataclasses import replace
 from importlib import import_module, metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 import cloudpickle
@@ -16,6 +20,8 @@ import pytest
 import requests
 
 import sommelier
+from sommelier import SommelierError
+from sommelier.saving import kinds, requirements
 from sommelier.saving.mlflow_model import save_model
 
 TEXTS = ["ripe plum", "crisp pear", "007"]
@@ -23,10 +29,8 @@ LABELS = ["red", "white", "spy"]
 
 
 @pytest.fixture(scope="module")
-def model(classifier, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("saved") / "model"
-    save_model(classifier, folder, "0" * 32)
-    return mlflow.pyfunc.load_model(str(folder))
+def model(model_folder):
+    return mlflow.pyfunc.load_model(str(model_folder))
 
 
 @pytest.mark.parametrize(
@@ -57,23 +61,66 @@ def test_unknown_columns_are_refused(model):
         model.predict(pd.DataFrame({"a": TEXTS, "b": TEXTS}))
 
 
-def test_requirements_are_pinned_and_nothing_is_copied(workdir, classifier):
+def test_an_empty_text_gets_no_label(model):
+    assert list(model.predict(["plum", " ", None])) == ["red", "", ""]
+
+
+def test_requirements_are_pinned_and_nothing_is_copied(workdir, small_model):
     for name in ("pyproject.toml", "uv.lock"):
         (workdir / name).write_text("")
-    save_model(classifier, folder := workdir / "model", "0" * 32)
-    needed = ["cloudpickle", "mlflow", "numpy", "pandas", "scikit-learn"]
-    pins = [f"{name}=={metadata.version(name)}" for name in needed]
-    assert (folder / "requirements.txt").read_text().split() == pins
+    save_model(small_model, folder := workdir / "model")
+    pins = dict(pin.split("==") for pin in (folder / "requirements.txt").read_text().split())
+    assert {"mlflow", "numpy", "scikit-learn"} <= pins.keys()
+    assert not {"sommelier", "torch", "hydra-core", "gensim"} & pins.keys()
+    assert all(metadata.version(name) == version for name, version in pins.items())
     assert not [*folder.rglob("pyproject.toml"), *folder.rglob("uv.lock")]
 
 
-OWN_MODULE = """
-from sommelier.support.digests import digest
+def test_a_model_of_built_in_parts_names_no_module_and_holds_no_pickle(model_folder):
+    data = model_folder / "data"
+    names = sorted(path.name for path in data.iterdir())
+    assert names == ["arrays.npz", "manifest.json", "vocabularies.json"]
+    assert not any(b"sommelier." in (data / name).read_bytes() for name in names)
 
+
+@pytest.mark.parametrize("name", ["arrays.npz", "manifest.json", "vocabularies.json"])
+def test_any_damaged_byte_is_noticed(model_folder, tmp_path, name):
+    folder = shutil.copytree(model_folder, tmp_path / "model")
+    content = (folder / "data" / name).read_bytes()
+    places = [at for at in range(0, len(content), 1 + len(content) // 60) if content[at] > 32]
+    for place in places:
+        damaged = content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
+        (folder / "data" / name).write_bytes(damaged)
+        with pytest.raises(SommelierError, match=f"{name} is damaged"):
+            sommelier.load_model(folder)
+    assert places
+
+
+def test_a_step_of_a_later_version_is_refused(small_model, tmp_path, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setitem(kinds._KINDS, "sommelier.text.words.Words", ("words", 2))
+        save_model(small_model, tmp_path / "model")
+    with pytest.raises(SommelierError, match='"words", version 2'):
+        sommelier.load_model(tmp_path / "model")
+
+
+def test_every_kind_names_its_class():
+    for (kind, version), name in kinds._CLASSES.items():
+        if "torch" not in kind or find_spec("torch"):
+            found = kinds.class_of(kind, version)
+            assert f"{found.__module__}.{found.__qualname__}" == f"sommelier.{name}"
+
+
+def test_what_cannot_be_saved_is_explained(small_model, tmp_path):
+    with pytest.raises(SommelierError, match="cannot be saved"):
+        save_model(replace(small_model, mask=threading.Lock()), tmp_path / "model")
+
+
+OWN_MODULE = """
 class Own:
-    def predict(self, texts):
+    def transform(self, texts):
         import yaml
-        return [yaml.safe_load(repr(digest(text))) for text in texts]
+        return [yaml.safe_load("pear") for text in texts]
 """
 LOAD = """
 import sys, mlflow.pyfunc
@@ -82,15 +129,19 @@ print(sys.modules["sommelier"].__file__)
 """
 
 
-def test_a_model_loads_without_sommelier_or_the_users_module(tmp_path, workdir, monkeypatch):
+@pytest.fixture
+def own_model(small_model, tmp_path, monkeypatch):
     (tmp_path / "own_part.py").write_text(OWN_MODULE)
     monkeypatch.syspath_prepend(tmp_path)
     own = import_module("own_part")
     cloudpickle.register_pickle_by_value(own)
-    try:
-        save_model(own.Own(), tmp_path / "model", "0" * 32)
-    finally:
-        cloudpickle.unregister_pickle_by_value(own)
+    yield replace(small_model, mask=own.Own())
+    cloudpickle.unregister_pickle_by_value(own)
+    del sys.modules["own_part"]
+
+
+def test_a_model_loads_without_sommelier_or_the_users_module(tmp_path, workdir, own_model):
+    save_model(own_model, tmp_path / "model")
     assert "PyYAML==" in (tmp_path / "model" / "requirements.txt").read_text()
 
     # The same libraries, less Sommelier itself and the .pth file of an editable install.
@@ -103,13 +154,19 @@ def test_a_model_loads_without_sommelier_or_the_users_module(tmp_path, workdir, 
     command = [sys.executable, "-S", "-c", LOAD, tmp_path / "model"]
     env = os.environ | {"PYTHONPATH": str(libraries)}
     label, source = subprocess.check_output(command, env=env, text=True).splitlines()
-    assert [label] == own.Own().predict(["plum"])
-    assert source != sommelier.__file__
+    assert label == "white" and source != sommelier.__file__
+
+
+def test_a_pickle_from_other_library_versions_warns(tmp_path, own_model, monkeypatch):
+    monkeypatch.setattr(requirements, "pinned_requirements", lambda modules: ["numpy==1.0"])
+    save_model(own_model, tmp_path / "model")
+    with pytest.warns(UserWarning, match=r"saved with numpy 1\.0"):
+        sommelier.load_model(tmp_path / "model")
 
 
 def test_the_bundled_source_never_shadows_the_installed_one(model):
     copies = [entry for entry in sys.path if Path(entry, "sommelier", "__init__.py").exists()]
-    assert {Path(entry).resolve() for entry in copies} <= {Path(sommelier.__file__).parents[1]}
+    assert not [entry for entry in copies if Path(entry).name.startswith("sommelier-")]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="stops the server by its process group")

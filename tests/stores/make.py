@@ -34,7 +34,8 @@ RUNS = [
     f"{DEMO} features=[w2v,length] features.w2v.output=mean features.w2v.dimensions=8 "
     "model=ordinal model.hidden=8 model.folds=2",
     f"{DEMO} features=glove features.glove.path=vectors.txt features.glove.output=mean model=svm",
-    f"{DEMO} features=embeddings features.embeddings.model=encoder model=logreg",
+    f"{DEMO} features=embeddings features.embeddings.model=encoder "
+    "features.embeddings.pooling=mean model=logreg",
     f"{DEMO} features=bow model=mlp model.hidden=8",
     f"{DEMO} features=bow model=word_share_nb",
     f"{DEMO} features=bow model=majority",

@@ -1,10 +1,15 @@
 """All that knows format 1, whose configs name classes by module and whose models are pickles."""
 
+import pickle
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from pkgutil import resolve_name
 from types import ModuleType
+from typing import Any
+
+PICKLE = "data/classifier.pkl"
 
 _RENAMED = {
     "sommelier.models.ordinal.Scale": "sommelier.models.scaling.Scale",
@@ -30,6 +35,11 @@ _MOVED = {
 def current_name(target: str) -> str:
     """Where the class or function that a config's `_target_` names lives now."""
     return _MOVED.get(target, target)
+
+
+def load_model(folder: Path) -> Any:
+    with (folder / PICKLE).open("rb") as file:
+        return pickle.load(file)
 
 
 def restore_class_names() -> None:

@@ -2,13 +2,29 @@
 
 from typing import Any
 
-from sommelier.saving import format1, model
+import numpy as np
+
+from sommelier.learners.calibration import ClassCalibration
+from sommelier.learners.extraction import Features, Step
+from sommelier.learners.pipeline import FittedPipeline, Head
+from sommelier.saving import format1
+from sommelier.saving.model import Model
+from sommelier.tasks import Classes
 
 # A pickle names this module before any other.
 format1.restore_class_names()
 
+_SOFTMAX = ClassCalibration(sharpness=1.0, centre=0.0, weights=np.array([0.0, 1, 0, 0]))
 
-class TextClassifier(model.TextClassifier):
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.layout = {"text_columns": state.pop("text_columns")}
-        vars(self).update(state)
+
+class TextClassifier(Model):
+    """Turns into today's model as it is unpickled."""
+
+    def __setstate__(self, old: dict[str, Any]) -> None:
+        extractors = {name: Step(each) for name, each in old["extractors"].items()}
+        features = Features(Step(old["tokenizer"]), extractors, old["scales"])
+        head = Head(Classes(old["classes_"].tolist()), old["model"])
+        layout = {"text_columns": old["text_columns"]}
+        model = Model(old["mask"], FittedPipeline(features, head), layout, calibration=_SOFTMAX)
+        vars(self).update(vars(model))
+        self.__class__ = Model  # type: ignore[assignment]

@@ -1,0 +1,281 @@
+"""`model=auto`: cross-validate a short list of candidates, and blend those that help."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+
+from sommelier.errors import SommelierError
+from sommelier.features.blocks import Matrix, join
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
+from sommelier.learners.blend import Banded, Blend
+from sommelier.learners.candidates import Recipe, own_features, recipes
+from sommelier.learners.component import Component
+from sommelier.learners.extraction import Extraction
+from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
+from sommelier.learners.weighing import weigh
+from sommelier.support import progress, stopwatch
+from sommelier.support.constraints import POSITIVE, Constraints, at_least
+from sommelier.support.parallel import thread_map
+from sommelier.tasks import Number, Predictions
+
+WORK = 400_000_000
+"""A search's sample holds this many feature values, each counted once for every output."""
+_ROW_OVERHEAD = 8
+_EVIDENCE = 2.0
+_SAMPLE_ROWS = (2_000, 80_000)
+
+
+class Auto(BaseEstimator):
+    """The settings of `model=auto`.
+
+    Args:
+        folds: Of the cross-validation.
+        effort: Multiplies the work that the search may do, and so the rows that it samples.
+        embeddings: A sentence embedding model to add to the features.
+        encoder: A pretrained encoder to fine-tune for the blend.
+        random_state: Seeds the folds and the models.
+    """
+
+    _parameter_constraints: Constraints = {
+        "folds": at_least(2),
+        "effort": POSITIVE,
+        "embeddings": [str, None],
+        "encoder": [str, None],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        *,
+        folds: int = 4,
+        effort: float = 1.0,
+        embeddings: str | None = None,
+        encoder: str | None = None,
+        random_state: int | None = None,
+    ) -> None:
+        self.folds = folds
+        self.effort = effort
+        self.embeddings = embeddings
+        self.encoder = encoder
+        self.random_state = random_state
+
+    def learner(self, extraction: Extraction) -> Learner:
+        return AutoLearner(self, extraction, self.random_state or 0)
+
+    def inputs(self) -> list[Path]:
+        """The files of the pretrained models, downloaded first if need be."""
+        return [path for part in self.pretrained().values() for path in part.inputs()]
+
+    def pretrained(self) -> dict[str, Any]:
+        from sommelier.features.embeddings import Embeddings
+        from sommelier.models.transformer import Transformer
+
+        parts: dict[str, Any] = {}
+        if self.encoder:
+            parts["encoder"] = Transformer(name=self.encoder, random_state=self.random_state)
+        if self.embeddings:
+            parts["embeddings"] = Embeddings(model=self.embeddings)
+        return parts
+
+
+@dataclass(frozen=True)
+class Candidate:
+    model: str
+    features: str
+    held: HeldOut
+    finish: Callable[[], Predictor]
+    """Fits it on all rows."""
+    members: tuple[tuple["Candidate", float], ...] = ()
+    """Of a blend: all that were tried, each with its share."""
+
+    def tried(self, share: float = 1.0) -> list[tuple["Candidate", float]]:
+        return [leaf for m, own in self.members for leaf in m.tried(share * own)] or [(self, share)]
+
+
+@dataclass(frozen=True)
+class AutoLearner(Learner):
+    settings: Auto
+    extraction: Extraction
+    seed: int
+
+    def fit(self, inputs: Inputs, truth: Truth) -> Fit:
+        truth = replace(truth, task=truth.task.learnt_from(truth.y))
+        pretrained = self.settings.pretrained()
+        with stopwatch.stage("tune"):
+            candidates = self._cross_validated(inputs, truth, pretrained.get("embeddings"))
+            cheap = best = _blended(truth, candidates)
+            if truth.task.ordered and len(truth.task.classes) > 2:
+                cheap = best = self._with_bands(best, inputs, truth, pretrained.get("embeddings"))
+            if "encoder" in pretrained:
+                tuned = self._fine_tuned(pretrained["encoder"], inputs, truth, best.held.rows)
+                best = _with_encoder(truth, best, tuned)
+        trials = _trials(truth, best)
+        with progress.task("Fitting the blend"):
+            predictor = best.finish()
+        summary = _summary(truth, best, trials, len(cheap.held.rows))
+        return Fit(predictor, cheap.held, best.held, trials=trials, summary=summary)
+
+    def _cross_validated(self, inputs: Inputs, truth: Truth, embeddings: Any) -> list[Candidate]:
+        task, extraction, named = truth.task, self.extraction, bool(self.extraction.extractors)
+        if not named:
+            extraction = own_features(extraction, inputs.texts, task, self.seed)
+        if embeddings is not None:
+            extractors = {"embeddings": Component.of(embeddings)} | extraction.extractors
+            extraction = replace(extraction, extractors=extractors)
+        blocks = extraction.fit_blocks(inputs, truth)[1]
+        rows = truth.sample(self._sample_size(blocks, truth), self.seed)
+        sample = truth.take(rows)
+        folds = [f for f in sample.folds(self.settings.folds, self.seed) if sample.can_train(f)]
+        if not folds:
+            raise SommelierError(
+                f"{len(rows):,} training rows are too few for model=auto to compare candidates on. "
+                "Add rows or groups, or name a model, such as model=linear_svm."
+            )
+        listed = list(recipes(blocks, task, len(inputs), named, self.seed))
+        candidates: list[Candidate] = []
+        with progress.task(f"Trying {len(listed)} candidates", len(listed) * len(folds)) as advance:
+
+            def fit(job: tuple[Pipeline, Any], matrix: Matrix) -> Predictions:
+                made = predict_fold(job[0].model, matrix, sample, job[1])
+                advance(1)
+                return made
+
+            for names in dict.fromkeys(recipe.blocks for recipe in listed):
+                view = replace(extraction, extractors={n: extraction.extractors[n] for n in names})
+                together = [recipe for recipe in listed if recipe.blocks == names]
+                pipelines = [_pipeline(recipe, view, truth, {}) for recipe in together]
+                features, own = view.fit(inputs, truth)
+                for name, block in own.items():
+                    pipelines[0].model.check_features("auto", name, block.min())
+                matrix = join({name: block[rows] for name, block in own.items()}, features.scales)
+                jobs = [(pipeline, fold) for pipeline in pipelines for fold in folds]
+                made = iter(thread_map(partial(fit, matrix=matrix), jobs))
+                for recipe in together:
+                    held = pooled(task, folds, [next(made) for _ in folds])
+                    finish = partial(
+                        _fitted, _pipeline(recipe, view, truth, recipe.final), inputs, truth
+                    )
+                    held = replace(held, rows=rows[held.rows])
+                    candidates.append(Candidate(recipe.model, recipe.features, held, finish))
+        return candidates
+
+    def _sample_size(self, blocks: dict[str, Matrix], truth: Truth) -> int:
+        values = sum(b.nnz if sparse.issparse(b) else b.size for b in blocks.values())
+        per_row = max(values / len(truth.y), 1) * (len(truth.task.classes) + _ROW_OVERHEAD)
+        return int(self.settings.effort * np.clip(WORK / per_row, *_SAMPLE_ROWS))
+
+    def _with_bands(
+        self, classes: Candidate, inputs: Inputs, truth: Truth, embeddings: Any
+    ) -> Candidate:
+        """Ordered labels may be better learnt as the number behind them, and then cut."""
+        assert truth.values is not None
+        numbers = Truth(Number(), truth.values, truth.strata)
+        number = _blended(numbers, self._cross_validated(inputs, numbers, embeddings))
+        rows, made = number.held.rows, number.held.predictions
+        cut = Banded.cutting(made, truth.take(rows))
+        bands = Candidate(
+            "bands",
+            "",
+            HeldOut(rows, cut(None).of(made)),
+            lambda: cut(number.finish()),
+            number.members,
+        )
+        both = _blended(truth, [classes, bands])
+        alone = replace(bands, held=_on(bands.held, both.held.rows))
+        if _merit(truth, alone) < _merit(truth, both):
+            return both
+        return replace(bands, members=((classes, 0.0), (bands, 1.0)))
+
+    def _fine_tuned(
+        self, encoder: Any, inputs: Inputs, truth: Truth, rows: np.ndarray
+    ) -> Candidate:
+        """Tried on one fold only, and fine-tuned a second time only if the blend takes it."""
+        model = Component.of(encoder).adapted(truth.task, "transformer")
+        pipeline = Pipeline(replace(self.extraction, extractors={}), model, "transformer")
+        sample = truth.take(rows)
+        fold = sample.folds(self.settings.folds, self.seed)[0]
+        made = predict_fold(model, pipeline.extract(inputs, truth)[1][rows], sample, fold)
+        held = HeldOut(rows[fold.test], made)
+        return Candidate("transformer", "", held, partial(_fitted, pipeline, inputs, truth))
+
+
+def _pipeline(recipe: Recipe, view: Extraction, truth: Truth, more: dict[str, Any]) -> Pipeline:
+    model = Component.of(recipe.estimator).changed(more).adapted(truth.task, recipe.model)
+    return Pipeline(view, model, "auto")
+
+
+def _fitted(pipeline: Pipeline, inputs: Inputs, truth: Truth) -> Predictor:
+    return pipeline.fit(inputs, truth).predictor
+
+
+def _on(held: HeldOut, rows: np.ndarray) -> HeldOut:
+    return HeldOut(rows, held.predictions.take(held.rows.searchsorted(rows)))
+
+
+def _blended(truth: Truth, candidates: list[Candidate]) -> Candidate:
+    """On the rows that all of them have scores for."""
+    task = truth.task
+    rows = reduce(np.intersect1d, [candidate.held.rows for candidate in candidates])
+    made = [_on(candidate.held, rows).predictions for candidate in candidates]
+    found = weigh(task, truth.y[rows], [own.scores_for(task) for own in made])
+    taken = [place for place in np.argsort(-found.shares, kind="stable") if found.shares[place]]
+    blend = Blend(task, [], found.weights[taken].tolist(), found.offsets)
+
+    def finish() -> Predictor:
+        return replace(blend, members=[candidates[place].finish() for place in taken])
+
+    held = HeldOut(rows, blend.combine([made[place] for place in taken]))
+    return Candidate("blend", "", held, finish, tuple(zip(candidates, found.shares, strict=True)))
+
+
+def _with_encoder(truth: Truth, cheap: Candidate, tuned: Candidate) -> Candidate:
+    """One fold has few rows to weigh it on, so it must lower the loss by more than luck would."""
+    task, rows = truth.task, tuned.held.rows
+    both = [_on(each.held, rows).predictions.scores_for(task) for each in (cheap, tuned)]
+    without, together = (weigh(task, truth.y[rows], own).loss for own in (both[:1], both))
+    if without - together > _EVIDENCE:
+        return _blended(truth, [cheap, tuned])
+    return replace(cheap, members=((cheap, 1.0), (tuned, 0.0)))
+
+
+def _merit(truth: Truth, candidate: Candidate) -> float:
+    return truth.task.ranking.merit(_score(truth, candidate)[1])
+
+
+def _score(truth: Truth, candidate: Candidate) -> tuple[str, float]:
+    rows, made = candidate.held.rows, candidate.held.predictions
+    task, scores = made.task, made.scores
+    y = truth.y if type(task) is type(truth.task) or truth.values is None else truth.values
+    if task.needs_thresholds and not candidate.members:
+        scores = scores + task.best_offsets(y[rows], scores)
+    return task.ranking.name, task.measure(y[rows], task.decide(scores))[task.ranking.name]
+
+
+def _trials(truth: Truth, best: Candidate) -> pd.DataFrame:
+    lines = [
+        (each.model, each.features, len(each.held.rows), *_score(truth, each), round(share, 3))
+        for each, share in [(best, 1.0), *sorted(best.tried(), key=lambda pair: -pair[1])]
+    ]
+    return pd.DataFrame(lines, columns=["model", "features", "rows", "metric", "score", "share"])
+
+
+def _summary(truth: Truth, best: Candidate, trials: pd.DataFrame, rows: int) -> str:
+    ranking, tried = truth.task.ranking, trials[1:]
+    names = (tried["model"] + " on " + tried["features"]).str.removesuffix(" on ")
+    alone = tried["score"][tried["metric"] == ranking.name].map(ranking.merit).idxmax()
+    taken = [
+        f"{name} ({share:.0%})" for name, share in zip(names, tried["share"], strict=True) if share
+    ]
+    which = "the" if rows == len(truth.y) else "a sample of"
+    return (
+        f"Cross-validated {len(tried)} candidates on {which} {rows:,} training rows.\n"
+        f"Best alone: {names[alone]}, {ranking.title} {tried['score'][alone]:.3f}.\n"
+        f"Taken, at {trials['score'][0]:.3f}: {', '.join(taken)}."
+    )

@@ -1,0 +1,106 @@
+"""A weighted sum of several predictors' scores, fitted to their out-of-fold scores."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
+from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
+from sommelier.models.thresholds import best_thresholds
+from sommelier.support import progress, stopwatch
+from sommelier.tasks import Number, Predictions, Task
+from sommelier.tasks.base import positions
+
+THRESHOLD_FOLDS = 4
+
+
+@dataclass(frozen=True)
+class Blend(Predictor):
+    task: Task
+    members: list[Predictor]
+    weights: list[float]
+    offsets: np.ndarray
+    """Added to each class's score: the class balance, or each label's threshold."""
+
+    def predict(self, inputs: Inputs) -> Predictions:
+        return self.combine([member.predict(inputs) for member in self.members])
+
+    def combine(self, each: Sequence[Predictions]) -> Predictions:
+        weighted = zip(self.weights, each, strict=True)
+        scores = sum(weight * own.scores_for(self.task) for weight, own in weighted) + self.offsets
+        values = next((own.values for own in each if own.values is not None), None)
+        return Predictions(self.task, scores, values)
+
+    def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:
+        return replace(self, members=[member.refitted(inputs, truth) for member in self.members])
+
+    def tables(self) -> dict[str, Callable[[], pd.DataFrame | None]]:
+        return {name: make for m in reversed(self.members) for name, make in m.tables().items()}
+
+    def curves(self) -> dict[str, list[tuple[int, float]]]:
+        return {name: curve for member in self.members for name, curve in member.curves().items()}
+
+
+@dataclass(frozen=True)
+class Banded(Predictor):
+    """Ordered classes, from a predictor of the number behind them."""
+
+    task: Task
+    edges: np.ndarray
+    """The lower and upper end of each class's band."""
+    number: Any
+
+    @classmethod
+    def cutting(cls, made: Predictions, truth: Truth) -> Callable[[Predictor | None], "Banded"]:
+        """Places the cuts for the best macro F1 of these held-out numbers."""
+        assert truth.values is not None
+        task = truth.task.learnt_from(truth.y)
+        labels = positions(truth.y, task.classes)
+        ranks = np.argsort(np.argsort(np.bincount(labels, truth.values) / np.bincount(labels)))
+        cuts = np.r_[-np.inf, best_thresholds(made.predicted, ranks[labels]), np.inf]
+        return partial(cls, task, np.array([cuts[ranks], cuts[ranks + 1]]))
+
+    def predict(self, inputs: Inputs) -> Predictions:
+        return self.of(self.number.predict(inputs))
+
+    def of(self, made: Predictions) -> Predictions:
+        depths = np.minimum(made.scores - self.edges[0], self.edges[1] - made.scores)
+        return Predictions(self.task, depths, made.predicted)
+
+    def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:
+        assert truth.values is not None
+        numbers = Truth(Number(), truth.values, truth.strata)
+        return replace(self, number=self.number.refitted(inputs, numbers))
+
+
+@dataclass(frozen=True)
+class Thresholded(Learner):
+    """Chooses each label's threshold on out-of-fold scores."""
+
+    pipeline: Pipeline
+    seed: int
+
+    def fit(self, inputs: Inputs, truth: Truth) -> Fit:
+        pipeline, folds = self.pipeline, truth.folds(THRESHOLD_FOLDS, self.seed)
+        _, matrix = pipeline.extract(inputs, truth)
+        if not pipeline.extraction.extractors:  # an encoder is too costly to tune once per fold
+            folds = folds[:1]
+        each = []
+        with stopwatch.stage("tune"), progress.task("Choosing thresholds", len(folds)) as advance:
+            for fold in folds:
+                each.append(predict_fold(pipeline.model, matrix, truth, fold))
+                advance(1)
+        held = pooled(truth.task, folds, each)
+        offsets = truth.task.best_offsets(truth.y[held.rows], held.predictions.scores)
+        blend = Blend(truth.task, [pipeline.fit(inputs, truth).predictor], [1.0], offsets)
+        held = HeldOut(held.rows, blend.combine([held.predictions]))
+        return Fit(blend, held, held)
+
+
+def deciding(pipeline: Pipeline, task: Task, seed: int) -> Learner:
+    """The pipeline, with thresholds if the task needs them."""
+    return Thresholded(pipeline, seed) if task.needs_thresholds else pipeline

@@ -1,0 +1,210 @@
+"""From any model's scores to probabilities, by a few parameters fitted on held-out rows.
+
+No calibration changes an answer. Confidence is the probability that the answer is right.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import special
+
+from sommelier.tasks import Classes, LabelSets, Predictions, Task
+from sommelier.tasks.base import positions
+
+BINS = 15
+ASSURANCE = 0.9
+"""How sure it must be that the rows above a threshold have the precision asked for."""
+_TEMPERATURE_CELLS = 200_000
+_TINY = float(np.finfo(np.float32).eps)
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    probabilities: np.ndarray
+    confidence: np.ndarray
+
+
+class Calibration(ABC):
+    @classmethod
+    @abstractmethod
+    def fit(cls, made: Predictions, y: np.ndarray) -> Self: ...
+
+    @abstractmethod
+    def apply(self, scores: np.ndarray) -> Calibrated: ...
+
+    @staticmethod
+    @abstractmethod
+    def likelihood(task: Task, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """The probability that each row's true answer was given."""
+
+
+@dataclass(frozen=True)
+class ClassCalibration(Calibration):
+    """A softmax with a temperature, whose top probability a logistic regression then corrects.
+
+    The correction also sees the lead over the second class and the top score itself, which is low
+    for a text that resembles no class.
+    """
+
+    sharpness: float
+    centre: float
+    weights: np.ndarray
+
+    @classmethod
+    def fit(cls, made: Predictions, y: np.ndarray) -> Self:
+        true, scores = positions(y, made.task.classes), made.scores.astype(float)
+        known = np.flatnonzero(true >= 0)
+        some = known[:: 1 + len(known) * scores.shape[1] // _TEMPERATURE_CELLS]
+        sharpness = _sharpness(scores[some], true[some]) if len(some) else 1.0
+        plain = cls(
+            sharpness, float(scores.max(axis=1).sum() / max(len(y), 1)), np.array([0.0, 1, 0, 0])
+        )
+        right = scores.argmax(axis=1) == true
+        weights = _logistic(plain._evidence(scores)[0], right, start=plain.weights)
+        return cls(sharpness, plain.centre, weights)
+
+    def apply(self, scores: np.ndarray) -> Calibrated:
+        evidence, top, others = self._evidence(scores.astype(float))
+        runner_up = others.max(axis=1)
+        least = runner_up / (1 + runner_up) + 1e-5  # keeps the answer the likeliest class
+        confidence = special.expit(evidence @ self.weights).clip(least, 1 - _TINY)
+        probabilities = others * (1 - confidence[:, None])
+        probabilities[top] = confidence
+        return Calibrated(probabilities, confidence)
+
+    @staticmethod
+    def likelihood(task: Task, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+        true = positions(y, task.classes)
+        return np.where(true < 0, 0, probabilities[np.arange(len(y)), true])
+
+    def _evidence(self, scores: np.ndarray) -> tuple[np.ndarray, tuple, np.ndarray]:
+        """The regression's inputs, the top cells, and the other classes' shares of the rest."""
+        top = np.arange(len(scores)), scores.argmax(axis=1)
+        others = (scores - self.centre) * self.sharpness
+        first, others[top] = others[top], -np.inf
+        second = others.max(axis=1)
+        others = np.exp(others - second[:, None])
+        total, lead = others.sum(axis=1), first - second
+        odds = lead - np.log(total)
+        columns = [np.ones(len(lead)), odds.clip(max=30), np.log1p(lead), np.arcsinh(first)]
+        return np.column_stack(columns), top, others / total[:, None]
+
+
+@dataclass(frozen=True)
+class LabelCalibration(Calibration):
+    """Platt scaling of each label, drawn towards that of all labels, and then of the whole set."""
+
+    labels: np.ndarray
+    whole: np.ndarray
+
+    @classmethod
+    def fit(cls, made: Predictions, y: np.ndarray) -> Self:
+        scores, identity = made.scores.astype(float), np.array([0.0, 1.0])
+        shared = _logistic(_with_ones(scores.ravel()), y.ravel(), identity)
+        each = zip(scores.T, y.T, strict=True)
+        labels = np.array([_logistic(_with_ones(own), true, shared) for own, true in each])
+        odds = special.logit(cls(labels, identity).apply(scores).confidence)
+        right = (made.task.decide(scores) == y).all(axis=1)
+        return cls(labels, _logistic(_with_ones(odds), right, identity))
+
+    def apply(self, scores: np.ndarray) -> Calibrated:
+        probabilities = special.expit(self.labels[:, 0] + self.labels[:, 1] * scores)
+        product = np.where(scores > 0, probabilities, 1 - probabilities).prod(axis=1)
+        odds = special.logit(product.clip(_TINY, 1 - _TINY))
+        return Calibrated(probabilities, special.expit(_with_ones(odds) @ self.whole))
+
+    @staticmethod
+    def likelihood(task: Task, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.where(y, probabilities, 1 - probabilities).prod(axis=1)
+
+
+CALIBRATIONS: dict[type[Task], type[Calibration]] = {
+    Classes: ClassCalibration,
+    LabelSets: LabelCalibration,
+}
+
+
+@dataclass(frozen=True)
+class TrackRecord:
+    """How often held-out answers were right, by their confidence."""
+
+    thresholds: np.ndarray
+    """Falling. The next two count the rows with at least that confidence."""
+    answered: np.ndarray
+    right: np.ndarray
+
+    @classmethod
+    def of(cls, confidence: np.ndarray, right: np.ndarray) -> Self:
+        order = np.argsort(-confidence, kind="stable")
+        ends = np.flatnonzero(np.diff(confidence[order], append=-1))
+        ends = ends[:: -1 - len(ends) // 2000][::-1]
+        return cls(confidence[order][ends], ends + 1, right[order].cumsum()[ends])
+
+    def assured(self) -> np.ndarray:
+        """At each threshold, Clopper and Pearson's lower bound on the precision."""
+        wrong = self.answered - self.right
+        return np.nan_to_num(special.betaincinv(self.right, wrong + 1, 1 - ASSURANCE))
+
+    def threshold(self, precision: float) -> tuple[float, float] | None:
+        """The lowest confidence to answer at, and the share of rows that reach it."""
+        enough = np.flatnonzero(self.assured() >= precision)
+        if not len(enough):
+            return None
+        share = self.answered[enough[-1]] / self.answered[-1]
+        return float(self.thresholds[enough[-1]]), float(share)
+
+
+def are_right(made: Predictions, y: np.ndarray) -> np.ndarray:
+    return (made.task.decide(made.scores) == y).all(axis=tuple(range(1, y.ndim)))
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
+    """The mean gap between confidence and accuracy, in bins of equal width."""
+    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
+
+
+def _sharpness(scores: np.ndarray, true: np.ndarray) -> float:
+    """The inverse temperature with the least log loss, by bisection on its logarithm.
+
+    One made-up mistake keeps it finite where every row is right.
+    """
+    scores = scores - scores.max(axis=1, keepdims=True)
+    unit = -scores.mean() or 1.0
+    observed = (scores[np.arange(len(true)), true].sum() - unit) / (len(true) + 1)
+    low, high = -3.0, 7.0
+    for _ in range(12):
+        middle = (low + high) / 2
+        shares = np.exp(scores * (np.exp(middle) / unit))
+        expected = ((shares * scores).sum(axis=1) / shares.sum(axis=1)).mean()
+        low, high = (middle, high) if expected < observed else (low, middle)
+    return float(np.exp((low + high) / 2) / unit)
+
+
+def _logistic(inputs: np.ndarray, right: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Logistic regression by damped Newton steps, with a prior that holds it near `start`."""
+    prior = 2.0
+
+    def loss(weights: np.ndarray) -> float:
+        odds = inputs @ weights
+        penalty = prior / 2 * np.square(weights - start).sum()
+        return np.logaddexp(0, odds).sum() - odds @ right + penalty
+
+    weights, least = start, loss(start)
+    for _ in range(30):
+        chances = special.expit(inputs @ weights)
+        gradient = inputs.T @ (chances - right) + prior * (weights - start)
+        hessian = (inputs.T * (chances * (1 - chances))) @ inputs + prior * np.eye(len(start))
+        step = np.linalg.solve(hessian, gradient)
+        while (reached := loss(weights - step)) > least and np.abs(step).max() > 1e-9:
+            step /= 2
+        weights, gain, least = weights - step, least - reached, reached
+        if gain < 1e-4:
+            break
+    return weights
+
+
+def _with_ones(values: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.ones(len(values)), values])

@@ -1,0 +1,167 @@
+"""Fitted objects as a JSON tree, with their arrays, vocabularies and files set aside.
+
+In the tree, a list is a list, and anything else that JSON lacks is an object that says what it is.
+"""
+
+import io
+import pickle
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from sommelier.errors import SommelierError
+from sommelier.saving import kinds
+from sommelier.saving.requirements import RecordingPickler
+
+_PLAIN = {type(None), bool, int, float, str}
+_SPARSE = {
+    "csr_matrix": sparse.csr_matrix,
+    "csc_matrix": sparse.csc_matrix,
+    "csr_array": sparse.csr_array,
+    "csc_array": sparse.csc_array,
+}
+_LONG = 50
+
+
+@dataclass
+class Parts:
+    """What a tree refers to by name."""
+
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    vocabularies: dict[str, list | dict] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.parts = Parts()
+        self.modules: set[str] = set()
+        """Those that loading will import."""
+        self._steps: dict[int, int] = {}
+        self._names = 0
+
+    def encode(self, value: Any, name: str = "") -> Any:
+        if type(value) in _PLAIN:
+            return value
+        if kind := kinds.kind_of(value):
+            return self._step(value, *kind)
+        if isinstance(value, PurePath | np.str_):
+            return str(value)
+        if isinstance(value, np.generic):
+            return {"scalar": value.item(), "type": value.dtype.name}
+        if type(value) is np.ndarray and value.dtype != object:
+            return {"array": self._aside(self.parts.arrays, name, value)}
+        if type(value) is np.ndarray and value.ndim == 1:
+            return {"objects": self.encode(value.tolist(), name)}
+        if type(value) in _SPARSE.values():
+            arrays = self.encode((value.data, value.indices, value.indptr), name)
+            return {"sparse": arrays, "type": type(value).__name__, "shape": value.shape}
+        if type(value) is bytes:
+            return {"file": self._aside(self.parts.files, name, value)}
+        if type(value) is pd.DataFrame:
+            return {"table": self.encode(value.to_dict("list"), name)}
+        if type(value) is tuple:
+            return {"tuple": self.encode(list(value), name)}
+        if type(value) in (list, dict):
+            return self._collection(value, name)
+        return self._pickled(value, name)
+
+    def _collection(self, value: Any, name: str) -> Any:
+        is_dict = type(value) is dict
+        if is_dict and set(map(type, value)) - {str}:
+            return {"pairs": self.encode([list(item) for item in value.items()], name)}
+        if len(value) > _LONG and set(map(type, value.values() if is_dict else value)) <= _PLAIN:
+            return {"vocabulary": self._aside(self.parts.vocabularies, name, value)}
+        return {"dict": self._each(value)} if is_dict else [self.encode(v, name) for v in value]
+
+    def _each(self, named: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.encode(value, name) for name, value in named.items()}
+
+    def _step(self, value: Any, kind: str, version: int) -> dict[str, Any]:
+        if id(value) in self._steps:
+            return {"same_as": self._steps[id(value)]}
+        number = self._steps[id(value)] = len(self._steps)
+        self.modules.add(type(value).__module__)
+        state = dict(value._asdict() if hasattr(value, "_asdict") else value.__getstate__() or {})
+        names = value.get_params(deep=False) if hasattr(value, "get_params") else ()
+        settings = self._each({name: state.pop(name) for name in names if name in state})
+        step = {"kind": kind, "version": version, "id": number}
+        return step | {"settings": settings, "state": self._each(state)}
+
+    def _pickled(self, value: Any, name: str) -> dict[str, str]:
+        file = io.BytesIO()
+        pickler = RecordingPickler(file)
+        try:
+            pickler.dump(value)
+        except (pickle.PicklingError, TypeError) as error:
+            raise SommelierError(
+                f"The model cannot be saved: {error}. "
+                "Keep open files, locks and generators out of your components' attributes."
+            ) from error
+        self.modules |= pickler.modules
+        return {"pickle": self._aside(self.parts.files, f"{name}.pkl", file.getvalue())}
+
+    def _aside(self, shelf: dict[str, Any], name: str, value: Any) -> str:
+        self._names += 1
+        key = f"{self._names}-" + re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII).strip("_")
+        shelf[key] = value
+        return key
+
+
+class Decoder:
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self._steps: dict[int, Any] = {}
+
+    def decode(self, tree: Any) -> Any:
+        match tree:
+            case list():
+                return [self.decode(item) for item in tree]
+            case {"kind": kind, "version": version}:
+                state = self._each(tree["settings"]) | self._each(tree["state"])
+                self._steps[tree["id"]] = _restored(kinds.class_of(kind, version), state)
+                return self._steps[tree["id"]]
+            case {"same_as": number}:
+                return self._steps[number]
+            case {"scalar": value, "type": name}:
+                return np.dtype(name).type(value)
+            case {"array": name}:
+                return self.parts.arrays[name]
+            case {"objects": items}:
+                return np.fromiter(self.decode(items), object)
+            case {"sparse": arrays, "type": name, "shape": shape}:
+                return _SPARSE[name](self.decode(arrays), shape=tuple(shape))
+            case {"file": name}:
+                return self.parts.files[name]
+            case {"table": columns}:
+                return pd.DataFrame(self.decode(columns))
+            case {"tuple": items}:
+                return tuple(self.decode(items))
+            case {"pairs": pairs}:
+                return dict(self.decode(pairs))
+            case {"vocabulary": name}:
+                return self.parts.vocabularies[name]
+            case {"dict": named}:
+                return self._each(named)
+            case {"pickle": name}:
+                return pickle.loads(self.parts.files[name])
+        return tree
+
+    def _each(self, named: dict[str, Any]) -> dict[str, Any]:
+        return {name: self.decode(value) for name, value in named.items()}
+
+
+def _restored(cls: Any, state: dict[str, Any]) -> Any:
+    if issubclass(cls, tuple):
+        return cls(**state)
+    step = cls.__new__(cls)
+    if hasattr(step, "__setstate__"):
+        step.__setstate__(state)
+    else:
+        vars(step).update(state)
+    return step

@@ -1,0 +1,208 @@
+"""From a finished run to a model in use: confidence, abstaining, evaluate, export and explain."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import f1_score, log_loss
+
+import sommelier
+from sommelier import SommelierError
+from sommelier.wine.demo import demo_reviews
+from tests.programs import SMALL, artifact, in_process, stored_runs, write
+
+pytestmark = pytest.mark.usefixtures("workdir")
+CUES = {"billing": "invoice", "shipping": "courier", "account": "password"}
+NB = ["data.path=tickets.csv", "data.label=label", "model=nb"]
+
+
+def tickets(rows, seed=0):
+    """Seven in ten hold their label's cue. The others can only be guessed."""
+    random = np.random.default_rng(seed)
+    labels = random.choice(list(CUES), rows)
+    filler = [f"w{number}" for number in range(60)]
+    cues = np.where(random.random(rows) < 0.7, [CUES[label] for label in labels], "hello")
+    texts = [" ".join(random.permutation([cue, *random.choice(filler, 7)])) for cue in cues]
+    return pd.DataFrame({"text": texts, "label": labels})
+
+
+@pytest.fixture
+def run(workdir):
+    tickets(2000).to_csv("tickets.csv", index=False)
+    tickets(1500, seed=1).to_csv("new.csv", index=False)
+    return sommelier.run(NB)
+
+
+@pytest.mark.parametrize("model", ["svm", "linear_svm", "nb", "mlp", "neighbours"])
+def test_confidence_is_a_probability_for_every_model(model):
+    write("conf/model/neighbours.yaml", "_target_: sklearn.neighbors.KNeighborsClassifier\n")
+    result = sommelier.run([f"model={model}"], tickets(1500))
+    new, saved = tickets(2000, seed=1), result.model
+    answers, probabilities = saved.answers(new["text"], top_k=2), saved.predict_proba(new["text"])
+    right = answers["predicted"] == new["label"]
+    for half in (answers["confidence"] > 0.7, answers["confidence"] <= 0.7):
+        assert answers["confidence"][half].mean() == pytest.approx(right[half].mean(), abs=0.1)
+    assert answers["top1_label"].equals(answers["predicted"])
+    assert answers["top1_score"].to_numpy() == pytest.approx(probabilities.max(axis=1), abs=1e-6)
+    stored = result.predictions[[f"score_{name}" for name in saved.classes_]]
+    expected = log_loss(result.predictions["true"], stored)
+    assert result.metrics["log_loss"] == pytest.approx(expected, rel=1e-4)
+
+
+def test_sealed_test_rows_do_not_reach_the_calibration():
+    tickets(600).to_csv("tickets.csv")
+    found = []
+    for seed in (1, 2):
+        tickets(200, seed).to_csv("test.csv")
+        sealed = ["data.test_path=test.csv", "split.validation=0.3", "split.score_test=false"]
+        found.append(sommelier.run([*NB, *sealed]))
+    assert "calibration_error" not in found[0].metrics and "val_log_loss" in found[0].metrics
+    assert (found[0].model.predict_proba("w1 w2") == found[1].model.predict_proba("w1 w2")).all()
+
+
+def test_abstaining_reaches_the_precision_or_says_that_it_cannot(run):
+    said = in_process("predict", "--input", "new.csv", "--output", "out.csv", "--precision", "0.95")
+    made = pd.read_csv("out.csv")
+    answered = made.dropna(subset="predicted")
+    assert (answered["predicted"] == answered["label"]).mean() >= 0.94
+    share = run.model.threshold(0.95)[1]
+    assert f"{share:.0%}" in said.err and len(answered) / 1500 == pytest.approx(share, abs=0.07)
+    assert len(made) == 1500 and made["confidence"].notna().all()
+    with pytest.raises(SommelierError, match="out of reach"):
+        in_process("predict", "invoice", "--precision", "0.9999")
+
+
+def test_the_mlflow_model_takes_the_same_choices(run):
+    served, texts = mlflow.pyfunc.load_model(str(artifact(run, "model"))), ["invoice", "hello"]
+    assert served.predict(texts)[0] == "billing" and served.predict(texts)[1] in CUES
+    assert list(served.predict(texts, params={"precision": 0.95})) == ["billing", ""]
+    table = served.predict(texts, params={"confidence": True})
+    assert list(table["confidence"]) == list(run.model.answers(texts)["confidence"])
+
+
+def test_evaluate_leaves_twins_out_counts_unseen_labels_and_is_recorded(run):
+    old, new = pd.read_csv("tickets.csv"), pd.read_csv("new.csv")[:300]
+    twins = old.drop(run.predictions["row"])[:50].assign(text=lambda rows: rows["text"].str.upper())
+    new.loc[:9, "label"] = "legal"
+    pd.concat([twins, new.assign(label=new["label"].str.title())]).to_csv("later.csv")
+    found = json.loads(in_process("evaluate", "later.csv", "--json").out)
+    assert (found["n_test"], found["n_twins"], found["n_unseen"]) == (300, 50, 10)
+    expected = f1_score(new["label"], run.model.predict(new["text"]), average="macro")
+    assert found["f1_macro_low"] < found["f1_macro"] == pytest.approx(expected)
+    shown = in_process("evaluate", "later.csv").out
+    assert f"{run.metrics['f1_macro']:.3f}" in shown and "Legal (10)" in shown
+    client = mlflow.MlflowClient(f"sqlite:///{Path.cwd()}/mlflow.db")
+    home = client.get_run(run.run_id).info.experiment_id
+    child = client.search_runs([home], f"tags.`mlflow.parentRunId` = '{run.run_id}'")[0]
+    assert child.data.metrics["eval_f1_macro"] == found["f1_macro"]
+    assert len(stored_runs()) == 1
+    twins.to_csv("twins.csv")
+    with pytest.raises(SommelierError, match="50 are twins"):
+        in_process("evaluate", "twins.csv")
+
+
+def test_evaluate_reads_the_target_as_the_run_did():
+    result = sommelier.run([*SMALL, "model=nb", "target.cuts=[88]", "target.names=[low,high]"])
+    demo_reviews().iloc[result.predictions["row"]].to_csv("again.csv")
+    found = json.loads(in_process("evaluate", "again.csv", "--json").out)
+    assert found["f1_macro"] == pytest.approx(result.metrics["f1_macro"], abs=0.005)
+
+
+def test_an_export_needs_no_store_and_no_mlflow(run, tmp_path):
+    in_process("export", str(folder := tmp_path / "exported"))
+    texts = pd.read_csv("new.csv")["text"]
+    expected = run.model.predict(texts)
+    for source in (run.run_id[:8], run.model_uri):
+        assert (sommelier.load_model(source).predict(texts) == expected).all()
+    shutil.rmtree("mlruns")
+    Path("mlflow.db").unlink()
+    assert (sommelier.load_model(folder).predict(texts) == expected).all()
+    assert (mlflow.pyfunc.load_model(str(folder)).predict(texts) == expected).all()
+    assert "1,500 rows scored" in in_process("evaluate", "new.csv", "--model", str(folder)).out
+    with pytest.raises(SommelierError, match="training data"):
+        in_process("predict", "--model", str(folder), "x", "--output", "tickets.csv")
+    command = [sys.executable, "-X", "importtime", "-m", "sommelier", "predict", "--model", folder]
+    done = subprocess.run([*command, "my invoice"], capture_output=True, text=True)
+    assert done.stdout == "billing\n" and " mlflow" not in done.stderr
+
+
+def test_an_export_replaces_only_an_earlier_export(run):
+    in_process("export", "model")
+    in_process("export", "model")
+    write("model/notes.txt", "mine")
+    for taken in ("model", "tickets.csv", "mlruns", "."):
+        with pytest.raises(SommelierError, match="in use"):
+            in_process("export", taken)
+    assert Path("model/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("settings", [["tune=grid", "split.train_rows=100"], ["model=auto"]])
+def test_a_refit_learns_from_every_row_and_says_whose_the_scores_are(settings):
+    table = tickets(400)
+    table.to_csv("tickets.csv")
+    result = sommelier.run([*NB, *settings])
+    assert (
+        "scores and calibration are the original run's"
+        in in_process("export", "out", "--refit").out
+    )
+    model = sommelier.load_model("out")
+    assert model.run["metrics"]["f1_macro"] == result.metrics["f1_macro"]
+    assert (
+        model.seen.find(table["text"])[0].all()
+        and not result.model.seen.find(table["text"])[0].all()
+    )
+    if "tune=grid" in settings:
+        fitted = model.predictor.head.estimator
+        assert (fitted.class_count_.sum(), fitted.alpha) == (
+            400,
+            float(result.params["tuned.alpha"]),
+        )
+    else:
+        assert model.predictor.weights == result.model.predictor.weights
+        assert (model.predict_proba("w1") != result.model.predict_proba("w1")).any()
+
+
+@pytest.mark.parametrize("settings", [["model=svm"], ["features=chars", "model=logreg"]])
+def test_an_explanation_leads_with_the_word_that_decided(settings):
+    model = sommelier.run(settings, tickets(600)).model
+    long = " ".join([*(f"x{number}" for number in range(300)), "Courier", "w3"])
+    found = model.answers(["w1 Invoice, w2 w3", long, ""], explain=True)["explanation"]
+    assert [text.partition(" ")[0] for text in found] == ["invoice", "courier", ""]
+    assert in_process("predict", "--explain", "w1 password").out.startswith("account\tpassword (+")
+
+
+@pytest.mark.parametrize("settings", [["model=nb", "split=cv"], ["model=auto"]])
+def test_suspect_labels_lead_with_the_flipped_rows(settings):
+    table = tickets(900)
+    flipped = table.index[table["text"].str.contains("invoice")][:15]
+    table.loc[flipped, "label"] = "shipping"
+    suspects = pd.read_csv(artifact(sommelier.run(settings, table), "suspect_labels.csv"))[:15]
+    assert len(set(suspects["row"]) & set(flipped)) >= 13
+    assert list(suspects["text"]) == list(table["text"][suspects["row"]])
+    assert set(suspects["likelier"][suspects["row"].isin(flipped)]) == {"billing"}
+
+
+def test_the_ordinal_model_also_gives_its_number():
+    result = sommelier.run([*SMALL, "model=ordinal"])
+    result.predictions[["text"]].to_csv("texts.csv", index=False)
+    in_process("predict", "--input", "texts.csv", "--output", "out.csv")
+    expected = result.predictions["predicted_value"].to_numpy()
+    assert pd.read_csv("out.csv")["predicted_value"].to_numpy() == pytest.approx(expected)
+
+
+def test_a_dataframe_is_skipped_by_content_and_its_result_reads_well():
+    first = sommelier.run(["model=nb", "name=<b>mine"], tickets(200))
+    assert sommelier.run(
+        ["model=nb", "name=<b>mine"], tickets(200).set_index(np.arange(200) + 5)
+    ).reused
+    assert not sommelier.run(["model=nb", "name=<b>mine"], tickets(201)).reused
+    score = f"{first.metrics['f1_macro']:.3f}"
+    assert (
+        score in repr(first) and score in first._repr_html_() and "<b>" not in first._repr_html_()
+    )

@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from scipy import special, stats
+
+from sommelier.learners.calibration import (
+    ClassCalibration,
+    LabelCalibration,
+    TrackRecord,
+    are_right,
+    calibration_error,
+)
+from sommelier.tasks import Classes, LabelSets, Predictions
+
+NAMES = list("abcdef")
+
+
+def population(rows, seed):
+    """True log odds, and labels drawn from them."""
+    random = np.random.default_rng(seed)
+    logits = random.normal(size=(rows, 6)) * random.uniform(0.5, 4, (rows, 1))
+    return logits, np.array(NAMES)[(logits + random.gumbel(size=logits.shape)).argmax(axis=1)]
+
+
+@pytest.mark.parametrize(
+    "distort",
+    [lambda z: z * 40 + 76, lambda z: z / 50, np.arcsinh, lambda z: z * np.abs(z)],
+    ids=["sharp", "flat", "squashed", "stretched"],
+)
+def test_any_scale_of_scores_becomes_the_true_probabilities(distort):
+    (fitted_on, y), (logits, new) = population(2000, 0), population(20_000, 1)
+    calibration = ClassCalibration.fit(Predictions(Classes(NAMES), distort(fitted_on)), y)
+    found = calibration.apply(distort(logits))
+    assert (found.probabilities.argmax(axis=1) == logits.argmax(axis=1)).all()
+    assert found.probabilities.sum(axis=1) == pytest.approx(1)
+    assert np.abs(found.confidence - special.softmax(logits, axis=1).max(axis=1)).mean() < 0.06
+    right = np.array(NAMES)[logits.argmax(axis=1)] == new
+    assert calibration_error(found.confidence, right) < 0.03
+
+
+@pytest.mark.parametrize("rows", [0, 1, 5])
+@pytest.mark.parametrize("label", ["a", "b", "unseen"])
+def test_a_few_rows_never_make_it_certain(rows, label):
+    scores = np.tile([3.0, 1.0], (rows, 1))
+    made = Predictions(Classes(["a", "b"]), scores)
+    found = ClassCalibration.fit(made, np.full(rows, label)).apply(np.array([[3.0, 1.0]]))
+    assert 0.5 < found.confidence[0] < 0.98
+
+
+def test_label_sets_get_each_labels_probability_and_that_of_the_whole_set():
+    random = np.random.default_rng(0)
+    logits = random.normal(-1, 2, size=(6000, 3))
+    y = random.random(logits.shape) < special.expit(logits)
+    made = Predictions(LabelSets(NAMES[:3]), logits * [0.2, 1, 5] + [0.1, 0, -1])
+    found = LabelCalibration.fit(made, y).apply(made.scores)
+    assert np.abs(found.probabilities - special.expit(logits)).mean() < 0.02
+    assert calibration_error(found.confidence, are_right(made, y)) < 0.03
+
+
+def test_the_error_is_the_weighted_gap_in_each_bin():
+    confidence, right = np.array([0.9, 0.9, 0.9, 0.3]), np.array([True, True, False, True])
+    assert calibration_error(confidence, right) == pytest.approx(0.75 * (0.9 - 2 / 3) + 0.25 * 0.7)
+
+
+def test_a_threshold_allows_for_the_number_of_rows():
+    def record(rows):
+        return TrackRecord.of(np.linspace(0.5, 1, rows), np.ones(rows, bool))
+
+    assert record(100).threshold(0.98) is None
+    assert record(200).threshold(0.98) == (0.5, 1.0)
+    reference = stats.binomtest(200, 200, alternative="greater").proportion_ci(0.9).low
+    assert record(200).assured()[-1] == pytest.approx(reference)
+
+
+def test_a_threshold_keeps_its_promise_on_new_rows():
+    reached = []
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        confidence = random.uniform(0.6, 1, 1500)
+        least, share = TrackRecord.of(confidence, random.random(1500) < confidence).threshold(0.9)
+        assert share == (confidence >= least).mean()
+        reached.append((1 + least) / 2)
+    assert np.mean(np.array(reached) >= 0.9) > 0.8 and 0.9 < np.mean(reached) < 0.925
+
+
+def test_rows_of_equal_confidence_are_answered_together():
+    record = TrackRecord.of(np.full(1000, 0.8), np.arange(1000) < 800)
+    assert record.threshold(0.9) is None and record.threshold(0.7) == (0.8, 1.0)
