@@ -104,6 +104,6 @@ def main_text(rows: Rows) -> tuple[str, pd.Series] | None:
         (n for n in wordy if distinct[n] >= max(distinct.values()) / 3), key=words.__getitem__
     )
     own = rows.texts.nunique()
-    if texts[name].equals(rows.texts) or not own / 3 <= distinct[name] <= own * 1.5:
+    if texts[name].equals(rows.texts) or not own / 3 <= distinct[name] <= own * 2:
         return None
     return name, texts[name]

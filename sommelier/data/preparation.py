@@ -187,6 +187,7 @@ class _Preparation:
     def _train_on_read_texts(self, folds: list[Fold]) -> list[Fold]:
         """Keep the scored rows, and choose the training rows anew for the texts that are read."""
         ledger, read, main = self.ledger, self.read, self.main
+        # Rows that lack a main text of their own may have one in the columns that are read.
         trial = Ledger(len(ledger.kept))
         spare = ledger.dropped_for(_NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE) & self.labels.known
         trial.drop(~(ledger.kept | spare) | (spare & (read.typed == "")), "")
@@ -202,14 +203,17 @@ class _Preparation:
             ledger.drop(ledger.repeats(read.masked_twins, ~scored), _DUPLICATE)
             spare &= ~np.isin(read.masked_twins, read.masked_twins[ledger.kept])
             spare &= ~trial.repeats(read.masked_twins, spare)
+        ledger.restore(spare)
+        if self.times is not None:
+            later = self.times > self.times.iloc[folds[0].train].max()
+            ledger.drop(spare & later, "no main text of its own, and too late to train on")
         widened = []
         for fold in folds:
-            beside_twin = np.isin(main.twins, main.twins[fold.train]) | (main.typed == "")
-            if self.times is not None:
-                beside_twin &= self.times <= self.times.iloc[fold.train].max()
-            train = ledger.marked(fold.train) & ledger.kept & (read.typed != "")
-            widened.append(replace(fold, train=np.flatnonzero(train | (spare & beside_twin))))
-        ledger.restore(ledger.marked(np.concatenate([fold.train for fold in widened])))
+            unscored = np.isin(main.twins, main.twins[fold.train]) | (main.typed == "")
+            train = (ledger.marked(fold.train) | (spare & unscored)) & (read.typed != "")
+            widened.append(replace(fold, train=np.flatnonzero(train & ledger.kept)))
+        trained = ledger.marked(np.concatenate([fold.train for fold in widened]))
+        ledger.drop(spare & ~trained, "same main text as a row that does not train")
         return widened
 
     def _limited(self, train: Positions, strata: Strata) -> Positions:

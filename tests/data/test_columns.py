@@ -80,6 +80,13 @@ def test_by_time_a_day_is_not_parted_and_the_earliest_twin_is_kept():
     assert reasons(prepared) == {19: "duplicate text", 21: "no date (split.column)"}
 
 
+def test_by_time_a_row_with_only_a_subject_trains_unless_it_is_late():
+    bodies = ["", *sentences(48), ""]
+    write(subject=sentences(50, words=3, seed=1), body=bodies, label=["a", "b"] * 25, day=DAYS)
+    prepared = dataset(*TIME, "data.text=[subject,body]")
+    assert prepared.whole.train.tolist() == list(range(39)) and list(reasons(prepared)) == [49]
+
+
 def test_by_time_a_tested_group_leaves_the_training_rows():
     table(day=DAYS[:20], user=[19, *range(1, 20)])
     assert reasons(dataset(*TIME, "data.group=user")) == {0: "group in the test rows"}
