@@ -16,7 +16,7 @@ from urllib.request import url2pathname
 
 from sommelier.tracking import mlflow_internals
 from sommelier.tracking.address import Address
-from sommelier.tracking.guard import TRANSFER, explained, quiet
+from sommelier.tracking.guard import TRANSFER, connected, explained, quiet
 from sommelier.tracking.reader import Reader
 from sommelier.tracking.schema import CHECKSUMS, MODEL
 
@@ -49,6 +49,13 @@ def fetch(address: Address, artifact_uri: str, name: str = "") -> Path | None:
         if not any(file.path == name or not name for file in listed):
             return None
         return Path(repository.download_artifacts(name, tempfile.mkdtemp(dir=scratch_folder())))
+
+
+def fetch_model(address: Address, uri: str) -> Path | None:
+    """The local folder of a logged or registered model, named by a `models:/` URI."""
+    with connected(address) as client:
+        location = mlflow_internals.model_location(client, uri)
+    return fetch(address, location) if location else None
 
 
 @dataclass(frozen=True)

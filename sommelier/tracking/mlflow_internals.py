@@ -69,15 +69,21 @@ def repository(artifact_uri: str, tracking_uri: str) -> "ArtifactRepository":
     return get_artifact_repository(artifact_uri, tracking_uri=tracking_uri)
 
 
-def model_location(client: "MlflowClient", uri: str) -> str:
+def model_location(client: "MlflowClient", uri: str) -> str | None:
     """Where the files of a `models:/` URI are. MLflow's own lookup asks the global store."""
+    from mlflow import MlflowException
     from mlflow.store.artifact.utils.models import get_model_name_and_version
 
-    while uri.startswith("models:/"):
-        named: Any = get_model_name_and_version(client, uri)
-        if len(named) == 1:
-            return client.get_logged_model(*named).artifact_location
-        uri = client.get_model_version_download_uri(*named)
+    try:
+        while uri.startswith("models:/"):
+            named: Any = get_model_name_and_version(client, uri)
+            if len(named) == 1:
+                return client.get_logged_model(*named).artifact_location
+            uri = client.get_model_version_download_uri(*named)
+    except MlflowException as error:
+        if error.get_http_status_code() in {400, 404} or "Not a proper" in error.message:
+            return None
+        raise
     return uri
 
 

@@ -19,8 +19,8 @@ from sommelier.errors import SommelierError
 from sommelier.tracking import artifacts, description, names, schema
 from sommelier.tracking.address import Address
 from sommelier.tracking.credentials import redact
-from sommelier.tracking.guard import ONE_TRY, connected, despite_races
-from sommelier.tracking.reader import RunRow
+from sommelier.tracking.guard import ONE_TRY, TRANSFER, connected, despite_races
+from sommelier.tracking.reader import Reader, RunRow
 from sommelier.tracking.stored_run import StoredRun
 
 if TYPE_CHECKING:
@@ -119,7 +119,7 @@ class RunWriter:
             ordered = sorted(self._metrics, key=lambda name: name not in first)
             points = [(name, 0, self._metrics[name]) for name in ordered]
             points += [(name, *point) for name, curve in self._curves.items() for point in curve]
-            ties = log_inputs(client, self.run_id, self._dataset) | {"model_id": self._model_id}
+            ties = _log_inputs(client, self.run_id, self._dataset) | {"model_id": self._model_id}
             log_batch(client, self.run_id, self._params, tags, points, ties)
             if self._model_id:
                 client.log_outputs(self.run_id, [LoggedModelOutput(self._model_id, 0)])
@@ -174,7 +174,33 @@ class RunWriter:
         shutil.rmtree(self._staging, ignore_errors=True)
 
 
-def log_inputs(
+def write_evaluation(
+    reader: Reader,
+    experiment_id: str,
+    run_id: str,
+    metrics: Mapping[str, float],
+    dataset: DatasetRecord,
+    files: Path | None,
+) -> str:
+    """A child run that nothing ranks: it lacks the format tag, and its metrics have a prefix."""
+    model_id = model.id if (model := reader.model(run_id)) else None
+    tags = {"mlflow.parentRunId": run_id, schema.EVALUATED_TAG: run_id}
+    name = names.fit(f"evaluation on {dataset.name}", names.NAME_LIMIT)
+    points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
+    with connected(reader.address, TRANSFER) as client:
+        child, status = client.create_run(experiment_id, tags=tags, run_name=name).info, "FAILED"
+        try:
+            ties = _log_inputs(client, child.run_id, dataset, model_id) | {"model_id": model_id}
+            log_batch(client, child.run_id, points=points, ties=ties)
+            if files:
+                artifacts.upload(reader.address, files, child.artifact_uri)
+            status = "FINISHED"
+        finally:
+            client.set_terminated(child.run_id, status)
+    return child.run_id
+
+
+def _log_inputs(
     client: "MlflowClient", run_id: str, dataset: DatasetRecord | None, model_id: str | None = None
 ) -> dict[str, Any]:
     """Record what a run read. Returns the fields that tie a metric to that dataset."""

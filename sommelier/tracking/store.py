@@ -11,21 +11,12 @@ from pathlib import Path
 
 from sommelier.errors import SommelierError, describe
 from sommelier.support import progress
-from sommelier.tracking import (
-    artifacts,
-    claims,
-    database,
-    description,
-    mlflow_internals,
-    names,
-    schema,
-    views,
-)
+from sommelier.tracking import artifacts, claims, database, description, names, schema, views
 from sommelier.tracking.address import Address, resolve
 from sommelier.tracking.credentials import redact
-from sommelier.tracking.guard import ONE_TRY, TRANSFER, connected, despite_races, explained, quiet
+from sommelier.tracking.guard import ONE_TRY, connected, despite_races, explained, quiet
 from sommelier.tracking.reader import ExperimentRow, Reader, RunRow, run_row
-from sommelier.tracking.run_writer import DatasetRecord, RunWriter, log_batch, log_inputs
+from sommelier.tracking.run_writer import DatasetRecord, RunWriter, log_batch, write_evaluation
 from sommelier.tracking.schema import FINGERPRINT_TAG, FORMAT_TAG, FORMAT_VERSION, NOTE_TAG
 from sommelier.tracking.sqlite_reader import SqliteReader
 from sommelier.tracking.stored_run import StoredRun
@@ -107,26 +98,9 @@ class Store:
         dataset: DatasetRecord,
         files: Path | None = None,
     ) -> str:
-        """Record the scores of a run's model on other data, as a child run. Returns its id.
-
-        It lacks the format tag and its metrics have a prefix, so nothing ranks it.
-        """
-        home, model = self.experiment(run.experiment), self.reader.model(run.run_id)
-        model_id = model.id if model else None
-        tags = {"mlflow.parentRunId": run.run_id, schema.EVALUATED_TAG: run.run_id}
-        name = names.fit(f"evaluation on {dataset.name}", names.NAME_LIMIT)
-        points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
-        with connected(self.address, TRANSFER) as client:
-            child, status = run_row(client.create_run(home.id, tags=tags, run_name=name)), "FAILED"
-            try:
-                ties = log_inputs(client, child.id, dataset, model_id) | {"model_id": model_id}
-                log_batch(client, child.id, points=points, ties=ties)
-                if files:
-                    artifacts.upload(self.address, files, child.artifact_uri)
-                status = "FINISHED"
-            finally:
-                client.set_terminated(child.id, status)
-        return child.id
+        """Record the scores of a run's model on other data, as a child run. Returns its id."""
+        home = self.experiment(run.experiment)
+        return write_evaluation(self.reader, home.id, run.run_id, metrics, dataset, files)
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """The newest FINISHED run with each fingerprint whose files are whole, if there is one."""
@@ -160,16 +134,7 @@ class Store:
             with suppress(FileNotFoundError):
                 found = self.run(run_id).artifact(name)
         else:
-            with connected(self.address) as client:
-                from mlflow import MlflowException
-
-                try:
-                    location = mlflow_internals.model_location(client, uri)
-                except MlflowException as error:
-                    if error.get_http_status_code() not in {400, 404} and "Not a" not in str(error):
-                        raise
-                    location = ""
-            found = artifacts.fetch(self.address, location) if location else None
+            found = artifacts.fetch_model(self.address, uri)
         if not found:
             raise SommelierError(
                 f'There is no model "{redact(uri)}" in {self.location}. '
