@@ -89,19 +89,16 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
 
     def check_size(self, rows: int, classes: int) -> None:
         """Refuse a training set that is too large, which needs no features."""
+        if rows > self.max_rows:
+            raise SommelierError(
+                f"The kernel SVM takes at most {self.max_rows:,} training rows, and got "
+                f"{rows:,}. Use model=linear_svm, or train on fewer with split.train_rows."
+            )
         memory.require(
             _BYTES_PER_COEFFICIENT * classes * (rows + 2 * classes),
             f"The kernel SVM on {rows:,} rows and {classes:,} classes",
             "Use model=linear_svm or model=nb, or train on fewer rows with split.train_rows.",
         )
-        self.check_rows(rows)
-
-    def check_rows(self, count: int) -> None:
-        if count > self.max_rows:
-            raise SommelierError(
-                f"The kernel SVM takes at most {self.max_rows:,} training rows, and got "
-                f"{count:,}. Use model=linear_svm, or train on fewer with split.train_rows."
-            )
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "KernelSVC":
         check_settings(self)

@@ -36,9 +36,8 @@ class KernelColumns:
         self.width = padded_width(self.size)
         layout, values = kernel.layout, rows.sparse.values
         table = _aligned(layout.common, self.width, values.dtype)
-        lists = loops.transpose(
-            rows.sparse, members, 1 + len(layout.filled) + len(layout.others), table
-        )
+        features = 1 + len(layout.filled) + len(layout.others)
+        lists: loops.Lists = loops.transpose(rows.sparse, members, features, table)
         layout.complete(table)
         self._rate = 2.0 * kernel.gamma
         scale = min(2 * kernel.gamma / math.log(2), 1e38)

@@ -11,6 +11,8 @@ import numpy as np
 from sommelier.models.compiled import compiled
 from sommelier.models.sparse_rows import SparseRows
 
+Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
 # (2**r - 1) / r on [-1/2, 1/2], to better than float32's precision.
 _C0, _C1, _C2, _C3, _C4, _C5 = (
     np.polynomial.Chebyshev.interpolate(lambda r: np.expm1(r * np.log(2)) / r, 5, (-0.5, 0.5))
@@ -61,9 +63,7 @@ class RowBatch(NamedTuple):
 
 
 @compiled(allocates=True)
-def transpose(
-    rows: SparseRows, members: np.ndarray, features: int, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def transpose(rows: SparseRows, members: np.ndarray, features: int, table: np.ndarray) -> Lists:
     """Fill a block's table and return its lists. List 0 is empty, for features no member has."""
     entries = 0
     for row in members:
