@@ -51,17 +51,6 @@ class Dataset:
     test_digest: str
     validation_digest: str | None
 
-    @property
-    def classes(self) -> list[str]:
-        return self.task.classes
-
-    @property
-    def ordered(self) -> bool:
-        return self.task.ordered
-
-    def labels(self, rows: Positions) -> np.ndarray:
-        return self.rows["true"].iloc[rows].to_numpy(dtype=object).astype(str)  # quicker to sort
-
     def seen(self, rows: Positions) -> SeenTexts:
         return self.signatures.take(rows)
 
