@@ -19,9 +19,7 @@ _MINILM_TOKENS = 256
 
 def find_graph(files: ModelFiles, file: str | None) -> str | None:
     """The ONNX export to run, or None where PyTorch is to run the model's own weights."""
-    # Only the default model's int8 export is known to classify as well as the full one.
-    quantised = ["onnx/model_quantized.onnx"] * _is_minilm(files)
-    names = [file] if file else [*quantised, "onnx/model.onnx", "model.onnx"]
+    names = [file] if file else ["onnx/model.onnx", "model.onnx"]
     graph = next((name for name in names if files.find(name)), None)
     if graph and not files.find("tokenizer.json"):
         raise files.refusal("it has no tokenizer.json")
@@ -47,7 +45,7 @@ def read_recipe(
         raise files.refusal("its truncate_dim is not supported")
 
     limit = tokens.get("max_seq_length") or files.token_limit()
-    if _is_minilm(files) and not tokens:
+    if is_default_model(files) and not tokens:
         limit = min(limit, _MINILM_TOKENS)
     default_prompt = (prompts.get("prompts") or {}).get(prompts.get("default_prompt_name"))
     if pooling not in POOLINGS:
@@ -98,8 +96,8 @@ def _pooling(files: ModelFiles, config: dict[str, Any]) -> str:
 def _averages_tokens(files: ModelFiles) -> bool:
     """A plain language model was trained with no pooling, and sentence-transformers averages."""
     architectures = files.config("config.json").get("architectures") or []
-    return _is_minilm(files) or any(name.endswith(_LANGUAGE_MODELS) for name in architectures)
+    return is_default_model(files) or any(name.endswith(_LANGUAGE_MODELS) for name in architectures)
 
 
-def _is_minilm(files: ModelFiles) -> bool:
+def is_default_model(files: ModelFiles) -> bool:
     return files.config("config.json").get("_name_or_path") == _MINILM

@@ -7,7 +7,7 @@ import numpy as np
 
 from sommelier.features.base import Extractor
 from sommelier.features.embedding_files import ModelFiles, require_extra
-from sommelier.features.embedding_recipe import find_graph, read_recipe
+from sommelier.features.embedding_recipe import find_graph, is_default_model, read_recipe
 from sommelier.features.embedding_store import EmbeddingStore
 from sommelier.features.encoder import POOLINGS, BaseEncoder, Encoder, Floats
 from sommelier.support import cache, progress
@@ -26,7 +26,8 @@ class Embeddings(Extractor):
     Parameters
     ----------
     model : a name on Hugging Face, or a folder.
-    file : the ONNX export inside it. None looks for one, and otherwise uses PyTorch.
+    file : the ONNX export inside it. None looks for one, and otherwise uses PyTorch. The default
+        model runs in 8-bit integers unless its file is named.
     prefix : put before each text, in place of the model's default prompt.
     pooling : "mean", "cls", "max" or "lasttoken". "auto" takes the model's own and refuses a
         model that names none, where "auto_or_mean" averages.
@@ -63,7 +64,7 @@ class Embeddings(Extractor):
         return True
 
     def check(self) -> None:
-        require_extra("embeddings", "features=embeddings", "huggingface_hub")
+        require_extra("embeddings", "features=embeddings", "huggingface_hub", "onnx")
 
     def inputs(self) -> list[Path]:
         """The model's files, downloaded first if need be."""
@@ -84,7 +85,7 @@ class Embeddings(Extractor):
     def _fit_transform(self, texts: list[str]) -> Floats:
         files, graph, recipe = self._find()
         try:
-            self.encoder_ = _load(files.folder, graph, recipe)
+            self.encoder_ = self._load(files, graph, recipe)
         except Exception as error:  # the libraries' errors share no narrower class
             cause = f"{graph} cannot be run ({error})" if graph else error
             raise files.refusal(cause) from error
@@ -125,12 +126,17 @@ class Embeddings(Extractor):
     def _names(self) -> list[str]:
         return [f"dimension {at}" for at in range(self.encoder_.dimensions)]
 
+    def _load(self, files: ModelFiles, graph: str | None, recipe: dict[str, Any]) -> BaseEncoder:
+        if graph:
+            content = (files.folder / graph).read_bytes()
+            # Other models have not been checked to classify as well after rounding.
+            if self.file is None and is_default_model(files):
+                from sommelier.features.encoder_int8 import quantised
 
-def _load(folder: Path, graph: str | None, recipe: dict[str, Any]) -> BaseEncoder:
-    if graph:
-        tokenizer = (folder / "tokenizer.json").read_bytes()
-        return Encoder(graph=(folder / graph).read_bytes(), tokenizer=tokenizer, **recipe)
-    from sommelier.features.encoder_torch import TorchEncoder, network_files, read_pretrained
+                content = quantised(content)
+            tokenizer = (files.folder / "tokenizer.json").read_bytes()
+            return Encoder(graph=content, tokenizer=tokenizer, **recipe)
+        from sommelier.features.encoder_torch import TorchEncoder, network_files, read_pretrained
 
-    network, tokenizer = read_pretrained(folder)
-    return TorchEncoder(files=network_files(network), tokenizer=tokenizer, **recipe)
+        network, tokenizer = read_pretrained(files.folder)
+        return TorchEncoder(files=network_files(network), tokenizer=tokenizer, **recipe)

@@ -101,16 +101,30 @@ def test_case_and_prompt_follow_the_model(model, include_prompt, prefix, tokens)
     np.testing.assert_allclose(found, [unit(TABLE[tokens].mean(axis=0))], rtol=1e-5)
 
 
-def test_only_the_default_model_is_run_in_int8_unasked(model, tmp_path):
-    def files(source):
-        extractor = model(MEAN | {"config.json": {"_name_or_path": source}})
-        shutil.copy(
-            tmp_path / "model/onnx/model.onnx", tmp_path / "model/onnx/model_quantized.onnx"
-        )
-        return [path.name for path in extractor.inputs() if path.suffix == ".onnx"]
+@pytest.mark.parametrize("opset", [11, 18])
+def test_only_the_default_model_is_rounded_and_no_text_sways_another(model, tmp_path, opset):
+    from onnx import helper, load, numpy_helper, save
 
-    assert files("sentence-transformers/all-MiniLM-L6-v2") == ["model_quantized.onnx"]
-    assert files("BAAI/bge-small-en") == ["model.onnx"]
+    weights = np.random.default_rng(1).normal(size=(4, 16)).astype(np.float32)
+
+    def extractor(source, file=None):
+        made = model(MEAN | {"config.json": {"_name_or_path": source}})
+        export = load(tmp_path / "model/onnx/model.onnx")
+        export.opset_import[0].version = opset
+        export.graph.initializer.append(numpy_helper.from_array(weights, "weights"))
+        export.graph.node.append(helper.make_node("MatMul", ["found", "weights"], ["product"]))
+        export.graph.output[0].name = "product"
+        save(export, tmp_path / "model/onnx/model.onnx")
+        return made.set_params(file=file).fit([])
+
+    default, words = "sentence-transformers/all-MiniLM-L6-v2", WORDS[1:]
+    expected = [unit(vector) for vector in TABLE[1:] @ weights]
+    for exact in extractor("BAAI/bge-small-en"), extractor(default, "onnx/model.onnx"):
+        np.testing.assert_allclose(exact.transform(words), expected, atol=1e-6)
+    rounded = extractor(default)
+    together = rounded.transform(words)
+    assert 1e-4 < np.abs(together - expected).max() < 1 / 63
+    np.testing.assert_array_equal(together, [rounded.transform([word])[0] for word in words])
 
 
 @pytest.mark.parametrize("pooling", [None, "mean", "cls", "max", "lasttoken"])
