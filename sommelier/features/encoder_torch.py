@@ -21,7 +21,7 @@ from sommelier.support.parallel import thread_map
 
 GPU_BATCH_TOKENS = 8192
 _SPARE_WEIGHTS = "pooler."  # absent from many checkpoints, and never used here
-_global_state = threading.RLock()
+_global_state = threading.Lock()
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -94,17 +94,6 @@ def network_files(network: Any, dtype: torch.dtype = torch.float32) -> dict[str,
     }
 
 
-@contextmanager
-def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Seed PyTorch's global generators for one thread at a time, and put them back afterwards."""
-    gpus = [] if device.type == "cpu" else [device.index or 0]
-    with _global_state, torch.random.fork_rng(gpus, device_type=device.type):
-        torch.default_generator.manual_seed(seed)
-        if gpus:
-            getattr(torch, device.type).manual_seed(seed)
-        yield
-
-
 def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
     """Uses only the classes that ship with transformers: no code from the model or the hub."""
     settings = json.loads(config_file)
@@ -112,8 +101,9 @@ def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
         raise ValueError("transformers does not know it, or it needs code of its own")
     kind = transformers.CONFIG_MAPPING[settings["model_type"]]
     encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
-    architecture = (encoders if kind in encoders else transformers.MODEL_MAPPING)[kind]
-    with seeded(0, torch.device("cpu")), _quietly():
+    architecture: Any = (encoders if kind in encoders else transformers.MODEL_MAPPING)[kind]
+    with _quietly(), torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(0)  # for the spare weights
         network, report = architecture.from_pretrained(
             folder,
             config=kind.from_dict(settings),
@@ -131,6 +121,7 @@ def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
+    """Silence transformers' reports and progress bars, for one thread at a time."""
     with _global_state, ExitStack() as restore:
         restore.callback(logging.set_verbosity, logging.get_verbosity())
         logging.set_verbosity_error()

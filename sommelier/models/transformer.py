@@ -35,7 +35,7 @@ class FineTuned(BaseEstimator):
     max_tokens : where texts are cut, unless the encoder's own limit is lower.
     balance : for classes, probabilities are divided by the classes' shares to this power.
     device : "auto" takes a GPU if there is one, and "cpu" does not.
-    random_state : seeds the order of the rows and the dropout.
+    random_state : seeds the order of the rows.
 
     Attributes
     ----------
@@ -124,7 +124,7 @@ class FineTuned(BaseEstimator):
         self.curves_ = {"train_loss": losses}
         self.files_ = tuning.files() | {"tokenizer.json": tokenizer}
         self.coef_, self.intercept_ = tuning.linear_layer()
-        vars(self).pop("_encoder", None)
+        self.__dict__.pop("_encoder", None)
 
     def _outputs(self, texts: Iterable[str]) -> np.ndarray:
         check_is_fitted(self, "files_")

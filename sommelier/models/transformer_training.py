@@ -15,7 +15,7 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from sommelier.errors import SommelierError
-from sommelier.features.encoder_torch import GPU_BATCH_TOKENS, choose_device, network_files, seeded
+from sommelier.features.encoder_torch import GPU_BATCH_TOKENS, choose_device, network_files
 from sommelier.support import progress
 from sommelier.support.parallel import cores, pieces
 
@@ -24,7 +24,6 @@ LOSSES: dict[str, Callable[..., torch.Tensor]] = {
     "labels": partial(functional.binary_cross_entropy_with_logits, reduction="sum"),
     "number": partial(functional.huber_loss, reduction="sum"),
 }
-HEAD_RATE = 30  # times the encoder's, because the linear layer starts from nothing
 WARM_UP = 0.1
 CPU_BATCH_TOKENS = 1024
 CURVE_POINTS = 200
@@ -44,7 +43,7 @@ class Schedule:
     ) -> Self:
         """Few rows need more and smaller steps, and a wide encoder needs a lower rate."""
         return cls(
-            epochs or int(np.clip(round(50_000 / rows), 3, 10)),
+            epochs or int(np.clip(round(40_000 / rows), 3, 10)),
             batch_size or int(np.clip(rows // 16, 8, 32)),
             rate or min(1e-4 * (384 / width) ** 1.5, 1e-3),
         )
@@ -64,8 +63,9 @@ class FineTuning:
 
     def __init__(self, network: Any, intercept: np.ndarray, loss: str, device: str) -> None:
         self.device = choose_device(device)
-        self.network = network.to(self.device)
+        self.network = network.to(self.device).eval()  # dropout costs time, and gained nothing
         self.loss = LOSSES[loss]
+        self.most_haste = 10 if loss == "number" else 100  # a number is overshot, log-odds are not
         with torch.no_grad():
             self.width = self._pooled([[0]]).shape[1]
         parameter = partial(
@@ -85,9 +85,7 @@ class FineTuning:
         work = np.array([lengths[rows].sum() for rows in batches])
         optimiser, rates = self._optimiser(schedule.learning_rate, len(batches))
         losses, times = [], [time.perf_counter()]
-        self.network.train()
         with (
-            seeded(seed, self.device),
             self._settings(),
             progress.task("Fine-tuning", work.sum()) as advance,
         ):
@@ -143,9 +141,11 @@ class FineTuning:
     def _optimiser(self, rate: float, steps: int) -> tuple[Any, Any]:
         """The rate rises over the first tenth of the steps, then falls towards zero."""
         trained = [weight for weight in self.network.parameters() if weight.requires_grad]
+        # The linear layer starts from nothing, so it has further to go in the same steps.
+        haste = float(np.clip(10_000 / steps, 10, self.most_haste))
         groups = [
             {"params": trained, "lr": rate},
-            {"params": [self.coef, self.intercept], "lr": rate * HEAD_RATE},
+            {"params": [self.coef, self.intercept], "lr": rate * haste},
         ]
         optimiser = torch.optim.AdamW(groups, weight_decay=0, fused=True)
         rise = math.ceil(steps * WARM_UP)

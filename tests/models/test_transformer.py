@@ -5,10 +5,12 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special
 from sklearn.base import clone, is_regressor
 
+import sommelier
 from sommelier.errors import SommelierError
 from sommelier.models.transformer import Transformer
 from sommelier.support import progress
@@ -139,9 +141,6 @@ def test_it_tells_its_time_early_on_the_jobs_cores_and_gives_them_back(brief, mo
 
 
 def test_splitting_a_step_to_save_memory_changes_nothing(copied, monkeypatch):
-    path = copied.name / "config.json"
-    no_dropout = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
-    path.write_text(json.dumps(json.loads(path.read_text()) | no_dropout))
     monkeypatch.setattr(training, "_has_bf16", lambda device: False)
     whole = copied.fit(TEXTS, LABELS).curves_["train_loss"]
     monkeypatch.setattr(training, "CPU_BATCH_TOKENS", 20)
@@ -205,3 +204,15 @@ def test_checking_a_config_imports_no_pytorch(model):
         "assert 'torch' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, model.name], check=True)
+
+
+def test_a_run_saves_safetensors_that_predict_without_the_pretrained_model(copied, workdir):
+    texts, labels = examples(80, seed=2)
+    numbered = [f"{text} w{at * 7919}" for at, text in enumerate(texts)]
+    pd.DataFrame({"text": numbered, "fruit": labels}).to_csv("fruit.csv", index=False)
+    data = ["data=file", "data.path=fruit.csv", "data.text=text", "data.label=fruit"]
+    result = sommelier.run([*data, "model=transformer", f"model.name={copied.name}"])
+    shutil.rmtree(copied.name)
+    assert list(workdir.rglob("*model.safetensors"))
+    predicted = sommelier.load_model(result.run_id).predict([f"{x} {x} oak" for x in FRUITS])
+    assert list(predicted) == FRUITS
