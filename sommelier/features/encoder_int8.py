@@ -12,7 +12,7 @@ from onnx.helper import make_node, make_opsetid
 from onnx.numpy_helper import from_array, to_array
 
 _WEIGHT_STEPS = 63  # any more can overflow the 16-bit sums of CPUs without VNNI
-_CONSTANTS = {
+_CONSTANTS: dict[str, np.ndarray] = {
     "int8/step": np.array(1 / 127, np.float32),
     "int8/zero": np.array(128, np.uint8),
     "int8/tiny": np.array(1e-12, np.float32),
