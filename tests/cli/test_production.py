@@ -159,7 +159,7 @@ def test_a_refit_learns_from_every_row_and_says_whose_the_scores_are(settings):
     )
     if "tune=grid" in settings:
         fitted = model.predictor.head.estimator
-        assert (fitted.class_count_.sum(), fitted.alpha) == (
+        assert (fitted.feature_count_.sum() / 8, fitted.alpha) == (
             400,
             float(result.params["tuned.alpha"]),
         )
