@@ -15,7 +15,7 @@ from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
 from sommelier.learners.blend import Banded, Blend
-from sommelier.learners.candidates import Recipe, own_features, recipes
+from sommelier.learners.candidates import LENGTH_WEIGHT, Recipe, own_features, recipes
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
@@ -129,6 +129,7 @@ class AutoLearner(Learner):
         if embeddings is not None:
             extractors = {"embeddings": Component.of(embeddings)} | extraction.extractors
             extraction = replace(extraction, extractors=extractors)
+        extraction = replace(extraction, weights={"length": LENGTH_WEIGHT} | extraction.weights)
         blocks = extraction.fit_blocks(inputs, truth)[1]
         rows = truth.sample(self._sample_size(blocks, truth), self.seed)
         sample = truth.take(rows)

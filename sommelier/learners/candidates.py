@@ -24,6 +24,8 @@ from sommelier.text.words import Words
 
 PRESENCE = "presence"
 """A block of which words and pairs occur. It is tried alone, and never joined to the others."""
+LENGTH_WEIGHT = 0.15
+"""Three columns must not have as much say as all the words."""
 _MANY_CHARACTERS = 5_000_000
 _TOO_MANY_CHARACTERS = 60_000_000
 _KERNEL_ROWS = 80_000
@@ -64,8 +66,7 @@ def own_features(given: Extraction, texts: list[str], task: Task, seed: int) -> 
     if type(text.estimator) is Words:
         text = text.changed({"punctuation": True, "min_length": 1})
     components = {name: Component.of(each) for name, each in extractors.items()}
-    weights = {"length": 0.15, "w2v": 0.7} | given.weights
-    return replace(given, text=text, extractors=components, weights=weights)
+    return replace(given, text=text, extractors=components, weights={"w2v": 0.7} | given.weights)
 
 
 def recipes(
@@ -92,7 +93,7 @@ def recipes(
         if isinstance(task, Number):
             shape = {"hidden": 64, "epochs": 4, "dropout": 0.4, "learning_rate": 2.0}
         mlp = MLP(networks=1, balance=0, quantise=True, **shape, **shared)
-        return Recipe("mlp", mlp, names, {"networks": 4})
+        return Recipe("mlp", mlp, names, {"networks": 6 if isinstance(task, Number) else 4})
 
     def kernel(names: tuple[str, ...]) -> Iterator[Recipe]:
         from sommelier.models.svm import KernelSVC

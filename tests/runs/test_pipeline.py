@@ -141,7 +141,9 @@ def test_cross_validation_pools_its_folds():
     assert_scores_match(result)
     assert made["row"].is_unique
     assert len(made) == result.metrics["n_test"] == result.metrics["n_train"]
-    assert saved(result).predictor.head.estimator.class_count_.sum() == len(made)
+    assert len(saved(result).seen.hashes) == len(made)
+    shares = made["true"].value_counts(normalize=True).sort_index().to_numpy()
+    assert np.exp(saved(result).predictor.head.estimator.class_log_prior_) == pytest.approx(shares)
     last = made[made["fold"] == 3]
     expected = f1_score(last["true"], last["predicted"], average="macro")
     assert result.metrics["f1_macro_fold_3"] == pytest.approx(expected)
