@@ -31,3 +31,8 @@ $(VENV)/.run: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ $(VENV)/.run
+
+# With PyTorch in the environment, `make test` also runs the tests that need it.
+$(VENV)/.transformer: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[transformer]'
+	touch $@

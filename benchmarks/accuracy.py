@@ -18,16 +18,9 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import train_test_split
 
 import sommelier
-from benchmarks.commands import cold
-from sommelier.config.building import build
-from sommelier.config.catalogue import Catalogue
-from sommelier.config.planning import plan
-from sommelier.data.preparation import prepare
-from sommelier.data.rows import Rows
-from sommelier.evaluation.significance import judge, macro_f1
+from benchmarks.commands import cold, dataset_of
+from sommelier.evaluation.significance import class_score, judge
 from sommelier.support.parallel import thread_map
-from sommelier.tracking import schema
-from sommelier.tracking.store import open_store
 
 
 @dataclass(frozen=True)
@@ -137,25 +130,19 @@ def search(rows, best):
     return best
 
 
-def dataset_of(overrides):
-    recipe = build(plan(overrides, Catalogue(), multirun=False)[0]).recipe
-    return prepare(recipe, Rows(recipe.source, recipe.source.read()))
-
-
 def run_fasttext(settings, overrides):
     dataset = dataset_of(overrides)
 
     def predict(fold):
         train, test = dataset.rows.iloc[fold.train], dataset.rows.iloc[fold.test]
         predicted = settings.decide(train, settings.probabilities(train, test["masked"]))
-        return test[["row", "true"]].assign(predicted=predicted)
+        return test[["row", "id", "true"]].assign(predicted=predicted)
 
     return pd.concat(thread_map(predict, dataset.folds))
 
 
 def run_sommelier(overrides):
-    stored = open_store(None).run(sommelier.run(overrides).run_id)
-    return pd.read_parquet(stored.artifact(schema.PREDICTIONS))
+    return sommelier.run(overrides).predictions
 
 
 def report(name, split, data):
@@ -169,7 +156,7 @@ def report(name, split, data):
     for method, predict in contenders.items():
         start = time.perf_counter()
         made = predict()
-        seconds, estimate = time.perf_counter() - start, macro_f1(made)
+        seconds, estimate = time.perf_counter() - start, class_score(made)
         lead = error = ""
         if preset is None:
             preset = estimate

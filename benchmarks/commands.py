@@ -16,8 +16,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
+from sommelier.runs.pipeline import load_dataset
 from sommelier.support import cache
 from sommelier.tracking.store import open_store
 
@@ -47,9 +49,9 @@ def cold():
         yield
 
 
-def python(*arguments):
+def python(*arguments, interpreter=sys.executable):
     start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE, text=True)
+    process = subprocess.Popen([interpreter, *arguments], stdout=subprocess.PIPE, text=True)
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -64,6 +66,10 @@ def sommelier(*arguments):
 def runs():
     store = open_store(None)
     return store.runs(store.latest_experiment())
+
+
+def dataset_of(overrides):
+    return load_dataset(build(plan(overrides, Catalogue(), multirun=False)[0]))
 
 
 def row(what, measured, target="", met=None):

@@ -2,6 +2,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -12,10 +13,11 @@ import pytest
 from sommelier.cli.main import COMMANDS
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
-from tests.programs import stored_runs, write
+from tests.programs import TICKETS, stored_runs, write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 def blocks(page):
@@ -24,11 +26,10 @@ def blocks(page):
 
 def follow(page):
     """Save each block that opens with its file name, and run each shell block."""
-    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
     for language, content in blocks(ROOT / "docs" / page):
         if language == "sh":
-            done = subprocess.run(["sh", "-ec", content], env=env, capture_output=True, text=True)
+            done = subprocess.run(["sh", "-ec", content], env=ENV, capture_output=True, text=True)
             assert done.returncode == 0, done.stdout + done.stderr
             printed = done.stdout
         else:
@@ -37,12 +38,34 @@ def follow(page):
 
 
 def test_the_tutorial_for_own_data(workdir):
-    shutil.copy(ROOT / "docs/examples/tickets.csv", workdir)
+    shutil.copy(TICKETS, workdir)
     assert follow("own-data.md") == "shipping\n"
     routed = pd.read_csv("routed.csv")
     assert routed["id"].tolist() == list(range(1, 241))
     assert (routed["predicted"] == routed["queue"]).mean() > 0.8
     assert len(stored_runs()) == 6 and Path("report.html").exists()
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("curl"), reason="needs sh and curl")
+def test_the_tutorial_from_a_table_to_a_served_model_that_abstains(workdir, free_port):
+    shutil.copy(TICKETS, workdir)
+    (_, training), (_, serving), (_, answer) = blocks(ROOT / "docs/models.md")
+    trained = subprocess.run(["sh", "-ec", training], env=ENV, capture_output=True, text=True)
+    assert re.search(r"\nshipping\t.*(courier|parcel).*\n\n$", trained.stdout), trained.stderr
+    with Path("served.txt").open("w") as output:
+        script = ["sh", "-ec", serving.replace("5001", str(free_port))]
+        shell = subprocess.Popen(script, env=ENV, stdout=output, start_new_session=True)
+    try:
+        assert shell.wait(200) == 0
+    finally:
+        os.killpg(shell.pid, signal.SIGKILL)
+    assert answer.strip() in Path("served.txt").read_text()
+
+
+def test_the_python_example(workdir):
+    shutil.copy(TICKETS, workdir)
+    exec(blocks(ROOT / "docs/python.md")[0][1], names := {})
+    assert len(names["board"]) == 5 and names["result"].metrics["f1_macro"] > 0.8
 
 
 def test_the_tutorial_for_own_components(workdir):

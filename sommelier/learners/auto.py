@@ -107,22 +107,25 @@ class AutoLearner(Learner):
 
     def fit(self, inputs: Inputs, truth: Truth) -> Fit:
         truth = replace(truth, task=truth.task.learnt_from(truth.y))
-        pretrained = self.settings.pretrained()
+        encoder, embeddings = map(self.settings.pretrained().get, ("encoder", "embeddings"))
         with stopwatch.stage("tune"):
-            candidates = self._cross_validated(inputs, truth, pretrained.get("embeddings"))
-            cheap = best = _blended(truth, candidates)
-            if truth.task.ordered and len(truth.task.classes) > 2:
-                cheap = best = self._with_bands(best, inputs, truth, pretrained.get("embeddings"))
-            if "encoder" in pretrained:
-                tuned = self._fine_tuned(pretrained["encoder"], inputs, truth, best.held.rows)
-                best = _with_encoder(truth, best, tuned)
+            cheap = self._cross_validated(inputs, truth, embeddings)
+            if len(truth.task.classes) > 2 and (numbers := truth.as_number()):
+                number = self._cross_validated(inputs, numbers, embeddings)
+                cheap = _with_bands(truth, cheap, number, numbers.y)
+            best = cheap
+            if encoder is not None:
+                best = _joined(
+                    truth, cheap, self._fine_tuned(encoder, inputs, truth, cheap.held.rows)
+                )
         trials = _trials(truth, best)
         with progress.task("Fitting the blend"):
             predictor = best.finish()
         summary = _summary(truth, best, trials, len(cheap.held.rows))
         return Fit(predictor, cheap.held, best.held, trials=trials, summary=summary)
 
-    def _cross_validated(self, inputs: Inputs, truth: Truth, embeddings: Any) -> list[Candidate]:
+    def _cross_validated(self, inputs: Inputs, truth: Truth, embeddings: Any) -> Candidate:
+        """The blend of the short list."""
         task, extraction, named = truth.task, self.extraction, bool(self.extraction.extractors)
         if not named:
             extraction = own_features(extraction, inputs.texts, task, self.seed)
@@ -165,34 +168,12 @@ class AutoLearner(Learner):
                     )
                     held = replace(held, rows=rows[held.rows])
                     candidates.append(Candidate(recipe.model, recipe.features, held, finish))
-        return candidates
+        return _blended(truth, candidates)
 
     def _sample_size(self, blocks: dict[str, Matrix], truth: Truth) -> int:
         values = sum(b.nnz if sparse.issparse(b) else b.size for b in blocks.values())
         per_row = max(values / len(truth.y), 1) * (len(truth.task.classes) + _ROW_OVERHEAD)
         return int(self.settings.effort * np.clip(WORK / per_row, *_SAMPLE_ROWS))
-
-    def _with_bands(
-        self, classes: Candidate, inputs: Inputs, truth: Truth, embeddings: Any
-    ) -> Candidate:
-        """Ordered labels may be better learnt as the number behind them, and then cut."""
-        assert truth.values is not None
-        numbers = Truth(Number(), truth.values, truth.strata)
-        number = _blended(numbers, self._cross_validated(inputs, numbers, embeddings))
-        rows, made = number.held.rows, number.held.predictions
-        cut = Banded.cutting(made, truth.take(rows))
-        bands = Candidate(
-            "bands",
-            "",
-            HeldOut(rows, cut(None).of(made)),
-            lambda: cut(number.finish()),
-            number.members,
-        )
-        both = _blended(truth, [classes, bands])
-        alone = replace(bands, held=_on(bands.held, both.held.rows))
-        if _merit(truth, alone) < _merit(truth, both):
-            return both
-        return replace(bands, members=((classes, 0.0), (bands, 1.0)))
 
     def _fine_tuned(
         self, encoder: Any, inputs: Inputs, truth: Truth, rows: np.ndarray
@@ -236,14 +217,30 @@ def _blended(truth: Truth, candidates: list[Candidate]) -> Candidate:
     return Candidate("blend", "", held, finish, tuple(zip(candidates, found.shares, strict=True)))
 
 
-def _with_encoder(truth: Truth, cheap: Candidate, tuned: Candidate) -> Candidate:
-    """One fold has few rows to weigh it on, so it must lower the loss by more than luck would."""
-    task, rows = truth.task, tuned.held.rows
-    both = [_on(each.held, rows).predictions.scores_for(task) for each in (cheap, tuned)]
+def _joined(truth: Truth, first: Candidate, second: Candidate) -> Candidate:
+    """Their blend, if the second lowers the loss by more than luck would; otherwise the first."""
+    task, rows = truth.task, np.intersect1d(first.held.rows, second.held.rows)
+    both = [_on(each.held, rows).predictions.scores_for(task) for each in (first, second)]
     without, together = (weigh(task, truth.y[rows], own).loss for own in (both[:1], both))
     if without - together > _EVIDENCE:
-        return _blended(truth, [cheap, tuned])
-    return replace(cheap, members=((cheap, 1.0), (tuned, 0.0)))
+        return _blended(truth, [first, second])
+    return replace(first, members=((first, 1.0), (second, 0.0)))
+
+
+def _with_bands(
+    truth: Truth, classes: Candidate, number: Candidate, values: np.ndarray
+) -> Candidate:
+    """Graded labels may be better learnt as the number behind them, which is then cut."""
+    rows, made = number.held.rows, number.held.predictions
+    cut = Banded.cutting(made, truth.take(rows), values[rows])
+    held = HeldOut(rows, cut(None).of(made))
+    bands = Candidate("bands", "", held, lambda: cut(number.finish()), number.members)
+    joined = _joined(truth, classes, bands)
+    rows = np.intersect1d(rows, joined.held.rows)
+    alone, together = (replace(each, held=_on(each.held, rows)) for each in (bands, joined))
+    if _merit(truth, alone) < _merit(truth, together):
+        return joined
+    return replace(bands, members=((classes, 0.0), (bands, 1.0)))
 
 
 def _merit(truth: Truth, candidate: Candidate) -> float:
@@ -253,7 +250,7 @@ def _merit(truth: Truth, candidate: Candidate) -> float:
 def _score(truth: Truth, candidate: Candidate) -> tuple[str, float]:
     rows, made = candidate.held.rows, candidate.held.predictions
     task, scores = made.task, made.scores
-    y = truth.y if type(task) is type(truth.task) or truth.values is None else truth.values
+    y = ((isinstance(task, Number) and truth.as_number()) or truth).y
     if task.needs_thresholds and not candidate.members:
         scores = scores + task.best_offsets(y[rows], scores)
     return task.ranking.name, task.measure(y[rows], task.decide(scores))[task.ranking.name]

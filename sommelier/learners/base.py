@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 
 from sommelier.support.digests import array_digest, digest
-from sommelier.tasks import Predictions, Task
+from sommelier.tasks import Number, Predictions, Task
 
 if TYPE_CHECKING:
     from sommelier.data.splits import Fold, Strata
+
+_MOST_GRADES = 30
 
 
 class Inputs:
@@ -80,6 +82,15 @@ class Truth:
 
     def folds(self, count: int, seed: int) -> list["Fold"]:
         return self.strata.folds(np.arange(len(self.y)), count, seed)
+
+    def as_number(self) -> "Truth | None":
+        """The number behind the classes: that of ordered labels, or their own, such as stars."""
+        values = self.values
+        if values is None and self.y.dtype.kind == "U" and len(self.task.classes) <= _MOST_GRADES:
+            values = pd.to_numeric(self.y.astype(object), errors="coerce").astype(float)
+        if values is None or not np.isfinite(values).all():
+            return None
+        return Truth(Number(), values, self.strata)
 
     def can_train(self, fold: "Fold") -> bool:
         """Whether its training rows hold two different answers."""

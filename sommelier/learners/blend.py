@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sommelier.errors import SommelierError
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
 from sommelier.models.thresholds import best_thresholds
 from sommelier.support import progress, stopwatch
-from sommelier.tasks import Number, Predictions, Task
+from sommelier.tasks import Predictions, Task
 from sommelier.tasks.base import positions
 
 THRESHOLD_FOLDS = 4
@@ -55,12 +56,13 @@ class Banded(Predictor):
     number: Any
 
     @classmethod
-    def cutting(cls, made: Predictions, truth: Truth) -> Callable[[Predictor | None], "Banded"]:
+    def cutting(
+        cls, made: Predictions, truth: Truth, values: np.ndarray
+    ) -> Callable[[Predictor | None], "Banded"]:
         """Places the cuts for the best macro F1 of these held-out numbers."""
-        assert truth.values is not None
         task = truth.task.learnt_from(truth.y)
         labels = positions(truth.y, task.classes)
-        ranks = np.argsort(np.argsort(np.bincount(labels, truth.values) / np.bincount(labels)))
+        ranks = np.argsort(np.argsort(np.bincount(labels, values) / np.bincount(labels)))
         cuts = np.r_[-np.inf, best_thresholds(made.predicted, ranks[labels]), np.inf]
         return partial(cls, task, np.array([cuts[ranks], cuts[ranks + 1]]))
 
@@ -69,11 +71,11 @@ class Banded(Predictor):
 
     def of(self, made: Predictions) -> Predictions:
         depths = np.minimum(made.scores - self.edges[0], self.edges[1] - made.scores)
-        return Predictions(self.task, depths, made.predicted)
+        return Predictions(self.task, depths, made.predicted if self.task.ordered else None)
 
     def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:
-        assert truth.values is not None
-        numbers = Truth(Number(), truth.values, truth.strata)
+        if not (numbers := truth.as_number()):
+            raise SommelierError("The labels are no longer numbers. Make a new run of this data.")
         return replace(self, number=self.number.refitted(inputs, numbers))
 
 

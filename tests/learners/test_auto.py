@@ -95,6 +95,14 @@ def test_ordered_labels_are_also_learnt_as_their_number(tmp_path):
     assert_models_repeat_themselves([result], tmp_path / "elsewhere")
 
 
+def test_numbered_labels_are_learnt_as_a_number_only_where_that_helps():
+    table = pd.read_csv(TICKETS)
+    codes = table.assign(queue=pd.factorize(table["queue"])[0])
+    result = sommelier.run(FILE[1:], codes)
+    assert result.metrics["f1_macro"] > 0.85 and "predicted_value" not in result.model.answers("x")
+    assert trials(result).query("metric == 'mae'")["share"].sum() < 0.2
+
+
 @pytest.mark.skipif(not find_spec("transformers"), reason="needs the transformer extra")
 def test_an_encoder_that_knows_none_of_the_words_does_no_harm(tmp_path):
     write_bert(Path("bert"), words=["plum", "lime"])
