@@ -34,5 +34,6 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 
 # With PyTorch in the environment, `make test` also runs the tests that need it.
 $(VENV)/.transformer: $(VENV)/.dev
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[transformer]'
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[transformer]' \
+		sentence-transformers==6.3.0
 	touch $@

@@ -2,6 +2,6 @@
 _target_: sommelier.learners.auto.Auto
 _features_: auto
 folds: 4
-effort: 1.0 # large data is searched on a sample; 2 doubles it
+effort: 1.0 # large data gets fewer folds, or a sample; 2 doubles the work
 embeddings: null # a sentence embedding model to add to the features
 encoder: null # a pretrained encoder to fine-tune for the blend

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
+from sommelier.data.splits import NO_ROWS, Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
@@ -25,11 +26,11 @@ from sommelier.support.constraints import POSITIVE, Constraints, at_least
 from sommelier.support.parallel import thread_map
 from sommelier.tasks import Number, Predictions
 
-WORK = 400_000_000
-"""A search's sample holds this many feature values, each counted once for every output."""
-_ROW_OVERHEAD = 8
+WORK = 2_000_000_000
+"""How many feature values a candidate may train on in all folds, each counted once per output."""
+_ROW_OVERHEAD = 12
+_TRAINING_ROWS = (6_000, 240_000)
 _EVIDENCE = 2.0
-_SAMPLE_ROWS = (2_000, 80_000)
 
 
 class Auto(BaseEstimator):
@@ -37,7 +38,7 @@ class Auto(BaseEstimator):
 
     Args:
         folds: Of the cross-validation.
-        effort: Multiplies the work that the search may do, and so the rows that it samples.
+        effort: Multiplies the work that the search may do.
         embeddings: A sentence embedding model to add to the features.
         encoder: A pretrained encoder to fine-tune for the blend.
         random_state: Seeds the folds and the models.
@@ -109,9 +110,10 @@ class AutoLearner(Learner):
         truth = replace(truth, task=truth.task.learnt_from(truth.y))
         encoder, embeddings = map(self.settings.pretrained().get, ("encoder", "embeddings"))
         with stopwatch.stage("tune"):
-            cheap = self._cross_validated(inputs, truth, embeddings)
-            if len(truth.task.classes) > 2 and (numbers := truth.as_number()):
-                number = self._cross_validated(inputs, numbers, embeddings)
+            numbers = truth.as_number() if len(truth.task.classes) > 2 else None
+            cheap = self._cross_validated(inputs, truth, embeddings, 1 / 3 if numbers else 1)
+            if numbers:
+                number = self._cross_validated(inputs, numbers, embeddings, 1)
                 cheap = _with_bands(truth, cheap, number, numbers.y)
             best = cheap
             if encoder is not None:
@@ -124,7 +126,9 @@ class AutoLearner(Learner):
         summary = _summary(truth, best, trials, len(cheap.held.rows))
         return Fit(predictor, cheap.held, best.held, trials=trials, summary=summary)
 
-    def _cross_validated(self, inputs: Inputs, truth: Truth, embeddings: Any) -> Candidate:
+    def _cross_validated(
+        self, inputs: Inputs, truth: Truth, embeddings: Any, effort: float
+    ) -> Candidate:
         """The blend of the short list."""
         task, extraction, named = truth.task, self.extraction, bool(self.extraction.extractors)
         if not named:
@@ -134,14 +138,8 @@ class AutoLearner(Learner):
             extraction = replace(extraction, extractors=extractors)
         extraction = replace(extraction, weights={"length": LENGTH_WEIGHT} | extraction.weights)
         blocks = extraction.fit_blocks(inputs, truth)[1]
-        rows = truth.sample(self._sample_size(blocks, truth), self.seed)
+        rows, folds = self._folds(blocks, truth, effort * self.settings.effort)
         sample = truth.take(rows)
-        folds = [f for f in sample.folds(self.settings.folds, self.seed) if sample.can_train(f)]
-        if not folds:
-            raise SommelierError(
-                f"{len(rows):,} training rows are too few for model=auto to compare candidates on. "
-                "Add rows or groups, or name a model, such as model=linear_svm."
-            )
         listed = list(recipes(blocks, task, len(inputs), named, self.seed))
         candidates: list[Candidate] = []
         with progress.task(f"Trying {len(listed)} candidates", len(listed) * len(folds)) as advance:
@@ -170,21 +168,38 @@ class AutoLearner(Learner):
                     candidates.append(Candidate(recipe.model, recipe.features, held, finish))
         return _blended(truth, candidates)
 
-    def _sample_size(self, blocks: dict[str, Matrix], truth: Truth) -> int:
+    def _folds(
+        self, blocks: dict[str, Matrix], truth: Truth, effort: float
+    ) -> tuple[np.ndarray, list[Fold]]:
+        """Some rows and their folds, within the budget.
+
+        Folds are given up before rows are: weights and class balance that were learnt from far
+        fewer rows would not suit the final models.
+        """
         values = sum(b.nnz if sparse.issparse(b) else b.size for b in blocks.values())
         per_row = max(values / len(truth.y), 1) * (len(truth.task.classes) + _ROW_OVERHEAD)
-        return int(self.settings.effort * np.clip(WORK / per_row, *_SAMPLE_ROWS))
+        count = self.settings.folds
+        budget = effort * np.clip(WORK / per_row, *_TRAINING_ROWS) * count / (count - 1)
+        rows = truth.sample(int(budget), self.seed)
+        sample = truth.take(rows)
+        folds = list(filter(sample.can_train, sample.folds(count, self.seed)))
+        if not folds:
+            raise SommelierError(
+                f"{len(rows):,} training rows are too few for model=auto to compare candidates on. "
+                "Add rows or groups, or name a model, such as model=linear_svm."
+            )
+        return rows, folds[: max(int(budget // len(rows)), 1)]
 
     def _fine_tuned(
-        self, encoder: Any, inputs: Inputs, truth: Truth, rows: np.ndarray
+        self, encoder: Any, inputs: Inputs, truth: Truth, scored: np.ndarray
     ) -> Candidate:
         """Tried on one fold only, and fine-tuned a second time only if the blend takes it."""
         model = Component.of(encoder).adapted(truth.task, "transformer")
         pipeline = Pipeline(replace(self.extraction, extractors={}), model, "transformer")
-        sample = truth.take(rows)
-        fold = sample.folds(self.settings.folds, self.seed)[0]
-        made = predict_fold(model, pipeline.extract(inputs, truth)[1][rows], sample, fold)
-        held = HeldOut(rows[fold.test], made)
+        parts = truth.take(scored).folds(self.settings.folds, self.seed)
+        test = scored[parts[0].test] if len(scored) > len(inputs) / 3 else scored
+        fold = Fold(np.setdiff1d(np.arange(len(inputs)), test), NO_ROWS, test)
+        held = HeldOut(test, predict_fold(model, pipeline.extract(inputs, truth)[1], truth, fold))
         return Candidate("transformer", "", held, partial(_fitted, pipeline, inputs, truth))
 
 
@@ -271,9 +286,8 @@ def _summary(truth: Truth, best: Candidate, trials: pd.DataFrame, rows: int) -> 
     taken = [
         f"{name} ({share:.0%})" for name, share in zip(names, tried["share"], strict=True) if share
     ]
-    which = "the" if rows == len(truth.y) else "a sample of"
     return (
-        f"Cross-validated {len(tried)} candidates on {which} {rows:,} training rows.\n"
+        f"Tried {len(tried)} candidates on {rows:,} out-of-fold training rows.\n"
         f"Best alone: {names[alone]}, {ranking.title} {tried['score'][alone]:.3f}.\n"
         f"Taken, at {trials['score'][0]:.3f}: {', '.join(taken)}."
     )

@@ -78,14 +78,10 @@ def test_few_rows_work(rows):
 
 
 def test_many_rows_are_searched_on_a_sample_and_fitted_whole(monkeypatch):
-    monkeypatch.setattr(auto, "_SAMPLE_ROWS", (150, 150))
+    monkeypatch.setattr(auto, "_TRAINING_ROWS", (150, 150))
     result = sommelier.run([*SMALL, "model=auto", "target=color"])
-    assert (
-        set(trials(result)["rows"]) == {150}
-        and "a sample of 150" in result.tags["sommelier.search"]
-    )
-    features = result.model.predictor.members[0].features
-    assert result.metrics["n_train"] == 500 and features.extractors
+    assert trials(result)["rows"].between(45, 55).all()
+    assert len(result.model.seen.hashes) == 500 and result.metrics["f1_macro"] > 0.8
 
 
 def test_ordered_labels_are_also_learnt_as_their_number(tmp_path):
