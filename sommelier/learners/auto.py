@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from sommelier.data.splits import NO_ROWS, Fold
+from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
@@ -30,6 +30,7 @@ WORK = 2_000_000_000
 """How many feature values a candidate may train on in all folds, each counted once per output."""
 _ROW_OVERHEAD = 12
 _TRAINING_ROWS = (6_000, 240_000)
+_ROWS_TO_SPARE = 20_000
 _EVIDENCE = 2.0
 
 
@@ -193,14 +194,16 @@ class AutoLearner(Learner):
     def _fine_tuned(
         self, encoder: Any, inputs: Inputs, truth: Truth, scored: np.ndarray
     ) -> Candidate:
-        """Tried on one fold only, and fine-tuned a second time only if the blend takes it."""
+        """Weighed on one fold. If the blend takes it and rows are few, it is tuned again on all."""
         model = Component.of(encoder).adapted(truth.task, "transformer")
         pipeline = Pipeline(replace(self.extraction, extractors={}), model, "transformer")
-        parts = truth.take(scored).folds(self.settings.folds, self.seed)
-        test = scored[parts[0].test] if len(scored) > len(inputs) / 3 else scored
-        fold = Fold(np.setdiff1d(np.arange(len(inputs)), test), NO_ROWS, test)
-        held = HeldOut(test, predict_fold(model, pipeline.extract(inputs, truth)[1], truth, fold))
-        return Candidate("transformer", "", held, partial(_fitted, pipeline, inputs, truth))
+        once = len(inputs) >= _ROWS_TO_SPARE
+        count = round(len(scored) / len(inputs) * (6 if once else 4))
+        test = scored[truth.take(scored).folds(count, self.seed)[0].test] if count > 1 else scored
+        train = np.setdiff1d(np.arange(len(inputs)), test)
+        first = _fitted(pipeline, inputs.take(train), truth.take(train))
+        finish = (lambda: first) if once else partial(_fitted, pipeline, inputs, truth)
+        return Candidate("transformer", "", HeldOut(test, first.predict(inputs.take(test))), finish)
 
 
 def _pipeline(recipe: Recipe, view: Extraction, truth: Truth, more: dict[str, Any]) -> Pipeline:
@@ -271,9 +274,20 @@ def _score(truth: Truth, candidate: Candidate) -> tuple[str, float]:
     return task.ranking.name, task.measure(y[rows], task.decide(scores))[task.ranking.name]
 
 
+def _name(truth: Truth, candidate: Candidate) -> str:
+    is_number = type(candidate.held.predictions.task) is not type(truth.task)
+    return candidate.model + " of the number" * is_number
+
+
 def _trials(truth: Truth, best: Candidate) -> pd.DataFrame:
     lines = [
-        (each.model, each.features, len(each.held.rows), *_score(truth, each), round(share, 3))
+        (
+            _name(truth, each),
+            each.features,
+            len(each.held.rows),
+            *_score(truth, each),
+            round(share, 3),
+        )
         for each, share in [(best, 1.0), *sorted(best.tried(), key=lambda pair: -pair[1])]
     ]
     return pd.DataFrame(lines, columns=["model", "features", "rows", "metric", "score", "share"])

@@ -93,7 +93,7 @@ def recipes(
         if isinstance(task, Number):
             shape = {"hidden": 64, "epochs": 4, "dropout": 0.4, "learning_rate": 2.0}
         mlp = MLP(networks=1, balance=0, quantise=True, **shape, **shared)
-        return Recipe("mlp", mlp, names, {"networks": 6 if isinstance(task, Number) else 4})
+        return Recipe("mlp", mlp, names, {"networks": 6})
 
     def kernel(names: tuple[str, ...]) -> Iterator[Recipe]:
         from sommelier.models.svm import KernelSVC
