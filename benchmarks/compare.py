@@ -12,20 +12,20 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 import sommelier
 from sommelier.evaluation.metrics import evaluate
 from sommelier.tracking import schema
 from sommelier.tracking.store import Store, open_store
+from sommelier.tracking.stored_run import StoredRun
 
 DATA_FILE = "winemag-150k-part.csv.gz"
 SHUFFLED = 0.1
 
 
-def add_copies(store: Store, real: schema.StoredRun, name: str, runs: int, seeds: int) -> None:
+def add_copies(store: Store, real: StoredRun, name: str, runs: int, seeds: int) -> None:
     random = np.random.default_rng(0)
-    original = pd.read_parquet(real.artifact(schema.PREDICTIONS))
+    original = real.predictions
     classes = sorted({*original["true"], *original["predicted"]})
     tags = {key: value for key, value in real.tags.items() if not key.startswith("mlflow.")}
     for number in range(runs):
@@ -72,7 +72,7 @@ def main() -> None:
             times = []
             for runs, seeds in ((2, 1), (many, 1), (many, 10)):
                 name = f"{runs}" if seeds == 1 else f"{runs}, {seeds} seeds per config"
-                add_copies(store, store.run(result.run_id), name, runs, seeds)
+                add_copies(store, result, name, runs, seeds)
                 times.append(seconds(uri, name, arguments.repeats))
                 ratio = times[-1] / times[0]
                 print(f"| {target} | {name} | {times[-1]:.2f} | {ratio:.2f}× |", flush=True)

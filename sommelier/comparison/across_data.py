@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from sommelier.comparison.notes import Note, counted
+from sommelier.comparison.notes import Note, counted, settings_text
 from sommelier.comparison.ranking import (
-    OFF,
     TASK_GROUPS,
     TEST,
     TRAINING_SIZES,
     Contender,
     Ranking,
+    by_problem,
     differing_settings,
     is_scored,
     rank,
@@ -30,7 +30,9 @@ Method = frozenset[tuple[str, str]]
 
 
 @dataclass(frozen=True, eq=False)
-class DataSet:
+class DataScores:
+    """One column of the table: each method's runs on one data set."""
+
     name: str
     metric: Metric
     part: str
@@ -55,7 +57,7 @@ class MethodRow:
 
 @dataclass(frozen=True)
 class AcrossData:
-    data_sets: list[DataSet]
+    data_sets: list[DataScores]
     rows: list[MethodRow]
     warnings: list[Note]
     notes: list[Note]
@@ -103,7 +105,7 @@ class AcrossData:
             {
                 "features": row.features,
                 "model": row.model,
-                "settings": " ".join(f"{name}={value}" for name, value in row.settings.items()),
+                "settings": settings_text(row.settings),
                 **{data.name: data.score(row.method) for data in self.data_sets},
                 "mean_rank": row.mean_rank,
             }
@@ -114,34 +116,6 @@ class AcrossData:
         frame = pd.DataFrame(self.records())
         frame.attrs["notes"] = [str(note) for note in self.notes]
         return frame
-
-
-def by_problem(runs: Sequence[StoredRun]) -> list[list[StoredRun]]:
-    """Runs that predict the same thing from the same data, however they split it.
-
-    The data is the same if it has the same path or the same content.
-    """
-    problems: dict[tuple, list[tuple[set, list[StoredRun]]]] = defaultdict(list)
-    for run in runs:
-        known = problems[_target(run)]
-        path = run.params.get("data.path", "null")
-        marks = {run.tags.get(schema.DATA_HASH_TAG), path != "null" and path} - {None, False}
-        same = [each for each in known if each[0] & marks]
-        known[:] = [each for each in known if not each[0] & marks]
-        known.append((marks.union(*(m for m, _ in same)), [*(r for _, s in same for r in s), run]))
-    return [own for known in problems.values() for _, own in known]
-
-
-def _target(run: StoredRun) -> tuple:
-    """What is predicted, and of which rows. Settings that are off count as absent."""
-    settings = {
-        name: value
-        for name, value in run.params.items()
-        if name == "data.label" or name.startswith(("target", "filter."))
-        if value not in OFF or name == "data.label"
-        if not name.startswith("target.mask_")
-    }
-    return run.kind, frozenset(settings.items())
 
 
 def _names(problems: Sequence[Sequence[StoredRun]]) -> list[str]:
@@ -162,7 +136,7 @@ def _names(problems: Sequence[Sequence[StoredRun]]) -> list[str]:
 
 def _data_set(
     name: str, runs: Sequence[StoredRun], across_splits: bool, metric: str | None
-) -> DataSet:
+) -> DataScores:
     """Of the rows that the data was scored on, those that most methods share; then the latest."""
     tasks = defaultdict(list)
     for run in runs:
@@ -174,18 +148,16 @@ def _data_set(
     )
 
 
-def _scores(name: str, ranking: Ranking) -> DataSet:
+def _scores(name: str, ranking: Ranking) -> DataScores:
     """Nothing is being chosen here, so test scores are shown unless some are sealed."""
     part, contenders = ranking.part, ranking.ranked
     if all(each.scores(ranking.metric.name) for each in contenders):
         splits = contenders[0].splits(TEST).keys()
         more = [each for each in ranking.same_task if each.splits(TEST).keys() == splits]
-        part, contenders = (
-            TEST,
-            [each for each in contenders + more if each.scores(ranking.metric.name)],
-        )
+        part = TEST
+        contenders = [each for each in contenders + more if each.scores(ranking.metric.name)]
     latest_last = sorted(contenders, key=lambda each: each.started)
-    return DataSet(name, ranking.metric, part, {_method(each): each for each in latest_last})
+    return DataScores(name, ranking.metric, part, {_method(each): each for each in latest_last})
 
 
 def _method(contender: Contender) -> Method:
@@ -194,10 +166,10 @@ def _method(contender: Contender) -> Method:
     return frozenset(own | {(name, settings.get(name, "null")) for name in TRAINING_SIZES})
 
 
-def _ranks(data_sets: Sequence[DataSet]) -> pd.DataFrame:
+def _ranks(data_sets: Sequence[DataScores]) -> pd.DataFrame:
     """Ranks are fair only where every method ran everywhere: here, in the largest such block."""
 
-    def having(methods: set[Method]) -> list[DataSet]:
+    def having(methods: set[Method]) -> list[DataScores]:
         return [data for data in data_sets if methods <= data.contenders.keys()]
 
     def size(methods: set[Method]) -> tuple[int, int]:

@@ -65,7 +65,7 @@ class Row:
 
     @property
     def settings_text(self) -> str:
-        return " ".join(f"{name}={value}" for name, value in self.settings.items())
+        return notes.settings_text(self.settings)
 
 
 @dataclass(frozen=True)

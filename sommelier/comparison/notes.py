@@ -1,4 +1,4 @@
-"""The sentences that go with a leaderboard."""
+"""The sentences that go with a leaderboard, and how its counts and numbers are written."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -52,7 +52,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{ending}"
 
 
+def settings_text(settings: dict[str, str]) -> str:
+    return " ".join(f"{name}={value}" for name, value in settings.items())
+
+
 def warnings(ranking: Ranking, true: pd.Series) -> list[Note]:
+    """What changes the meaning of the numbers. `true` has the scored rows' labels."""
     found = []
     best = ranking.best_run()
     if rules := rules_off(best).replace(",", ", "):
@@ -75,6 +80,7 @@ def warnings(ranking: Ranking, true: pd.Series) -> list[Note]:
 
 
 def on_method(ranking: Ranking, rows: "Sequence[Row]", chosen_baseline: bool) -> list[Note]:
+    """How the rows were ranked and tested, and why some were not."""
     found = []
     best, kind, metric = ranking.ranked[0], ranking.kind, ranking.metric
     verdicts = Counter(row.verdict for row in rows)

@@ -16,7 +16,9 @@ from sommelier.tracking.stored_run import StoredRun
 TEST, VALIDATION = "", schema.VALIDATION_PREFIX
 PART_NAMES = {TEST: "test", VALIDATION: "validation"}
 CONTENT = "data.content"
+"""The digest of a run's data, shown as if it were a setting."""
 OFF = ("null", "false", "0", "[]", "{}")
+"""Values that count as a setting left out, as in a run from before the setting existed."""
 TRAINING_SIZES = {"split.train_rows", "split.per_class"}
 TASK_GROUPS = {"data", "filter", "target", "split", "rules"}
 NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
@@ -66,6 +68,7 @@ class Contender:
         return max(run.started for run in self.runs)
 
     def has(self, part: str) -> bool:
+        """Whether it was scored on these rows: TEST or VALIDATION."""
         return self.mean(part + self.run.kind.ranking.name) is not None
 
     def mean(self, metric: str) -> float | None:
@@ -95,6 +98,8 @@ class Contender:
 
 @dataclass(frozen=True)
 class Ranking:
+    """The contenders that are ranked, best first, and those that cannot be ranked with them."""
+
     kind: type[Task]
     metric: Metric
     part: str
@@ -166,8 +171,8 @@ def ranked_tasks(scored: Sequence[StoredRun], candidates: Sequence[StoredRun]) -
     task = task_of(max(scored, key=lambda run: (not rules_off(run), run.started, run.run_id)))
     if not candidates:
         return {task}
-    families = {_family(run) for run in scored if task_of(run) == task}
-    return {task} | {task_of(run) for run in candidates if _family(run) in families}
+    wanted = {_task_settings(run) for run in scored if task_of(run) == task}
+    return {task} | {task_of(run) for run in candidates if _task_settings(run) in wanted}
 
 
 def contenders_of(runs: Iterable[StoredRun], across_splits: bool = False) -> list[Contender]:
@@ -216,6 +221,7 @@ def is_scored(run: StoredRun) -> bool:
 
 
 def task_of(run: StoredRun) -> str:
+    """A digest of the test rows, their labels and the rule switches."""
     return run.tags[schema.TASK_TAG]
 
 
@@ -240,13 +246,41 @@ def settings_of(run: StoredRun) -> dict[str, str]:
     return settings
 
 
-def _family(run: StoredRun) -> frozenset[tuple[str, str]]:
-    """What stays the same when a task's rows are split anew. What is off counts as absent."""
-    return frozenset(
+def shapes_task(setting: str) -> bool:
+    """Whether a change to this setting makes another task, not just another split of it."""
+    return setting.partition(".")[0] in TASK_GROUPS and setting not in WITHIN_A_TASK
+
+
+def by_problem(runs: Iterable[StoredRun]) -> list[list[StoredRun]]:
+    """Groups of runs that predict the same target from the same data, however they split it.
+
+    The data is the same if it has the same path or the same content.
+    """
+    problems: list[tuple[set, list[StoredRun]]] = []
+    for run in runs:
+        data = {run.tags.get(schema.DATA_HASH_TAG), run.params.get("data.path")} - {None, "null"}
+        keys, own = {(_target(run), each) for each in data}, [run]
+        for problem in [each for each in problems if each[0] & keys]:
+            problems.remove(problem)
+            keys, own = problem[0] | keys, problem[1] + own
+        problems.append((keys, own))
+    return [own for _, own in problems]
+
+
+def _target(run: StoredRun) -> tuple:
+    """What is predicted, and of which rows."""
+    settings = frozenset(
         (name, value)
-        for name, value in settings_of(run).items()
-        if name.partition(".")[0] in TASK_GROUPS and name not in WITHIN_A_TASK and value not in OFF
+        for name, value in run.params.items()
+        if name.startswith(("target", "filter.")) and not name.startswith("target.mask_")
+        if value not in OFF
     )
+    return run.kind, run.params.get("data.label"), settings
+
+
+def _task_settings(run: StoredRun) -> frozenset[tuple[str, str]]:
+    """What stays the same when a task's rows are split anew."""
+    return frozenset((k, v) for k, v in settings_of(run).items() if shapes_task(k) and v not in OFF)
 
 
 def _metric_named(name: str, contenders: Sequence[Contender]) -> Metric:
@@ -263,7 +297,7 @@ def _metric_named(name: str, contenders: Sequence[Contender]) -> Metric:
 
 
 def _ranking_part(contenders: Sequence[Contender], metric: Metric) -> str:
-    # One stray run with validation rows must not win by being the only one ranked.
+    """VALIDATION if enough have such scores: a stray one must not win by being ranked alone."""
     validated, tested = (
         {each for each in contenders if each.scores(part + metric.name)}
         for part in (VALIDATION, TEST)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from sommelier.comparison.across_data import AcrossData
 from sommelier.comparison.leaderboard import Leaderboard, Row
-from sommelier.comparison.notes import counted, number
+from sommelier.comparison.notes import counted, number, settings_text
 from sommelier.comparison.ranking import (
     CONTENT,
     PART_NAMES,
@@ -254,10 +254,14 @@ def _row_settings(row: Row) -> str:
 
 
 def _settings(settings: dict[str, str]) -> str:
-    return " ".join(
-        f"{name}={value if len(value) <= LONGEST_VALUE else f'{value[:10]}...{value[-27:]}'}"
-        for name, value in settings.items()
-    )
+    """With lists as they are typed, and long values without their middle."""
+
+    def short(value: str) -> str:
+        if value.startswith("["):
+            value = value.replace('"', "").replace(", ", ",")
+        return value if len(value) <= LONGEST_VALUE else f"{value[:10]}...{value[-27:]}"
+
+    return settings_text({name: short(value) for name, value in settings.items()})
 
 
 def _spread(row: Row, metric: str, like: float) -> str:

@@ -3,11 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sommelier.comparison.across_data import by_problem
 from sommelier.comparison.notes import counted, number
 from sommelier.comparison.ranking import (
     CONTENT,
@@ -15,12 +15,14 @@ from sommelier.comparison.ranking import (
     TEST,
     VALIDATION,
     Contender,
+    by_problem,
     is_scored,
     rank,
     rules_off,
     task_of,
 )
-from sommelier.support.digests import digest, file_digest
+from sommelier.data.sources import data_digest
+from sommelier.data.tables.files import files_of
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
@@ -62,23 +64,24 @@ def find_winner(store: "Store", experiment: str | None = None) -> Winner:
 
 def data_change(run: StoredRun, store: "Store") -> str | None:
     """A sentence if the run's data files are there, but no longer hold what it read."""
-    typed = [path for name in DATA_FILES if (path := run.params.get(name, "null")) != "null"]
-    # Paths are stored as typed, most likely in this folder or in the store's.
-    folders = {Path.cwd(), *([store.address.file.parent] if store.address.file else [])}
-    found = set()
-    for paths in {tuple(folder / Path(path).expanduser() for path in typed) for folder in folders}:
-        try:
-            if paths and all(path.is_file() or path.is_dir() for path in paths):
-                digests = [file_digest(path) for path in paths]
-                found.add(digests[0] if len(digests) == 1 else digest(digests))
-        except OSError:
-            continue
-    if not found or run.tags.get(schema.DATA_HASH_TAG) in {*found, None}:
+    project = store.address.file.parent if store.address.file else Path.cwd()
+    recorded = [path for name in DATA_FILES if (path := run.params.get(name, "null")) != "null"]
+    paths = [found for path in recorded if (found := _located(Path(path), project))]
+    if not paths or len(paths) < len(recorded):
         return None
-    return (
-        f"The data changed after this run: {' or '.join(typed)} is not what it was then. "
-        "To learn from the new rows, run it again."
-    )
+    with suppress(OSError):
+        if run.tags.get(schema.DATA_HASH_TAG) not in (data_digest(paths), None):
+            return (
+                f"The data changed after this run: {' or '.join(map(str, paths))} is not what it "
+                "was then. To learn from the new rows, run it again."
+            )
+    return None
+
+
+def _located(path: Path, project: Path) -> Path | None:
+    """Where the data is now: where it was, or in the project's folder if that has moved."""
+    moved = (project / path.relative_to(folder) for folder in reversed(path.parents))
+    return next(filter(files_of, [path, *moved]), None)
 
 
 def _latest_real_runs(store: "Store") -> tuple[list[StoredRun], list[str]]:
@@ -86,13 +89,14 @@ def _latest_real_runs(store: "Store") -> tuple[list[StoredRun], list[str]]:
     demo: list[StoredRun] = []
     for name in dict.fromkeys([store.latest_experiment(), *store.experiments()]):
         runs = list(filter(is_scored, store.runs(name)))
-        if real := [run for run in runs if not _is_demo(run)]:
+        if real := [run for run in runs if run.params.get("data") != "demo"]:
             return real, ["Later runs on the demo data were passed over."] if demo else []
         demo = demo or runs
     return demo, []
 
 
 def _same_problem(store: "Store", run: StoredRun) -> list[StoredRun]:
+    """The runs on this run's data and target, in any experiment."""
     runs = {run.run_id: run}
     for tag in (schema.DATA_TAG, schema.DATA_HASH_TAG):
         if tag in run.tags:
@@ -108,20 +112,19 @@ def _replacement(best: Contender, related: Sequence[StoredRun]) -> tuple[Contend
         by_task[task_of(run)].append(run)
     rankings = [rank(runs) for runs in by_task.values()]
     rivals = [each for ranking in rankings for each in ranking.ranked[:1] + ranking.same_task]
-    rivals = [each for each in rivals if best.run not in each.runs and _learnt_something(each)]
+    rivals = [each for each in rivals if best.run not in each.runs and _beats_guessing(each)]
     clean = [each for each in rivals if not rules_off(each.run)]
-    if _learnt_something(best):
+    if _beats_guessing(best):
         # A higher score on other data, or on an easier test, is no proof against a run that works.
         rivals = clean = [each for each in clean if _conditions(each) == _conditions(best)]
     if rules_off(best.run) and clean:
-        return max(clean, key=_assured_merit), f"it ran with rules off ({rules_off(best.run)})"
+        return max(clean, key=_worst_case), f"it ran with rules off ({rules_off(best.run)})"
     if not (better := [each for each in clean or rivals if _clearly_better(each, best)]):
         return None
-    latest = [each for each in better if each.settings.get(CONTENT) == best.settings.get(CONTENT)]
-    chosen = max(latest or better, key=_assured_merit)
-    theirs, ours = _score(best), _score(chosen)
-    title = best.run.kind.ranking.title
-    return chosen, f"its {title} is {number(theirs, theirs)}, against {number(ours, theirs)}"
+    current = [each for each in better if each.settings.get(CONTENT) == best.settings.get(CONTENT)]
+    chosen = max(current or better, key=_worst_case)
+    title, score = best.run.kind.ranking.title, _score(best)
+    return chosen, f"its {title} is {number(score, score)}, against {number(_score(chosen), score)}"
 
 
 def _doubts(store: "Store", best: Contender, related: Sequence[StoredRun]) -> list[str]:
@@ -155,30 +158,26 @@ def _score(contender: Contender, end: str = "", prefix: str = "") -> float:
     return math.nan if score is None else score
 
 
-def _merits(contender: Contender) -> list[float]:
+def _interval(contender: Contender) -> list[float]:
     """The interval's worse end, the score and the better end, turned so that more is better."""
     merit = contender.run.kind.ranking.merit
     return sorted(merit(_score(contender, end)) for end in ("_low", "", "_high"))
 
 
-def _assured_merit(contender: Contender) -> float:
-    return _merits(contender)[0]
+def _worst_case(contender: Contender) -> float:
+    return _interval(contender)[0]
 
 
 def _clearly_better(one: Contender, other: Contender) -> bool:
     """By more than the noise of both scores, which need not come from the same rows."""
-    (low, score, _), (_, others, high) = _merits(one), _merits(other)
+    (low, score, _), (_, others, high) = _interval(one), _interval(other)
     return score - others > math.hypot(score - low, high - others)
 
 
-def _learnt_something(contender: Contender) -> bool:
+def _beats_guessing(contender: Contender) -> bool:
     kind = contender.run.kind
     guess = kind.ranking.merit(_score(contender, prefix=kind.baseline_prefix))
-    return not _assured_merit(contender) <= guess
-
-
-def _is_demo(run: StoredRun) -> bool:
-    return run.params.get("data") == "demo"
+    return not _worst_case(contender) <= guess  # true if no guess was logged
 
 
 def _cite(run: StoredRun) -> str:

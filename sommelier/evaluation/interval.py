@@ -87,7 +87,7 @@ def _units(
     if outcomes.groups is None and outcomes.one_label_each:
         true, predicted = np.nonzero(outcomes.confusion)
         sizes = outcomes.confusion[true, predicted]
-        counts = Outcomes.of_numbers(true, predicted, classes).counts_by(np.arange(len(true)))
+        counts = Outcomes.of_codes(true, predicted, classes).counts_by(np.arange(len(true)))
     else:
         counts = outcomes.counts_by(_merged(outcomes.groups, rows, random))
         sizes = np.ones(counts.support.shape[1])

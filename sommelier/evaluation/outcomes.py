@@ -63,9 +63,10 @@ class Outcomes:
         return cls(true, predicted, group_numbers(predictions))
 
     @classmethod
-    def of_numbers(
+    def of_codes(
         cls, true: np.ndarray, predicted: np.ndarray, classes: int, groups: np.ndarray | None = None
     ) -> "Outcomes":
+        """From each row's class as a position among the classes."""
         return cls(one_hot(true, classes), one_hot(predicted, classes), groups)
 
     @cached_property

@@ -6,7 +6,7 @@ from mlflow import MlflowClient
 import sommelier
 from sommelier.comparison.winner import data_change, find_winner
 from sommelier.tracking.store import open_store
-from tests.programs import SMALL, distinct_reviews
+from tests.programs import SMALL, distinct_reviews, write
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -91,3 +91,18 @@ def test_a_data_file_that_changed_on_disk_is_noticed_without_a_new_run(
     assert data_change(result, store)
     file.unlink()
     assert data_change(result, store) is None
+
+
+@pytest.mark.parametrize("path", ["parts", "parts/*.csv"])
+def test_a_folder_or_glob_is_checked_even_after_the_project_moved(path, workdir, monkeypatch):
+    reviews = distinct_reviews(300)
+    write("parts/a.csv", reviews[:150].to_csv())
+    write("parts/b.csv", reviews[150:].to_csv())
+    write("parts/README", "Not data.")
+    sommelier.run([f"data.path={path}", "filter=none", "model=majority"])
+    assert winner().doubts == []
+    monkeypatch.chdir(workdir.parent)
+    monkeypatch.chdir(workdir.rename(workdir.with_name("moved")))
+    assert winner().doubts == []
+    write("parts/b.csv", reviews[151:].to_csv())
+    assert "data changed" in winner().doubts[0]

@@ -58,7 +58,7 @@ def test_the_interval_covers_the_true_score(task, population):
     covered = []
     for _ in range(300):
         low, high = interval.f1_interval(
-            Outcomes.of_numbers(known.true, known.predict(), len(known.support))
+            Outcomes.of_codes(known.true, known.predict(), len(known.support))
         )
         covered.append(low <= known.f1 <= high)
     assert 0.92 <= rate(f"coverage, {task}", covered) <= 0.985
@@ -72,7 +72,7 @@ def test_the_interval_covers_only_when_groups_are_resampled(groups):
         group, true, accuracy = grouped(random, groups, 40)
         predicted = guess(random, true, accuracy)
         for covered, units in ((by_group, group), (by_row, None)):
-            low, high = interval.f1_interval(Outcomes.of_numbers(true, predicted, 2, units))
+            low, high = interval.f1_interval(Outcomes.of_codes(true, predicted, 2, units))
             covered.append(low <= 0.75 <= high)
     assert 0.92 <= rate(f"coverage, {groups} groups", by_group) <= 0.985
     assert np.mean(by_row) < 0.8
@@ -81,7 +81,7 @@ def test_the_interval_covers_only_when_groups_are_resampled(groups):
 def test_merging_many_groups_keeps_the_interval(monkeypatch):
     random = np.random.default_rng(0)
     group, true, accuracy = grouped(random, 1500, 10)
-    outcomes = Outcomes.of_numbers(true, guess(random, true, accuracy), 2, group)
+    outcomes = Outcomes.of_codes(true, guess(random, true, accuracy), 2, group)
     merged = np.ptp(interval.f1_interval(outcomes))
     monkeypatch.setattr(interval, "MOST_GROUPS", 1500)
     assert merged == pytest.approx(np.ptp(interval.f1_interval(outcomes)), rel=0.08)
@@ -89,7 +89,7 @@ def test_merging_many_groups_keeps_the_interval(monkeypatch):
 
 def test_one_group_says_nothing():
     true, group = np.arange(100) % 2, np.zeros(100, int)
-    assert interval.f1_interval(Outcomes.of_numbers(true, true, 2, group)) == (0, 1)
+    assert interval.f1_interval(Outcomes.of_codes(true, true, 2, group)) == (0, 1)
     difference = estimate(true, true, group=group) - estimate(true, 1 - true, group=group)
     assert judge(difference).p_value == 1
 
@@ -166,9 +166,7 @@ def test_values_agree_with_scipy_row_by_row(population):
     bootstrap = options | {"paired": True, "method": "percentile"}
 
     expected = stats.bootstrap((true, a), plain_f1, **bootstrap).confidence_interval
-    assert interval.f1_interval(Outcomes.of_numbers(true, a, 4)) == pytest.approx(
-        expected, abs=0.003
-    )
+    assert interval.f1_interval(Outcomes.of_codes(true, a, 4)) == pytest.approx(expected, abs=0.003)
 
     found = judge(estimate(true, a) - estimate(true, b))
     expected = stats.bootstrap(

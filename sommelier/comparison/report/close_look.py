@@ -26,7 +26,9 @@ FEW_CLASSES = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class RunDetail:
+    """One of the top runs, with its stored predictions."""
+
     row: Row
     predictions: pd.DataFrame
     classes: list[str]
@@ -66,23 +68,17 @@ class Picture:
         return int.from_bytes(self.png[16:20]) // self.zoom  # from the PNG's header
 
 
-@dataclass(frozen=True)
-class Quotes:
-    title: str
-    examples: list[list[str]]
-    """The text, the truth, and each side's prediction."""
-
-
 @dataclass(frozen=True, eq=False)
 class CloseLook:
-    top: list[Side]
+    top: list[RunDetail]
     """The best runs on the same rows; a baseline that the user chose comes second."""
     numbers: bool
     one_class_each: bool
     ordered: bool
 
     @property
-    def sides(self) -> list[Side]:
+    def sides(self) -> list[RunDetail]:
+        """The one or two runs that are set side by side."""
         return self.top[:2]
 
     @property
@@ -91,6 +87,7 @@ class CloseLook:
 
     @property
     def gaps(self) -> list[float]:
+        """Each class's F1 in the first run, less that in the second."""
         first, second = (side.outcomes.counts.f1 for side in (self.sides[0], self.sides[-1]))
         return (first - second).tolist()
 
@@ -110,7 +107,7 @@ class CloseLook:
             (n, name) for n, (name, shown) in enumerate(pairs, 1) if name.split() != shown.split()
         ]
 
-    def scatter_picture(self, side: Side) -> Picture:
+    def scatter_picture(self, side: RunDetail) -> Picture:
         true, predicted = (side.predictions[name].to_numpy() for name in ("true", "predicted"))
         both = pd.concat([each.predictions["predicted"] for each in self.sides])
         return Picture(scatter_picture(true, predicted, covering=[both.min(), both.max()]), 1)
@@ -127,15 +124,16 @@ class CloseLook:
         ]
         return charts.precision_chart(lines) if lines else None
 
-    def quotes(self) -> list[Quotes]:
+    def quotes(self) -> dict[str, list[list[str]]]:
+        """Examples by their heading: the text, the truth, and each side's prediction."""
         found = self._misses() if self.numbers else self._mistakes()
         columns = [self.top[0].predictions[name] for name in ("text", "true")]
         columns += [side.predictions["predicted"] for side in self.sides]
-        return [
-            Quotes(title, [[_text(column[row]) for column in columns] for row in rows[:EXAMPLES]])
+        return {
+            title: [[_text(column[row]) for column in columns] for row in rows[:EXAMPLES]]
             for title, rows in found.items()
             if len(rows)
-        ]
+        }
 
     def _misses(self) -> dict[str, pd.Index]:
         first = self.top[0].misses
@@ -190,7 +188,7 @@ def close_look(board: Leaderboard) -> CloseLook | None:
     if kind is not Number:
         seen = labels_in(*(f[side] for f in frames.values() for side in ("true", "predicted")))
         classes = list(dict.fromkeys([*stored.get("classes", []), *sorted(seen)]))
-    top = [Side(row, frame, classes) for row, frame in frames.items()]
+    top = [RunDetail(row, frame, classes) for row, frame in frames.items()]
     return CloseLook(top, kind is Number, kind is Classes, stored.get("ordered", False))
 
 
