@@ -17,6 +17,7 @@ from types import FrameType
 from typing import Any
 
 from sommelier.support import progress
+from sommelier.support.imports import is_installed
 from sommelier.tracking.credentials import redact
 
 # Sommelier drives these itself, so their warnings hold nothing that a user could act on.
@@ -29,11 +30,11 @@ _PLUMBING = (
 
 @contextmanager
 def owned_process() -> Iterator[None]:
-    """Show only the warnings worth reading, and let SIGTERM end a run as Ctrl-C does."""
+    """Show only the warnings and logs worth reading, and let SIGTERM end a run as Ctrl-C does."""
     # Collecting the libraries' many objects costs a fifth of the start, and most of the exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    logging.disable(logging.ERROR)
+    logging.setLogRecordFactory(_log_record)
     warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -69,6 +70,14 @@ def _exit_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
+def _log_record(*args: Any, **kwargs: Any) -> logging.LogRecord:
+    """The user's code logs as in any program. Libraries, some with own handlers, stay quiet."""
+    record = logging.LogRecord(*args, **kwargs)
+    if record.levelno < logging.CRITICAL and not _is_users(Path(record.pathname)):
+        record.levelno = logging.NOTSET - 1  # below the level of every handler
+    return record
+
+
 def _show_warning(
     message: Warning | str,
     category: type[Warning],
@@ -77,6 +86,7 @@ def _show_warning(
     *rest: Any,
     **more: Any,
 ) -> None:
+    """Once each, on one line: the user's own, an estimator's, and those about versions."""
     frame: FrameType = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
         frame = frame.f_back
@@ -94,9 +104,8 @@ def _show_warning(
         _say_once(text)
 
 
+@cache
 def _is_users(path: Path) -> bool:
-    from sommelier.config.user_code import is_installed
-
     ours = path.is_relative_to(Path(__file__).parents[1])
     return path.suffix == ".py" and not ours and not is_installed(path)
 

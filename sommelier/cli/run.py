@@ -14,9 +14,6 @@ from sommelier.cli.process import worker_process
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import Job, plan
 from sommelier.errors import SommelierError
-from sommelier.runs.launchers.hydra_launcher import HydraLauncher
-from sommelier.runs.launchers.in_turn import InTurn
-from sommelier.runs.launchers.processes import stop_children
 from sommelier.tracking.credentials import redact
 
 
@@ -45,12 +42,15 @@ def main(argv: list[str]) -> int:
         return 0
     _check_can_be_honoured(jobs)
 
-    # What follows is imported late: it brings scikit-learn and MLflow.
+    # What follows is imported late: it brings pandas, scikit-learn and MLflow.
     launch = jobs[0].launch
     if len(jobs) == 1 and not launch and not arguments.multirun:
         from sommelier.cli.single import run_single
 
         return run_single(jobs[0])
+    from sommelier.runs.launchers.hydra_launcher import HydraLauncher
+    from sommelier.runs.launchers.processes import InTurn, stop_children
+
     setup = partial(worker_process, os.getpid(), not launch)
     try:
         launcher = HydraLauncher(catalogue, launch, setup) if launch else InTurn(setup)

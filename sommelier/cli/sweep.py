@@ -7,9 +7,11 @@ from sommelier.cli import leaderboard
 from sommelier.cli.single import show_source
 from sommelier.cli.terminal import Terminal
 from sommelier.comparison.leaderboard import build
+from sommelier.comparison.ranking import shapes_task
 from sommelier.config.planning import Job
 from sommelier.errors import SommelierError
-from sommelier.runs.launchers.processes import Launcher, stop_children
+from sommelier.runs.launchers.hydra_launcher import HydraLauncher
+from sommelier.runs.launchers.processes import InTurn, stop_children
 from sommelier.runs.outcome import Outcome
 from sommelier.runs.sweep import Sweep
 from sommelier.support import progress
@@ -17,7 +19,7 @@ from sommelier.tracking import schema
 from sommelier.tracking.store import Store, open_store
 
 
-def run_sweep(jobs: Sequence[Job], launcher: Launcher) -> int:
+def run_sweep(jobs: Sequence[Job], launcher: InTurn | HydraLauncher) -> int:
     terminal = Terminal()
     with progress.listening(terminal):
         sweep = Sweep(jobs)
@@ -85,8 +87,8 @@ def _show_leaderboards(terminal: Terminal, store: Store, outcomes: Sequence[Outc
     stored = [(each.job, each.result) for each in outcomes if each.result and not each.error]
     names = list(dict.fromkeys(result.experiment for _, result in stored))
     swept = {key for job, _ in stored for key in job.swept}
-    other_tasks = ("data", "filter", "target", "rules")
-    across_splits = "split.seed" in swept and not any(key.startswith(other_tasks) for key in swept)
+    several_tasks = "data.path" in swept or any(map(shapes_task, swept))
+    across_splits = "split.seed" in swept and not several_tasks
     for together in [names] if across_splits else [[name] for name in names]:
         runs = [run for name in together for run in store.runs(name)]
         terminal.say()

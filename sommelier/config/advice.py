@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, packaged_target
+from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, Choices, packaged_target
 from sommelier.config.settings import Override, Settings, apply, leaves, searchable_blocks, select
 from sommelier.errors import suggestion
 
 
-def owners(key: str, catalogue: Catalogue) -> list[str]:
+def options_with(key: str, catalogue: Catalogue) -> list[str]:
     """The options that have this setting, the default first."""
     group, *path = key.split(".")
     if group not in GROUPS:
@@ -19,12 +19,12 @@ def owners(key: str, catalogue: Catalogue) -> list[str]:
         f"{group}={option}"
         for option in options
         if group != "features" or [option] == path[:1]
-        if apply(Override(key, None), catalogue.compose({group: [option]})[1])
+        if apply(Override(key, None), catalogue.settings_of(group, option))
     ]
 
 
 def unknown_setting(
-    key: str, jobs: Sequence[tuple[dict[str, list[str]], Settings]], catalogue: Catalogue
+    key: str, jobs: Sequence[tuple[Choices, Settings]], catalogue: Catalogue
 ) -> str:
     """The cause and the cure, given each job's choices and settings."""
     blocks = {k: v for _, settings in jobs for k, v in searchable_blocks(settings).items()}
@@ -41,7 +41,7 @@ def unknown_setting(
     parent = parent.removesuffix(".search") if searched else parent
     can_add = any(_may_take_more(parent, *job, catalogue) for job in jobs)
     add = f" If the chosen class takes {last}, write +{key}=..." if can_add else ""
-    if others := owners(key, catalogue):
+    if others := options_with(key, catalogue):
         chosen = {f"{g}={o}" for choices, _ in jobs for g in choices for o in choices[g]}
         if chosen.intersection(others):
             return f"The preset lists all settings of {parent}, without {last}. Write +{key}=..."
@@ -61,13 +61,11 @@ def unknown_setting(
     else:
         cure = f"The top level has: {', '.join(sorted({*jobs[0][1], PRESETS}))}."
     if parent == "data":  # a setting of data=file selects it
-        known |= {f"data.{name}" for name in catalogue.compose({"data": ["file"]})[1]["data"]}
+        known |= {f"data.{name}" for name in catalogue.settings_of("data", "file")["data"]}
     return f'There is no setting "{key}".{suggestion(key, {*known, *GROUPS, PRESETS})} {cure}'
 
 
-def _may_take_more(
-    block: str, choices: dict[str, list[str]], settings: Settings, catalogue: Catalogue
-) -> bool:
+def _may_take_more(block: str, choices: Choices, settings: Settings, catalogue: Catalogue) -> bool:
     """A packaged file lists all settings of a Sommelier class. Other files may leave some out."""
     group, _, extractor = block.partition(".")
     if group not in ("text", "features", "model") or not select(settings, f"{block}._target_"):

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from sommelier.config.catalogue import Catalogue, packaged_target
 from sommelier.config.choosing import FEATURES_KEY
-from sommelier.config.estimators import component, extractor
+from sommelier.config.estimators import component
 from sommelier.config.planning import Job
 from sommelier.config.run_config import General, RunConfig
 from sommelier.config.settings import Settings, searchable_blocks
@@ -21,20 +21,24 @@ Built = TypeVar("Built")
 
 
 def build(job: Job) -> RunConfig:
+    """Makes every check that needs no rows."""
     settings = dict(job.settings)
-    steps = [_option(g, settings.pop(g, None)) for g in ("data", "filter", "target", "split")]
+    source, row_filter, target, split = (
+        _option(group, settings.pop(group, None)) for group in ("data", "filter", "target", "split")
+    )
     text, blocks, model, tune = (settings.pop(g) for g in ("text", "features", "model", "tune"))
     general = _validated("", General, settings)
-    features = {name: extractor(name, block, general.seed) for name, block in blocks.items()}
-    readers = [e for each in features.values() if getattr(e := each.estimator, "takes_columns", 0)]
+    features = {name: component(f"features.{name}", blocks[name], general.seed) for name in blocks}
+    extractors = [each.estimator for each in features.values()]
+    readers = [each for each in extractors if getattr(each, "takes_columns", False)]
     columns = tuple(dict.fromkeys(name for reader in readers for name in reader.names))
     config = RunConfig(
         job=job,
         general=general,
-        recipe=Recipe(steps[0], steps[1], steps[2], steps[3], general.rules, columns),
-        text=component("text", text, general.seed, "transform"),
+        recipe=Recipe(source, row_filter, target, split, general.rules, columns),
+        text=component("text", text, general.seed),
         features=features,
-        model=component("model", model, general.seed, "predict"),
+        model=component("model", model, general.seed),
         search=_option("tune", {**tune, "space": _space(job.settings)}) if tune else None,
     )
     _check_split(config.recipe)
@@ -43,10 +47,10 @@ def build(job: Job) -> RunConfig:
     return config
 
 
-def target_of(option: str, settings: Settings, catalogue: Catalogue | None = None) -> Target:
+def target_of(option: str, settings: Settings) -> Target:
     """A target from its option's name and the settings that a run stored for it."""
     make = settings.get("_target_") or packaged_target("target", option)
-    make = make or (catalogue or Catalogue()).compose({"target": [option]})[1]["target"]["_target_"]
+    make = make or Catalogue().settings_of("target", option)["target"]["_target_"]
     target: Target = _option("target", settings | {"_target_": make})
     return target
 
@@ -62,6 +66,7 @@ def _space(settings: Settings) -> Settings:
 
 
 def _option(group: str, settings: Settings | None) -> Any:
+    """The object that a group's settings describe, for the groups that are not estimators."""
     arguments = dict(settings or {})
     try:
         make = get_object(arguments.pop("_target_"))
@@ -117,6 +122,11 @@ def _check_model(config: RunConfig) -> None:
 def _check_search(config: RunConfig) -> None:
     if not config.search:
         return
+    if hasattr(config.model.estimator, "learner"):
+        raise SommelierError(
+            f"model={config.job.choice('model')} searches by itself. Leave tune out, or tune one "
+            "model, such as model=linear_svm."
+        )
     space = config.search.space
     of_model = {key: values for key, values in space.items() if not key.startswith("features.")}
     if of_model or not space:

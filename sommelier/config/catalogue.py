@@ -1,7 +1,7 @@
 """The config groups and presets on offer: the user's own first, then the packaged ones."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from sommelier.saving.format1 import current_name
 GROUPS = ("data", "filter", "target", "split", "text", "features", "model", "tune")
 PRESETS = "experiments"
 
-Choices = Mapping[str, Sequence[str]]
+Choices = dict[str, list[str]]
 """The options chosen in each group. Only `features` may have several."""
 
 _PACKAGE = Path(__file__).parents[1]
@@ -53,6 +53,7 @@ class Catalogue:
             )
 
     def options(self, group: str) -> dict[str, Path]:
+        """Each option's file, by its name."""
         folders = [folder / group for folder in self._folders]
         if group == PRESETS:
             folders = [*folders[:-1], Path(PRESETS), PACKAGED / PRESETS]
@@ -77,6 +78,10 @@ class Catalogue:
         if key not in self._composed:
             self._composed[key] = self._load(choices)
         return copy.deepcopy(self._composed[key])
+
+    def settings_of(self, group: str, option: str) -> Settings:
+        """The settings of a job that chooses only this option."""
+        return self.compose({group: [option]})[1]
 
     def _override(self, group: str, options: Sequence[str]) -> str:
         if not options or (len(options) > 1 and group != "features"):
@@ -123,11 +128,12 @@ def read_yaml(path: Path) -> Settings:
 
 
 def as_options(value: Any) -> list[str]:
+    """The names in a list, or in a text such as "bow+lda"."""
     names = value if isinstance(value, list) else str(value).split("+")
     return list(dict.fromkeys(map(str, names)))
 
 
-def listed_choices(content: Settings) -> dict[str, list[str]]:
+def listed_choices(content: Settings) -> Choices:
     """The options that a file chooses in its `defaults` list, by group."""
     entries = [entry for entry in content.get("defaults") or () if isinstance(entry, dict)]
     return {

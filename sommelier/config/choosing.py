@@ -1,9 +1,8 @@
 """Which option of each group a job takes: those that were named, and those that settings imply."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from sommelier.config.catalogue import GROUPS, Catalogue, as_options
+from sommelier.config.catalogue import GROUPS, Catalogue, Choices, as_options
 from sommelier.config.presets import Preset
 from sommelier.config.settings import Override, Settings
 from sommelier.errors import SommelierError
@@ -14,57 +13,55 @@ UNNAMED = ["auto"]
 """As the choice of features: leave them to the model, or else take the default."""
 
 
-@dataclass(frozen=True)
-class Chosen:
-    choices: dict[str, list[str]]
-    settings: Settings
-    """As the options' files have them."""
-    features_named: bool
-
-
-def choose(preset: Preset, overrides: Sequence[Override], catalogue: Catalogue) -> Chosen:
+def choose(
+    preset: Preset, overrides: Sequence[Override], catalogue: Catalogue
+) -> tuple[Choices, Settings]:
+    """Each group's options, and the settings that their files give."""
     typed = [override for override in overrides if override.key in GROUPS]
-    keys = [override.key for override in [*preset.settings, *overrides] if override not in typed]
-    named = dict(preset.choices)
-    if catalogue.root_is_own:
-        named.setdefault("features", catalogue.defaults["features"])
     edits = [o for o in typed if o.key == "features" and (o.adds or o.removes)]
-    named |= _named([override for override in typed if override not in edits], catalogue)
+    keys = [override.key for override in [*preset.settings, *overrides] if override not in typed]
+    named = {"features": catalogue.defaults["features"]} if catalogue.root_is_own else {}
+    named |= preset.choices | _named([o for o in typed if o not in edits], catalogue)
     if named.get("features") == UNNAMED and UNNAMED[0] not in catalogue.options("features"):
         del named["features"]
-
-    if "data" not in named and (lacking := _lacking("data", keys, catalogue.compose(named)[1])):
-        as_file = named | {"data": ["file"]}
-        if _lacking("data", keys, catalogue.compose(as_file)[1]) != lacking:
-            named = as_file
-    choices, settings = catalogue.compose(named)
-    # A search, or a setting that model=auto lacks, is meant for the model of config.yaml.
-    auto_by_default = "model" not in named and _own_features(settings) == "auto"
-    if auto_by_default and (
-        catalogue.root_is_own or settings["tune"] or _lacking("model", keys, settings)
-    ):
+    if "data" not in named and _means_file(named, keys, catalogue):
+        named["data"] = ["file"]
+    if "model" not in named and _means_usual_model(named, keys, catalogue):
         named["model"] = catalogue.defaults["model"]
-        choices, settings = catalogue.compose(named)
 
-    own_features = _own_features(settings)
-    mentioned = {key.split(".")[1] for key in keys if key.startswith("features.")}
-    features = list(choices["features"])
-    if own_features == "auto" and "features" not in named and mentioned.isdisjoint(features):
+    choices, settings = catalogue.compose(named)
+    features, needs = choices["features"], _features_needed(settings)
+    has_settings = any(key.split(".")[:2] == ["features", n] for key in keys for n in features)
+    if needs == "auto" and "features" not in named and not has_settings:
         features = []
     if edits:
         features = _edited(features, edits)
         choices, settings = catalogue.compose(named | {"features": features})
-    if own_features:
+    if needs:
         del settings["model"][FEATURES_KEY]
-    features_named = bool(edits or "features" in named or not mentioned.isdisjoint(features))
-    if own_features == "none" or not features:
-        features, settings["features"] = [str(own_features)], {}
-    chosen = {group: list(choices[group]) for group in GROUPS} | {"features": features}
-    return Chosen(chosen, settings, features_named)
+        if needs == "none" or not features:
+            choices["features"], settings["features"] = [needs], {}
+    return choices, settings
 
 
-def _named(overrides: Sequence[Override], catalogue: Catalogue) -> dict[str, list[str]]:
-    named: dict[str, list[str]] = {}
+def _means_file(named: Choices, keys: Sequence[str], catalogue: Catalogue) -> bool:
+    """Whether a setting is given that only data=file has, such as data.label."""
+    lacking = _lacking("data", keys, catalogue.compose(named)[1])
+    return bool(lacking) and not lacking.isdisjoint(catalogue.settings_of("data", "file")["data"])
+
+
+def _means_usual_model(named: Choices, keys: Sequence[str], catalogue: Catalogue) -> bool:
+    """Whether config.yaml's model stays, although the data's option would switch to model=auto.
+
+    It does for a search, for a setting that model=auto lacks, and in the user's own config.yaml.
+    """
+    settings = catalogue.compose(named)[1]
+    reason = catalogue.root_is_own or settings["tune"] or _lacking("model", keys, settings)
+    return _features_needed(settings) == "auto" and bool(reason)
+
+
+def _named(overrides: Sequence[Override], catalogue: Catalogue) -> Choices:
+    named: Choices = {}
     for override in overrides:
         if override.removes or override.key in named:
             options = ", ".join(catalogue.options(override.key))
@@ -90,7 +87,7 @@ def _edited(features: list[str], edits: Sequence[Override]) -> list[str]:
     return features
 
 
-def _own_features(settings: Settings) -> str | None:
+def _features_needed(settings: Settings) -> str | None:
     value = (settings.get("model") or {}).get(FEATURES_KEY)
     if value not in (None, "auto", "none"):
         raise SommelierError(
@@ -101,6 +98,5 @@ def _own_features(settings: Settings) -> str | None:
 
 def _lacking(group: str, keys: Sequence[str], settings: Settings) -> set[str]:
     """Those of the keys that are in this group, and that its chosen option does not have."""
-    parts = (key.split(".") for key in keys)
-    wanted = {"".join(rest[:1]) for first, *rest in parts if first == group}
+    wanted = {key.split(".")[1] for key in keys if key.startswith(f"{group}.")}
     return wanted - set(settings.get(group) or ())

@@ -17,12 +17,8 @@ from sommelier.support.digests import digest
 from sommelier.support.watched_files import WatchedFiles
 
 
-def extractor(name: str, settings: Any, seed: int) -> Component:
-    return component(f"features.{name}", settings, seed, "transform")
-
-
-def component(key: str, settings: Any, seed: int, method: str) -> Component:
-    """The estimator that the block at `key` describes, which must have `fit` and `method`."""
+def component(key: str, settings: Any, seed: int) -> Component:
+    """The estimator described by the block at `key`, such as "model" or "features.lda"."""
     if not isinstance(settings, dict) or "_target_" not in settings:
         raise SommelierError(f"{key} names no class. Give its YAML file a _target_.")
     settings = {k: v for k, v in settings.items() if not (k == "search" and isinstance(v, dict))}
@@ -36,6 +32,7 @@ def component(key: str, settings: Any, seed: int, method: str) -> Component:
             f"{key} cannot be made from {settings['_target_']}: {type(error).__name__}: {error}. "
             "Check its _target_ and its settings."
         ) from None
+    method = "predict" if key == "model" else "transform"
     # A model with learner(), such as model=auto, only holds the settings of what does the fitting.
     needed = ("get_params",) if hasattr(estimator, "learner") else ("fit", method, "get_params")
     if lacking := [name for name in needed if not hasattr(estimator, name)]:
@@ -69,33 +66,29 @@ def _adapt(key: str, estimator: Any, seed: int) -> None:
         estimator.check()
 
 
-def _targets(value: Any) -> Iterator[str]:
-    """The classes and functions that settings name, at any depth."""
-    if isinstance(value, dict) and "_target_" in value:
-        yield value["_target_"]
-        if value["_target_"].startswith("hydra.utils.get_"):
-            yield value["path"]
-    for inner in (
-        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    ):
-        yield from _targets(inner)
+def _values(settings: Settings) -> Iterator[tuple[Settings, str, Any]]:
+    """Each plain value at any depth, with the mapping and the key that hold it."""
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            yield from _values(value)
+        elif isinstance(value, list):
+            for inner in value:
+                yield from _values({name: inner})
+        else:
+            yield settings, str(name), value
 
 
-def _values(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _values(inner, str(key))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _values(inner, name)
-    else:
-        yield name, value
+def _targets(settings: Settings) -> Iterator[str]:
+    """The classes and functions that settings name."""
+    for block, name, value in _values(settings):
+        if name == "_target_":
+            yield block["path"] if value.startswith("hydra.utils.get_") else value
 
 
 def _files(settings: Settings) -> Iterator[Path]:
     """The files and folders that settings name, whose content the result depends on."""
     packaged = settings["_target_"].startswith("sommelier.")
-    for name, value in _values(settings):
+    for _, name, value in _values(settings):
         if not isinstance(value, str) or name == "_target_":
             continue
         path = os.path.expanduser(value)  # noqa: PTH111 - pathlib raises on what is no path

@@ -9,6 +9,7 @@ from sommelier.config.overrides import parse
 from sommelier.config.settings import Settings, leaves
 from sommelier.errors import SommelierError
 
+# Values that ask for what Sommelier does anyway.
 _ALREADY_SO: dict[str, list[Any]] = {
     "hydra/sweeper": ["basic"],
     "hydra/hydra_logging": ["none", "disabled"],
@@ -26,6 +27,14 @@ _CURES = {
     ("hydra.job.name",): "Use name for the run, or hydra.launcher.name for Slurm's job.",
     ("hydra",): "Sommelier takes hydra/launcher, hydra.launcher, hydra.mode, hydra.sweeper.params.",
 }
+
+
+@dataclass(frozen=True)
+class Launch:
+    """The Hydra launcher that is to run a job."""
+
+    name: str
+    settings: Settings
 
 
 @dataclass
@@ -83,21 +92,12 @@ class HydraSettings:
             self.multirun or later.multirun,
         )
 
-
-@dataclass(frozen=True)
-class Launch:
-    """The Hydra launcher that is to run a job."""
-
-    name: str
-    settings: Settings
-
-    @classmethod
-    def chosen_in(cls, hydra: HydraSettings) -> "Launch | None":
-        if hydra.launcher and hydra.launcher != "basic":
-            return cls(hydra.launcher, hydra.launcher_settings)
-        if hydra.launcher_settings:
+    def launch(self) -> Launch | None:
+        if self.launcher and self.launcher != "basic":
+            return Launch(self.launcher, self.launcher_settings)
+        if self.launcher_settings:
             raise SommelierError(
-                f"hydra.launcher.{min(hydra.launcher_settings)} is set, but no launcher is chosen. "
+                f"hydra.launcher.{min(self.launcher_settings)} is set, but no launcher is chosen. "
                 "Add hydra/launcher=joblib or hydra/launcher=submitit_slurm."
             )
         return None

@@ -12,8 +12,7 @@ from hydra.core.override_parser.types import Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
 from sommelier.config.hydra_internals import swept_values
-from sommelier.config.interpolation import literal
-from sommelier.config.settings import Override
+from sommelier.config.settings import Override, literal
 from sommelier.errors import SommelierError
 
 MAX_JOBS = 10_000

@@ -15,14 +15,22 @@ from math import prod
 from pathlib import Path
 from typing import Any
 
-from sommelier.config.advice import owners, unknown_setting
-from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue
+from sommelier.config.advice import options_with, unknown_setting
+from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, Choices, as_options
 from sommelier.config.choosing import UNNAMED, choose
 from sommelier.config.hydra_settings import HydraSettings, Launch
-from sommelier.config.interpolation import literal, resolved
 from sommelier.config.overrides import MAX_JOBS, parse
 from sommelier.config.presets import Preset, load_preset
-from sommelier.config.settings import Override, Settings, apply, leaves, searchable_blocks, select
+from sommelier.config.settings import (
+    Override,
+    Settings,
+    apply,
+    leaves,
+    literal,
+    resolved,
+    searchable_blocks,
+    select,
+)
 from sommelier.errors import SommelierError, suggestion
 
 Axes = dict[str, list[Override]]
@@ -37,16 +45,14 @@ _LONGEST_VALUE = 32
 class Job:
     """One run as plain values, which any launcher can send to any machine."""
 
-    choices: dict[str, list[str]]
+    choices: Choices
     """Where the model needs no features or picks its own, they are "none" or "auto"."""
     settings: Settings
     preset: str
-    swept: dict[str, Any]
-    """The settings in which it differs from the other jobs of its sweep."""
     changed: dict[str, Any]
     """The typed settings that are swept, or that differ from the defaults."""
-    features_named: bool
-    """Whether the user, a preset or the user's config.yaml chose the features."""
+    swept: set[str]
+    """The keys of those that are swept."""
     launch: Launch | None = None
 
     def choice(self, group: str) -> str:
@@ -62,7 +68,7 @@ class Job:
         keys = [
             key
             for key in self.changed
-            if key in self.swept or key == "data.text" or key.split(".")[0] not in _NOT_IN_NAMES
+            if key in self.swept or key.split(".")[0] not in _NOT_IN_NAMES
         ]
         short = [self._short(key) for key in keys]
         for key, shown in zip(keys, short, strict=True):
@@ -79,7 +85,10 @@ class Job:
 def plan(
     arguments: Sequence[str], catalogue: Catalogue, multirun: bool, can_launch: bool = False
 ) -> list[Job]:
-    """Only the command line `can_launch`: a Hydra launcher changes the process that starts it."""
+    """The distinct jobs of a command.
+
+    Only the command line `can_launch`: a Hydra launcher changes the process that starts it.
+    """
     for_hydra = [each for each in arguments if each.lstrip("+~").startswith(("hydra.", "hydra/"))]
     typed_hydra = HydraSettings.of_command(for_hydra)
     typed = _axes([each for each in arguments if each not in for_hydra], catalogue)
@@ -99,7 +108,7 @@ def plan(
                 f"a list, or in quotes for one text: \"{several[0]}='a,b'\"."
             )
         axes = _axes([f"{key}={text}" for key, text in hydra.sweep.items()], catalogue) | typed
-        sweeps.append((preset, axes, Launch.chosen_in(hydra)))
+        sweeps.append((preset, axes, hydra.launch()))
     count = sum(prod(map(len, axes.values())) for _, axes, _ in sweeps)
     if count > MAX_JOBS:
         raise SommelierError(f"A sweep holds at most {MAX_JOBS:,} jobs. Split this one.")
@@ -107,11 +116,11 @@ def plan(
     distinct: dict[str, Job] = {}
     unused = {axis[0].key for axis in typed.values()} - set(GROUPS)
     for preset, axes, launch in sweeps:
-        varied = {axis[0].key for axis in axes.values() if len(axis) > 1}
+        swept = {axis[0].key for axis in axes.values() if len(axis) > 1}
         for overrides in product(*axes.values()):
-            job, applied = _job(preset, overrides, varied, catalogue)
-            if count == 1:
-                _check_features_used(job, preset, overrides)
+            job, applied = _job(preset, overrides, swept, catalogue)
+            if count == 1 and job.choice("features") == "none":
+                _check_no_features(job, preset, overrides)
             unused -= applied
             key = json.dumps(job.settings, sort_keys=True, default=str)
             distinct.setdefault(key, replace(job, launch=launch))
@@ -119,8 +128,12 @@ def plan(
     if unused:
         planned = [(job.choices, job.settings) for job in jobs]
         raise SommelierError(unknown_setting(min(unused), planned, catalogue))
-    if not can_launch and (typed_hydra.launcher or len(jobs) > 1):
-        _check_no_launcher(jobs)
+    launch = next((job.launch for job in jobs if job.launch), None)
+    if launch and not can_launch and (typed_hydra.launcher or len(jobs) > 1):
+        raise SommelierError(
+            f"hydra/launcher={launch.name} works only on the command line. Use the sommelier "
+            "command, or add hydra/launcher=basic to run the jobs in this process."
+        )
     now = datetime.now()
     return [_resolved(job, number, now) for number, job in enumerate(jobs)]
 
@@ -140,49 +153,47 @@ def _axes(arguments: Iterable[str], catalogue: Catalogue) -> Axes:
 
 
 def _job(
-    preset: Preset, overrides: Sequence[Override], varied: set[str], catalogue: Catalogue
+    preset: Preset, overrides: Sequence[Override], swept: set[str], catalogue: Catalogue
 ) -> tuple[Job, set[str]]:
     """One combination of the typed values, and the keys among them that it has."""
-    chosen = choose(preset, overrides, catalogue)
-    choices, settings = chosen.choices, chosen.settings
-    _offer_searches(settings)
+    choices, settings = choose(preset, overrides, catalogue)
+    _match_searches_to_tune(settings)
     for setting in copy.deepcopy(preset.settings):
         group = setting.key.partition(".")[0]
         owner = preset.choices.get(group) if group != "features" else None
         if owner not in (None, choices.get(group)) or apply(setting, settings):
             continue
-        if not owners(setting.key, catalogue) and not setting.key.endswith(".search"):
+        if not options_with(setting.key, catalogue) and not setting.key.endswith(".search"):
             raise SommelierError(
                 f'The preset {preset.name} sets "{setting.key}", which no option has.'
                 f"{suggestion(setting.key, dict(leaves(settings)))}"
             )
-    _offer_searches(settings)
+    _match_searches_to_tune(settings)
 
     applied, changed = set(), {}
     for override in copy.deepcopy(overrides):
         key = override.key
         if key in GROUPS:
             before = preset.choices.get(key, catalogue.defaults[key])
-            if key not in ("features", "model") and (key in varied or choices[key] != before):
+            if key not in ("features", "model") and (key in swept or choices[key] != before):
                 changed[key] = choices[key][0]
             continue
         default = copy.deepcopy(select(settings, key))
         if apply(override, settings):
             applied.add(key)
-            if key in varied or select(settings, key) != default:
+            if key in swept or select(settings, key) != default:
                 changed[key] = select(settings, key)
-    _offer_searches(settings)
+    _match_searches_to_tune(settings)
     for prefix, block in searchable_blocks(settings).items():
         for name in list(block.get("search", ())):  # a value that the user typed is not searched
             asked = {f"{prefix}.search", f"{prefix}.search.{name}"} & applied
             if f"{prefix}.{name}" in applied and not asked:
                 del block["search"][name]
 
-    swept = {key: value for key, value in changed.items() if key in varied}
-    return Job(choices, settings, preset.name, swept, changed, chosen.features_named), applied
+    return Job(choices, settings, preset.name, changed, changed.keys() & swept), applied
 
 
-def _offer_searches(settings: Settings) -> None:
+def _match_searches_to_tune(settings: Settings) -> None:
     """The model and each extractor have a search space if there is a search, and only then."""
     for block in searchable_blocks(settings).values():
         if settings.get("tune"):
@@ -191,26 +202,20 @@ def _offer_searches(settings: Settings) -> None:
             block.pop("search", None)
 
 
-def _check_features_used(job: Job, preset: Preset, overrides: Sequence[Override]) -> None:
-    typed = {override.key for override in overrides}
+def _check_no_features(job: Job, preset: Preset, overrides: Sequence[Override]) -> None:
+    """Refuse features for a model that reads the texts itself."""
+    typed = {o.key: as_options(o.value) for o in overrides if o.key in GROUPS}
     # A typed model sets the preset's features aside, as it does the preset's model.
-    in_preset = preset.choices.get("features", UNNAMED) != UNNAMED and "model" not in typed
-    if job.features_named and not job.settings["features"] and ("features" in typed or in_preset):
+    named = typed if "model" in typed else preset.choices | typed
+    if named.get("features", UNNAMED) != UNNAMED:
         raise SommelierError(
             f"model={job.choice('model')} reads the texts itself and uses no features. "
             "Leave features out, or choose another model."
         )
 
 
-def _check_no_launcher(jobs: Sequence[Job]) -> None:
-    if launch := next((job.launch for job in jobs if job.launch), None):
-        raise SommelierError(
-            f"hydra/launcher={launch.name} works only on the command line. Use the sommelier "
-            "command, or add hydra/launcher=basic to run the jobs in this process."
-        )
-
-
 def _resolved(job: Job, number: int, now: datetime) -> Job:
+    """The job with its `${...}` filled in, and with the experiment that the environment names."""
     described = ",".join(f"{key}={_brief(key, value)}" for key, value in job.changed.items())
     choices = {group: job.choice(group) for group in GROUPS} | {PRESETS: job.preset}
     hydra = {

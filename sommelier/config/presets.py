@@ -8,6 +8,7 @@ from sommelier.config.catalogue import (
     GROUPS,
     PRESETS,
     Catalogue,
+    Choices,
     as_options,
     listed_choices,
     read_yaml,
@@ -21,7 +22,7 @@ from sommelier.saving.format1 import current_name
 @dataclass
 class Preset:
     name: str = ""
-    choices: dict[str, list[str]] = field(default_factory=dict)
+    choices: Choices = field(default_factory=dict)
     settings: list[Override] = field(default_factory=list)
     hydra: HydraSettings = field(default_factory=HydraSettings)
 

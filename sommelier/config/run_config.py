@@ -32,6 +32,8 @@ class Tracking(Options):
 
 
 class General(Options):
+    """The top-level settings."""
+
     seed: int = Field(ge=0, lt=2**32)
     rerun: bool
     name: str | None
@@ -54,7 +56,7 @@ class RunConfig:
     def extractor(self, name: str, changes: Settings) -> Component:
         """One of the features with some settings changed, as a search tries it."""
         settings = self.job.settings["features"][name] | changes
-        return estimators.extractor(name, settings, self.general.seed)
+        return estimators.component(f"features.{name}", settings, self.general.seed)
 
     @cached_property
     def data_files(self) -> WatchedFiles:
@@ -72,12 +74,14 @@ class RunConfig:
 
     @cached_property
     def source_digest(self) -> str:
+        """Equal where the same content is read in the same way, wherever the files lie."""
         source = self.recipe.source
         reading = source.model_dump(exclude={"path", "test_path", "validation_path"})
         return digest([source.option, list(source.files), self.data_digest, reading])
 
     @cached_property
     def recipe_digest(self) -> str:
+        """Equal where the same rows are prepared."""
         steps = [self.job.settings[key] for key in ("filter", "target", "split", "rules")]
         return digest([self.source_digest, steps, self.recipe.columns])
 
@@ -95,6 +99,7 @@ class RunConfig:
         return {g: self.job.choice(g) for g in GROUPS} | {"data": self.recipe.source.option}
 
     def params(self) -> dict[str, str]:
+        """The run's MLflow parameters."""
         shown = {
             key: param_text(value)
             for key, value in leaves(self._recorded())

@@ -1,8 +1,15 @@
-"""Nested settings, and changing them by dotted key."""
+"""Nested settings: reading and changing them by dotted key, and filling in `${...}`."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
+
+from omegaconf import OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from sommelier.errors import SommelierError
 
 Settings = dict[str, Any]
 
@@ -12,6 +19,8 @@ OPEN_MAPPINGS = {"filter.at_least", "filter.at_most", "filter.drop", "filter.kee
 
 @dataclass(frozen=True)
 class Override:
+    """`key=value`, from a command or a preset. `+key=value` adds, and `~key` removes."""
+
     key: str
     value: Any
     adds: bool = False
@@ -62,6 +71,7 @@ def _combined(present: Any, new: Any) -> Any:
 
 
 def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each setting's dotted key and value."""
     for key, value in settings.items():
         if isinstance(value, dict) and value:
             yield from leaves(value, f"{prefix}{key}.")
@@ -95,3 +105,37 @@ def map_texts(value: Any, change: Callable[[str], str], only: str | None = None)
     if isinstance(value, list):
         return [map_texts(inner, change, only) for inner in value]
     return change(value) if isinstance(value, str) and only is None else value
+
+
+def literal(text: str) -> str:
+    """Text that OmegaConf will not read as an interpolation."""
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+
+
+def resolved(settings: Settings, now: datetime, hydra: Settings) -> Settings:
+    """The settings with every `${...}` filled in. `hydra` is what `${hydra:...}` reads.
+
+    Hydra registers `now` and `hydra` as resolvers for the whole process, which may be the
+    caller's. Here they are rewritten instead.
+    """
+    if not re.search(r"\$\{|\?\?\?", repr(settings)):
+        return settings
+
+    def rewritten(text: str) -> str:
+        text = re.sub(r"(?<!\\)\$\{now:([^}]*)\}", lambda m: now.strftime(m[1].strip("'\"")), text)
+        return re.sub(r"(?<!\\)\$\{hydra:", "${hydra.", text)
+
+    try:
+        config = OmegaConf.create(map_texts(settings, rewritten) | {"hydra": hydra})
+        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    except MissingMandatoryValue as error:
+        raise SommelierError(f"{error.full_key} has no value. Set it.") from None
+    except OmegaConfBaseException as error:
+        cause = str(error).splitlines()[0]
+        names = ", ".join(key for key, _ in leaves(hydra) if ".choices." not in key)
+        offer = f" ${{hydra:...}} has {names} and runtime.choices.GROUP." * ("'hydra." in cause)
+        raise SommelierError(
+            f"{error.full_key} cannot be filled in: {cause}.{offer} "
+            "Correct it, or write \\${ for plain text."
+        ) from None
+    return {key: values[key] for key in settings}

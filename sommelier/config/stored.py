@@ -11,12 +11,10 @@ from pathlib import Path
 from omegaconf import OmegaConf
 
 from sommelier.config.catalogue import GROUPS, PACKAGED, Choices, listed_choices, packaged_target
-from sommelier.config.interpolation import literal
-from sommelier.config.settings import Settings, map_texts
+from sommelier.config.settings import Settings, literal, map_texts
 from sommelier.errors import SommelierError
 from sommelier.saving.format1 import configs as format1
-
-FORMAT = 2
+from sommelier.tracking.schema import FORMAT_VERSION
 
 
 def to_yaml(choices: Choices, settings: Settings) -> str:
@@ -25,7 +23,7 @@ def to_yaml(choices: Choices, settings: Settings) -> str:
         if block.get("_target_") == target:
             del block["_target_"]
     defaults = [{f"override /{group}": "+".join(options)} for group, options in choices.items()]
-    content = {"format": FORMAT, "defaults": defaults, **settings}
+    content = {"format": FORMAT_VERSION, "defaults": defaults, **settings}
     content = map_texts(map_texts(content, _as_option, only="_target_"), literal)
     heading = "# Repeat this run with: sommelier experiments=config.yaml\n"
     return heading + OmegaConf.to_yaml(content)
@@ -40,7 +38,7 @@ def as_preset(content: Settings, path: Path) -> Settings:
         return format1.upgraded(content)
     if "format" not in content:
         return content
-    if content.pop("format") != FORMAT:
+    if content.pop("format") != FORMAT_VERSION:
         raise SommelierError(f"{path} was stored by a later Sommelier. Upgrade to repeat its run.")
     content = map_texts(content, _as_class, only="_target_")
     for block, target in _blocks(listed_choices(content), content):
@@ -60,6 +58,7 @@ def _blocks(choices: Choices, settings: Settings) -> Iterator[tuple[Settings, st
 
 
 def _as_option(target: str) -> str:
+    """One of Sommelier's classes as the option that makes it, such as model/svm."""
     if not target.startswith("sommelier."):
         return target
     files = (path for group in GROUPS for path in sorted(PACKAGED.glob(f"conf/{group}/*.yaml")))

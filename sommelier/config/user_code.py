@@ -1,9 +1,7 @@
 """Classes from the user's own modules: importing them, noticing edits, saving them by value."""
 
 import importlib
-import site
 import sys
-import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +12,7 @@ import cloudpickle
 import psutil
 
 from sommelier.support.digests import digest, file_digest
-from sommelier.support.imports import follow_imports, locations, versions
+from sommelier.support.imports import follow_imports, is_installed, locations, versions
 
 # Every digest covers the versions of these already.
 _COVERED = {"sommelier", "sklearn", "numpy", "scipy", "pandas", *sys.stdlib_module_names}
@@ -61,11 +59,6 @@ def load(target: str) -> dict[str, str]:
     for library in found.libraries - _COVERED:
         digests |= versions(library)
     return digests
-
-
-def is_installed(path: Path) -> bool:
-    folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    return any(path.is_relative_to(folder) for folder in folders)
 
 
 def _is_own(top: str) -> bool:

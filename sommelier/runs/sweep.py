@@ -16,6 +16,8 @@ from sommelier.tracking.stored_run import StoredRun
 
 
 class Sweep:
+    """The checked jobs, split into those already `done` and those `pending`."""
+
     def __init__(self, jobs: Sequence[Job]) -> None:
         with user_code.importable():
             configs = {}
@@ -42,7 +44,9 @@ class Sweep:
         self.pending = [config.job for key, config in configs.items() if key not in finished]
 
 
-class _Witness(pipeline.Observer):
+class _Progress(pipeline.Observer):
+    """What a job had reached, in case it fails later."""
+
     result: StoredRun | None = None
     rows = ""
 
@@ -55,10 +59,10 @@ class _Witness(pipeline.Observer):
 
 def attempt(job: Job, uri: str) -> Outcome:
     """Run one job of a sweep, in this process, and turn its failure into an outcome."""
-    witness = _Witness()
+    reached = _Progress()
     try:
         with user_code.importable():
-            result = pipeline.run(build(job), open_store(uri), witness, in_sweep=True)
+            result = pipeline.run(build(job), open_store(uri), reached, in_sweep=True)
     except Exception as error:
-        return Outcome(job, witness.result, redact(describe(error)), witness.rows)
-    return Outcome(job, result, None, witness.rows)
+        return Outcome(job, reached.result, redact(describe(error)), reached.rows)
+    return Outcome(job, result, None, reached.rows)

@@ -1,6 +1,8 @@
 """Following a module's imports through source files, without running any of them."""
 
 import re
+import site
+import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -57,6 +59,12 @@ def locations(top: str) -> list[Path]:
             file = [spec.origin] if spec.origin and spec.has_location else []
             return [Path(place) for place in spec.submodule_search_locations or file]
     return []
+
+
+def is_installed(path: Path) -> bool:
+    """Whether a file belongs to Python or to an installed library."""
+    folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    return any(path.is_relative_to(folder) for folder in folders)
 
 
 @cache

@@ -34,3 +34,22 @@ def test_only_warnings_worth_reading_are_shown_each_once_on_one_line(workdir):
     assert own == "Warning: my lexicon is short (own.py, line 6)"
     assert version.startswith("Warning: ") and "from version 0.1" in version
     assert not done.stdout
+
+
+def test_the_users_logs_are_shown_but_not_the_libraries(workdir):
+    script = """
+import logging, asyncio
+from sommelier.cli.process import owned_process
+
+with owned_process():
+    logging.getLogger("mine").info("too fine")
+    logging.getLogger("mine").warning("a short lexicon")
+    logging.basicConfig(level=logging.INFO)
+    logging.info("now wanted")
+    loop = asyncio.new_event_loop()
+    loop.call_exception_handler({"message": "a library's error"})
+    loop.close()
+"""
+    write("own.py", script)
+    done = subprocess.run([sys.executable, "own.py"], capture_output=True, text=True)
+    assert done.stderr.splitlines() == ["a short lexicon", "INFO:root:now wanted"]

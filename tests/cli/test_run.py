@@ -4,8 +4,9 @@ import sys
 import pandas as pd
 import pytest
 
+from sommelier import SommelierError
 from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue
-from tests.programs import command, stored_runs
+from tests.programs import command, in_process, stored_runs
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -33,14 +34,18 @@ def test_help_lists_every_option_and_imports_nothing_heavy():
     assert "hydra" in imported and not imported & {"mlflow", "sklearn", "pandas", "numba"}
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [["features=nope"], ["--nope"], ["filter.min_rows=99999"], ["-m", "hydra/launcher=nope"]],
-)
+@pytest.mark.parametrize("arguments", [["--nope"], ["-m", "hydra/launcher=nope"]])
 def test_a_mistake_gets_one_message_and_no_run(arguments, workdir):
     done = command(*arguments)
     assert done.returncode == 2
     assert done.stderr.startswith("Error: ") and "Traceback" not in done.stderr
+    assert not (workdir / "mlflow.db").exists()
+
+
+@pytest.mark.parametrize("setting", ["features=nope", "filter.min_rows=99999"])
+def test_a_wrong_setting_leaves_no_run(setting, workdir):
+    with pytest.raises(SommelierError):
+        in_process("run", setting)
     assert not (workdir / "mlflow.db").exists() or not stored_runs()
 
 
@@ -48,12 +53,13 @@ def test_awkward_names_stay_text():
     labels = ["[bold]é[/]", "=1+1", ":smile: \x1b[2J"]
     rows = [(f"words {n}", labels[0 if n < 30 else 1 + n % 2]) for n in range(40)]
     pd.DataFrame(rows, columns=["Corps (é)", "l'état"]).to_csv("données (1).csv")
-    done = command(
+    done = in_process(
+        "run",
         "data=file",
         "data.path=données (1).csv",
         "data.text=Corps (é)",
         "data.label=l'état",
         "model=majority",
     )
-    assert "Never predicted: :smile: \\x1b[2J, =1+1." in done.stdout, done.stderr
-    assert "[bold]é[/]" in done.stdout
+    assert "Never predicted: :smile: \\x1b[2J, =1+1." in done.out
+    assert "[bold]é[/]" in done.out

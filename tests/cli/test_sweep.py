@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import sommelier
 from tests.programs import COMMAND, SMALL, command, stored_runs, write
 
 MODEL = """
@@ -18,7 +19,7 @@ from sklearn.dummy import DummyClassifier
 def wait_until_the_dead_job_is_noticed():
     while "crash" not in Path("fits.log").read_text():
         time.sleep(0.1)
-    time.sleep(20)  # submitit looks for a dead job's result for 15 seconds
+    time.sleep(3)  # submitit polls once a second
 
 class Scripted(DummyClassifier):
     def __init__(self, act="a", strategy="prior", random_state=None, constant=None):
@@ -75,6 +76,8 @@ def test_two_bad_jobs_do_not_stop_two_good_ones(launcher, workdir):
 
 def test_a_presets_submitit_launcher_runs_each_job_once_though_one_dies(workdir):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
+    # The sweep imports this file. By default submitit seeks a dead job's result for 15 seconds.
+    write("scripted.py", MODEL + "import submitit\nsubmitit.Job._results_timeout_s = 0\n")
     launcher = "defaults: [override /hydra/launcher: submitit_local]\n"
     write("experiments/far.yaml", launcher + "hydra: {launcher: {submitit_folder: logs/%j}}\n")
     done = command(*SWEEP, "model.act=crash,late", "experiments=far")
@@ -85,8 +88,8 @@ def test_a_presets_submitit_launcher_runs_each_job_once_though_one_dies(workdir)
 
 
 def test_a_bad_config_stops_the_sweep_before_it_starts(workdir):
-    done = command("-m", *SMALL, "model=svm", "model.C=1,-1")
-    assert done.returncode == 2 and "Nothing was run" in done.stderr
+    with pytest.raises(sommelier.SommelierError, match="Nothing was run"):
+        sommelier.sweep([*SMALL, "model=svm", "model.C=1,-1"])
     assert not (workdir / "mlflow.db").exists()
 
 

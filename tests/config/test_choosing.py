@@ -35,8 +35,8 @@ def test_a_setting_that_only_a_file_has_means_data_file():
 
 def test_a_model_picks_its_features_unless_they_are_named():
     unnamed, named = jobs("model=picker", "features=auto,bow")
-    assert (unnamed.name, unnamed.settings["features"], unnamed.features_named) == ("picker", {}, 0)
-    assert (named.name, named.features_named) == ("bow picker", True)
+    assert (unnamed.name, unnamed.settings["features"]) == ("picker", {})
+    assert named.name == "bow picker"
     assert chosen("model=picker,nb") == [("auto", "picker"), ("bow", "nb")]
     assert chosen("model=picker", "features.bow.min_df=3") == [("bow", "picker")]
     assert chosen("model=picker", "+features=lda") == [("lda", "picker")]
@@ -81,6 +81,15 @@ def test_a_search_covers_feature_settings():
         jobs("features=lda", search[-1])
 
 
+@pytest.mark.parametrize(
+    "search",
+    [[], ["model.search.folds=[2,3]"], ["features=bow", "features.bow.search.min_df=[1,2]"]],
+)
+def test_a_search_is_refused_for_the_model_that_makes_its_own(search):
+    with pytest.raises(SommelierError, match="searches by itself"):
+        build(jobs("data=demo", "model=auto", "tune=grid", *search)[0])
+
+
 def test_the_columns_that_features_read_are_part_of_the_recipe():
     settings = ["data=demo", "features=[bow,columns]", "features.columns.names=[price],[winery]"]
     price, winery = map(build, jobs(*settings))
@@ -107,6 +116,8 @@ def test_a_typed_feature_setting_is_not_searched():
         ("seed=1 split.seed=2 split=cv", "bow svm seed=1 split.seed=2 split=cv"),
         ("features=glove features.glove.path=a/b/c.txt", "glove svm path=c.txt"),
         ("experiments=artificial_sommelier model.C=1", "bow svm (artificial_sommelier) C=1"),
+        ("data.label=queue data.text=body", "auto"),
+        ("data.label=queue data.text=[subject,body],body", "auto data.text=[subject,body]"),
         ("tracking.uri=https://me:secret@host", "bow svm"),
     ],
 )

@@ -65,7 +65,7 @@ def test_a_function_named_in_a_setting_counts_as_code():
     for word in ("one", "other"):
         write("own_measure.py", f"def measure(text):\n    return [{word!r}]\n")
         result = sommelier.run([*SMALL, "features=counter", "model=nb"])
-        assert saved(result).feature_names() == [word]
+        assert saved(result).predictor.features.names() == [word]
 
 
 def test_a_notebooks_class_is_identified_with_its_helpers():

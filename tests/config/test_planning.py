@@ -47,7 +47,7 @@ def test_a_preset_that_builds_on_another_leaves_the_replaced_options_settings_be
 def test_the_grid_preset_has_660_fits():
     (job,) = jobs("experiments=artificial_sommelier_grid", "data=demo", "text=words")
     search = build(job).search
-    assert len(search.candidates(0)) * search.folds == 660
+    assert search.size() * search.folds == 660
 
 
 def test_a_preset_can_be_a_sweep_that_the_command_line_narrows():

@@ -25,8 +25,8 @@ from omegaconf.errors import OmegaConfBaseException
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.hydra_internals import launch_context
 from sommelier.config.hydra_settings import Launch
-from sommelier.config.interpolation import literal
 from sommelier.config.planning import Job
+from sommelier.config.settings import literal
 from sommelier.errors import SommelierError, suggestion
 from sommelier.runs.launchers.processes import DIED, Setup, work
 from sommelier.runs.outcome import Outcome, Report
@@ -44,6 +44,8 @@ QUIET = [
 
 @dataclass(frozen=True)
 class Mailbox:
+    """The folder in which each job, by its index, marks its start and leaves its outcome."""
+
     folder: Path
 
     def started(self, index: int) -> Path:
@@ -79,7 +81,9 @@ class Mailbox:
 
 
 @dataclass(frozen=True)
-class Task:
+class Worker:
+    """What the launcher sends to another process, to run the job of a given index."""
+
     jobs: Sequence[Job]
     uri: str
     mailbox: Mailbox
@@ -113,7 +117,7 @@ class HydraLauncher:
                 advance(1)
 
             try:
-                self._run_all(Task(jobs, uri, Mailbox(folder), self._setup), count)
+                self._run_all(Worker(jobs, uri, Mailbox(folder), self._setup), count)
             except KeyboardInterrupt:
                 if "Slurm" in self._class:  # its jobs still need the folder
                     progress.note("Jobs already given to Slurm go on. Stop them with scancel.")
@@ -122,39 +126,39 @@ class HydraLauncher:
                 raise
         shutil.rmtree(folder, ignore_errors=True)
 
-    def _run_all(self, task: Task, report: Report) -> None:
-        waiting = dict(enumerate(task.jobs))
+    def _run_all(self, worker: Worker, report: Report) -> None:
+        waiting = dict(enumerate(worker.jobs))
         batches = [list(waiting)]
         while batches:
             batch = batches.pop()
-            with task.mailbox.watched(waiting, report):
-                errors = self._launch(task, batch)
+            with worker.mailbox.watched(waiting, report):
+                errors = self._launch(worker, batch)
             left = [index for index in batch if index in waiting]
-            suspects = [index for index in left if task.mailbox.started(index).exists()]
+            died = [index for index in left if worker.mailbox.started(index).exists()]
             # In joblib's pool one dead worker takes the others down, so each is tried alone.
-            if suspects and len(batch) > 1 and "Joblib" in self._class:
-                rest = [index for index in left if index not in suspects]
-                batches += [batch for batch in (rest, *([index] for index in suspects)) if batch]
+            if died and len(batch) > 1 and "Joblib" in self._class:
+                rest = [index for index in left if index not in died]
+                batches += [batch for batch in (rest, *([index] for index in died)) if batch]
                 continue
             for index in left:
-                cause = DIED if index in suspects else "It never started."
+                cause = DIED if index in died else "It never started."
                 if error := errors.get(index):
                     cause += " The launcher said: " + textwrap.shorten(str(error), 600)
                 report(Outcome(waiting.pop(index), error=redact(cause)))
 
-    def _launch(self, task: Task, batch: list[int]) -> dict[int, Exception | None]:
+    def _launch(self, worker: Worker, batch: list[int]) -> dict[int, Exception | None]:
         """Launch these jobs, wait for them, and give the launcher's error for each."""
-        folder = literal(task.mailbox.folder.as_posix()).replace("'", r"\'")
+        folder = literal(worker.mailbox.folder.as_posix()).replace("'", r"\'")
         config = _config(self._catalogue, self._chosen, f"hydra.sweep.dir='{folder}'")
         try:
             if "submitit" in self._class:
                 from sommelier.runs.launchers.submitit_jobs import submit
 
                 settings: Any = OmegaConf.to_container(config.hydra.launcher, resolve=True)
-                jobs = submit(settings, task.run, batch)
+                jobs = submit(settings, worker.run, batch)
                 return {index: job.exception() for index, job in zip(batch, jobs, strict=True)}
             context = launch_context(self._catalogue.loader, config)
-            launcher = Plugins.instance().instantiate_launcher(context, task, config)
+            launcher = Plugins.instance().instantiate_launcher(context, worker, config)
             launcher.launch([[f"+job={index}"] for index in batch], initial_job_idx=0)
         except Exception as error:
             return dict.fromkeys(batch, error)
