@@ -3,16 +3,13 @@
 import ast
 import datetime
 import json
-import math
 import re
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import regex
 
 from sommelier.errors import SommelierError
 
@@ -21,16 +18,8 @@ Refuse = Callable[[pd.Series, str], None]
 
 MISSING = {"", "-", "na", "n/a", "nan", "nat", "null", "none"}
 MISSING |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}  # xlsx has these as empty
-_SIGN = r"\s*(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|CAD|AUD|JPY)\s*"
-_CURRENCY = regex.compile(rf"(?<=^[(+-]?){_SIGN}|{_SIGN}(?=\)?$)")
-_GRAMMARS = {
-    decimal: regex.compile(
-        rf"[+-]?(?=[{decimal}]?[0-9])"
-        rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+)"
-        rf"(?:[{decimal}][0-9]*)?(?:[eE][+-]?[0-9]+)?"
-    )
-    for decimal, group in (".,", ",.")
-}
+_CURRENCY = "(?:[A-Z]{0,2}[$¢-¥֏؋৳฿៛₠-⃀]|USD|EUR|GBP|CHF|CAD|AUD|JPY)"
+_GROUPING = {".": "[, '’]", ",": "[. '’]"}  # what may part the thousands, by decimal mark
 _HALF_EMOJI = re.compile("[\ud800-\udfff]")
 _LIST_ITEM = r"""'(?:[^'\\\n]|\\['\\nt])*'|"(?:[^"\\\n]|\\["\\nt]|\\u[0-9a-fA-F]{4})*"|-?[0-9]++"""
 _WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{_LIST_ITEM})[,\s]*)*\]")
@@ -86,34 +75,29 @@ def label_list(value: Any, separator: str | None) -> list[str] | None:
     return list(dict.fromkeys(filter(None, (cell_text(each).strip() for each in value))))
 
 
-def parse_number(value: str, decimal: str) -> float | None:
-    """The number under this decimal mark: NaN if it is missing, None if it is no number."""
-    text = unicodedata.normalize("NFKC", value).replace("−", "-").strip()
-    if text.casefold() in MISSING:
-        return math.nan
-    text = _CURRENCY.sub("", text, count=1)
-    if text.startswith("(") and text.endswith(")"):  # an accountant's minus
-        text = f"-{text[1:-1]}"
-    if not _GRAMMARS[decimal].fullmatch(text):
-        return None
-    number = float(regex.sub(rf"[^0-9eE+\-{decimal}]", "", text).replace(",", "."))
-    return number if math.isfinite(number) else None
-
-
 def parse_numbers(cells: pd.Series, marks: str, refuse: Refuse, cure: str) -> pd.Series:
     """Floats, by the one of the decimal `marks` that fits the whole column."""
-    text = cells.drop_duplicates()
-    read = {mark: [parse_number(value, mark) for value in text.tolist()] for mark in marks}
-    fits = pd.DataFrame(
-        {m: [n is not None for n in read[m]] for m in marks}, text.index, None, bool
-    )
+    written = cells.drop_duplicates()
+    text = written.astype("str").str.normalize("NFKC").str.replace("−", "-").str.strip()
+    text = text[~text.str.lower().isin(MISSING)]
+    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # an accountant's minus
+    text = text.str.replace(rf"^([+-]?) *{_CURRENCY} *| *{_CURRENCY}$", r"\1", regex=True)
+    read = pd.DataFrame({mark: _floats(text, mark) for mark in marks})
+    fits = read.abs() < np.inf
     refuse(~fits.any(axis=1), "is not a number. Correct or empty it, or choose another column.")
     mixed = "has another decimal mark than the rows above it. Write them all alike."
     refuse(~fits.cummin().any(axis=1), mixed)
-    fitting = pd.DataFrame(read, text.index, dtype=float).loc[:, fits.all()]
+    fitting = read.loc[:, fits.all()]
     unsure = f"may have a decimal mark or a thousands separator. {cure}"
     refuse(fitting.max(axis=1) > fitting.min(axis=1), unsure)
-    return cells.map(fitting.iloc[:, 0].set_axis(text)).astype(float)
+    return cells.map(fitting.iloc[:, 0].set_axis(written[text.index])).astype(float)
+
+
+def _floats(text: pd.Series, decimal: str) -> pd.Series:
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{_GROUPING[decimal]}[0-9]{{3}})+)"
+    number = rf"[+-]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][+-]?[0-9]+)?"
+    digits = text.str.replace(_GROUPING[decimal], "", regex=True).str.replace(",", ".")
+    return digits.where(text.str.fullmatch(number)).astype(float)
 
 
 def parse_dates(cells: pd.Series, day_first: bool | None, refuse: Refuse, cure: str) -> pd.Series:

@@ -13,7 +13,7 @@ import pytest
 import sommelier
 from sommelier.cli.predict import main
 from sommelier.data.tables import read_table
-from sommelier.data.tables.grid import CHUNK_ROWS
+from sommelier.data.tables.options import CHUNK_ROWS
 from sommelier.errors import SommelierError
 from sommelier.tracking.store import open_store
 from tests.programs import model_of

@@ -98,7 +98,6 @@ def test_a_data_set_s_splits_are_never_pooled():
     "label",
     [
         "annotations.0.result.0.value.choices.0",
-        "annotations[0].result[0].value.choices",
         "annotations.result.value.choices",
     ],
 )

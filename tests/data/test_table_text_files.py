@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sommelier.data.tables import ReadOptions, grid, iter_tables, read_table
+from sommelier.data.tables import ReadOptions, iter_tables, read_table
 from sommelier.errors import SommelierError
 from sommelier.text.joining import join_texts
 
@@ -38,7 +38,7 @@ def read(tmp_path_factory):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         table = read_table(path, columns, header=header, options=ReadOptions(**options))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(grid, "CHUNK_ROWS", 3)
+            patch.setattr("sommelier.data.tables.options.CHUNK_ROWS", 3)
             chunks = list(iter_tables(path, columns, header=header, options=table.options))
         streamed = [row for chunk in chunks for row in cells(chunk)]
         assert [row for row in streamed if "".join(row).strip()] == cells(table)
@@ -70,6 +70,7 @@ MESSES = {
     "trailing delimiters": as_csv([["body", "queue"], *([*row, "", ""] for row in ROWS)]),
     "short rows": as_csv([["body", "queue", "remark"], *ROWS]),
     "repeated header": CLEAN.replace("plain", "body,queue\nplain"),
+    "joined exports": CLEAN.replace("plain", "\ufeffbody,queue\nplain"),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "cp1252", "utf-16", "utf-16-be")},
 }
 
@@ -86,12 +87,11 @@ def test_a_messy_file_reads_like_the_clean_one(read, mess):
 def test_every_skipped_row_is_counted(read):
     assert read(CLEAN).notes == []
     assert read("Title\n\nbody,queue\na,x\n\n,\nbody,queue\nb\n").notes == [
-        "t.csv: 1 row above the header skipped.",
-        "t.csv: 1 blank line at the top skipped.",
+        "t.csv: 2 rows above the header skipped.",
         "t.csv: 1 blank line skipped.",
-        "t.csv: 1 row with too few cells filled up with empty ones.",
         "t.csv: 1 blank row skipped.",
         "t.csv: 1 repeat of the header skipped.",
+        "t.csv: 1 row with too few cells filled up with empty ones.",
     ]
 
 
@@ -148,9 +148,10 @@ PHRASES = {
 
 
 @pytest.mark.parametrize("english_rows", [0, 8000])
-@pytest.mark.parametrize("encoding", PHRASES)
+@pytest.mark.parametrize("encoding", [*PHRASES, "utf-8"])
 def test_what_excel_saves_on_any_windows_is_read(tmp_path, encoding, english_rows):
-    texts = ["some plain English words to come first"] * english_rows + [PHRASES[encoding]] * 3
+    phrase = PHRASES.get(encoding, "très bien 好评")
+    texts = ["some plain English words to come first"] * english_rows + [phrase] * 3
     pd.DataFrame({"body": texts, "queue": "a"}).to_csv(tmp_path / "t.csv", encoding=encoding)
     assert read_table(tmp_path / "t.csv", WANTED).column("body", "").tolist() == texts
 
@@ -160,6 +161,30 @@ def test_a_stray_byte_in_utf_8_is_refused_by_its_line(read, good_rows):
     content = ("body,queue\n" + "très bien,a\n" * good_rows).encode() + b"caf\xe9,b\n"
     with pytest.raises(SommelierError, match=f"Line {good_rows + 2:,} of t.csv is not utf-8"):
         read(content)
+
+
+ENGLISH = b"the parcel came late and nobody answered the phone,a\n"
+
+
+def test_a_stray_byte_is_refused_however_late_the_utf_8_comes(read):
+    content = b"body,queue\ncaf\xe9,b\n" + ENGLISH * 5000 + "très bien,a\n".encode() * 2
+    with pytest.raises(SommelierError, match=r"Line 2 of t\.csv is not utf-8"):
+        read(content)
+
+
+@pytest.mark.parametrize("encoding", PHRASES)
+def test_a_few_foreign_lines_among_english_ones_are_never_garbled(tmp_path, encoding):
+    rows = (f"{PHRASES[encoding].replace(',', '')},a\n".encode(encoding) + ENGLISH * 100) * 3
+    (path := tmp_path / "t.csv").write_bytes(b"body,queue\n" + rows)
+    try:
+        outcome = read_table(path, WANTED).column("body", "")[0]
+    except SommelierError as refusal:
+        outcome = str(refusal)
+    assert outcome == PHRASES[encoding].replace(",", "") or "Set data.encoding" in outcome
+
+
+def test_a_sep_line_is_no_row_of_a_file_without_a_header(read):
+    assert cells(read("sep=;\na;one\n", BY_POSITION, header=False)) == [["a", "one"]]
 
 
 def test_too_little_text_to_tell_its_code_page_is_refused(read):

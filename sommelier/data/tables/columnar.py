@@ -3,17 +3,17 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
+import pyarrow.parquet as pq
 
-from sommelier.data.tables import grid
 from sommelier.data.tables.files import first_bytes
-from sommelier.data.tables.options import Request
-from sommelier.errors import SommelierError
+from sommelier.data.tables.options import CHUNK_ROWS, Request
+from sommelier.data.tables.table import column_names, matching
 
 ARROW_STREAM = b"\xff\xff\xff\xff"
 
@@ -21,46 +21,35 @@ ARROW_STREAM = b"\xff\xff\xff\xff"
 def read_columnar(path: Path, request: Request) -> Iterator[pd.DataFrame]:
     try:
         with pa.OSFile(str(path)) as file:
-            if first_bytes(path).startswith(ARROW_STREAM):
+            if (start := first_bytes(path)[:4]) == b"PAR1":
+                parquet = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+                schema, batches = parquet.schema_arrow, parquet.iter_batches(CHUNK_ROWS // 4)
+            elif start == ARROW_STREAM:
                 batches = pa.ipc.open_stream(file)
                 schema = batches.schema
-            elif first_bytes(path).startswith(b"ARROW1"):
-                whole = pa.ipc.open_file(file)
-                schema, batches = (
-                    whole.schema,
-                    map(whole.get_batch, range(whole.num_record_batches)),
-                )
             else:
-                parquet = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-                schema = parquet.schema_arrow
-                batches = parquet.iter_batches(grid.CHUNK_ROWS // 4, use_threads=False)
-            is_empty = True
-            for batch in batches:
-                is_empty = False
-                yield _frame(pa.table(batch), schema, request)
-            if is_empty:
-                yield _frame(schema.empty_table(), schema, request)
+                arrow = pa.ipc.open_file(file)
+                batches = map(arrow.get_batch, range(arrow.num_record_batches))
+                schema = arrow.schema
+            for batch in chain([next(batches, schema.empty_table())], batches):
+                for row in range(0, len(batch) or 1, CHUNK_ROWS):
+                    yield _frame(batch.slice(row, CHUNK_ROWS).columns, schema, request)
     except (pa.ArrowException, OSError) as error:
-        raise SommelierError(
-            f"Cannot read {request.name}: {error} Check that it is a whole Parquet or Arrow file."
-        ) from error
+        raise request.unreadable(error, "Check that it is whole Parquet or Arrow.") from error
 
 
-def _frame(table: pa.Table, schema: pa.Schema, request: Request) -> pd.DataFrame:
+def _frame(columns: list[pa.Array], schema: pa.Schema, request: Request) -> pd.DataFrame:
     described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     features = described.get("info", {}).get("features") or {}
-    wanted = [name.split(".")[0] for name in request.wanted]
-    columns = {}
-    for name, column in zip(grid.column_names(schema.names, request.name), table, strict=True):
-        feature = features.get(name)
-        is_media = re.search(r"binary(?!\w*:)", str(column.type))
-        if is_media and not request.streaming and not grid.matching(wanted, name):
-            continue
-        if classes := _class_names(feature):
+    wanted, cells = [name.split(".")[0] for name in request.wanted], {}
+    for name, column in zip(column_names(schema.names, request.name), columns, strict=True):
+        if classes := _class_names(features.get(name)):
             kind = pa.list_(pa.string()) if pa.types.is_nested(column.type) else pa.string()
             column = pa.array([_named(code, classes) for code in column.to_pylist()], kind)
-        columns[name] = pd.arrays.ArrowExtensionArray(column)
-    return pd.DataFrame(columns)
+        is_media = re.search(r"binary(?!\w*:)", str(column.type))
+        if request.streaming or not is_media or matching(wanted, name):
+            cells[name] = pd.arrays.ArrowExtensionArray(column)
+    return pd.DataFrame(cells)
 
 
 def _class_names(feature: Any) -> dict[int, str]:

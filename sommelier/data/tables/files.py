@@ -3,7 +3,7 @@
 import glob
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -21,8 +21,8 @@ _PACKED = {"gz": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "xz": rb"\xfd7zXZ", "zst"
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 # Hidden files, Office's locks, and what Hugging Face and Spark write beside their shards.
 _NOT_DATA = re.compile(
-    r"(^|/)(\.|~\$|__MACOSX|_SUCCESS|README|LICENSE|Thumbs\.db|desktop\.ini|cache-\w+\.arrow"
-    r"|(dataset_infos?|dataset_dict|state)\.json$)"
+    r"/$|(^|/)(\.|~\$|__MACOSX|_SUCCESS|README|LICENSE|Thumbs\.db|desktop\.ini"
+    r"|cache-\w+\.arrow|(dataset_infos?|dataset_dict|state)\.json$)"
 )
 _SPLIT = re.compile(r"(?<![a-z])(train|test|dev|val)(?:ing|id|idation)?(?![a-z])")
 
@@ -52,8 +52,9 @@ def files_of(path: Path) -> dict[str, Path]:
     return tables if len(tables) > len(texts) else nested or files
 
 
-def check_one_split(names: Sequence[str], path: Path) -> None:
+def check_one_split(path: Path) -> None:
     """Refuse to pool a data set's training and test files."""
+    names = files_of(path)
     places = {name.rpartition("/")[0] if name.endswith(".txt") else name for name in names}
     splits = {found[-1] for place in places if (found := _SPLIT.findall(place.lower()))}
     if "train" in splits and len(splits) > 1:
@@ -64,30 +65,28 @@ def check_one_split(names: Sequence[str], path: Path) -> None:
 
 
 @contextmanager
-def unpacked(path: Path, prefer: Sequence[str] = ()) -> Iterator[tuple[Path, str]]:
+def unpacked(path: Path, request: options.Request) -> Iterator[tuple[Path, str]]:
     """Yield a plain file with the table in `path`, and the name that the table goes by."""
     with TemporaryDirectory(prefix="sommelier-") as folder:
         try:
-            stream, name = _open_packed(path, prefer)
+            stream, name = _open_packed(path, request)
             plain = Path(folder, "table") if stream else path
             if stream:
                 with stream, plain.open("wb") as file:
                     while block := stream.read(2**18):
                         file.write(block)
-                        _check_size(file.tell(), path)
+                        check_size(file.tell(), path, packed=True)
             if first_bytes(plain).startswith(ZIP):
                 with zipfile.ZipFile(plain) as workbook:
-                    _check_size(sum(member.file_size for member in workbook.infolist()), path)
+                    check_size(sum(part.file_size for part in workbook.filelist), path, packed=True)
         except SommelierError:
             raise
         except Exception as error:  # each decompressor has error classes of its own
-            raise SommelierError(
-                f"Cannot read {path.name}: {error}. Check that the file is whole and readable."
-            ) from error
+            raise request.unreadable(error, f"Check that {path} is whole and readable.") from error
         yield plain, name
 
 
-def _open_packed(path: Path, prefer: Sequence[str]) -> tuple[IO[bytes] | None, str]:
+def _open_packed(path: Path, request: options.Request) -> tuple[IO[bytes] | None, str]:
     start = first_bytes(path)
     for kind, signature in _PACKED.items():
         if re.match(signature, start):
@@ -95,25 +94,27 @@ def _open_packed(path: Path, prefer: Sequence[str]) -> tuple[IO[bytes] | None, s
     if not start.startswith(ZIP):
         return None, path.name
     with zipfile.ZipFile(path) as archive:
-        if not _WORKBOOK_MEMBERS.isdisjoint(archive.namelist()):
+        files = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
+        if not _WORKBOOK_MEMBERS.isdisjoint(files):
             return None, path.name
-        files = [name for name in archive.namelist() if name[-1] != "/"]
-        files = [name for name in files if not _NOT_DATA.search(name)]
-        preferred = [name for best in prefer for name in files if Path(name).name == best][:1]
-        tables = preferred or [f for f in files if table_suffix(f) in TABLE_SUFFIXES] or files
+        preferred = [name for best in request.prefer for name in files if Path(name).name == best]
+        tables = preferred[:1] or [f for f in files if table_suffix(f) in TABLE_SUFFIXES] or files
         if len(tables) != 1:
             raise SommelierError(
                 f"{path.name} holds {len(tables)} files ({first_few(tables, 20) or 'none'}), not "
                 "one table. Unpack it and give the path of the file or folder to read."
             )
-        _check_size(archive.getinfo(tables[0]).file_size, path)
+        check_size(archive.getinfo(tables[0]).file_size, path, packed=True)
         return archive.open(tables[0]), Path(tables[0]).name
 
 
-def _check_size(size: int, packed: Path) -> None:
-    plausible = max(options.SMALL_UNPACKED_BYTES, options.MAX_PACKING_RATIO * packed.stat().st_size)
-    if size > (limit := min(options.MAX_UNPACKED_BYTES, plausible)):
+def check_size(size: int, path: Path, packed: bool = False) -> None:
+    limit = options.MAX_UNPACKED_BYTES
+    if packed:
+        plausible = options.MAX_PACKING_RATIO * path.stat().st_size
+        limit = min(limit, max(options.SMALL_UNPACKED_BYTES, plausible))
+    if size > limit:
         raise SommelierError(
-            f"{packed.name} unpacks to more than {limit // 2**20:,} MiB, the limit for a file of "
-            "its size. If it is a real table, save it as plain CSV or split it."
+            f"{path.name} holds more than {limit // 2**20:,} MiB, the limit for such a file. "
+            "Save a sample of its rows as plain CSV."
         )

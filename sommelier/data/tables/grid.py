@@ -1,114 +1,113 @@
-"""Rows of cells, as a text file or a sheet has them: their header, and the rows to skip."""
+"""Rows of cells, as a sheet or a delimited file has them: their header, and the rows to skip."""
 
-import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from statistics import median_low
-from typing import TypeVar
+from itertools import islice
+from pathlib import Path
+from statistics import median_low, mode
+from typing import Any, NamedTuple
 
 import pandas as pd
-import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from sommelier.data.tables.options import MAX_COLUMNS, Request
+from sommelier.data.tables.options import DELIMITERS, OPENING_ROWS, Request, batches
+from sommelier.data.tables.table import column_names, fold, matching
 from sommelier.errors import SommelierError
-from sommelier.support.values import as_text
+from sommelier.support.values import cell_text
 
-Row = Sequence[str]
-Item = TypeVar("Item")
-
-CHUNK_ROWS = 10_000
-CHUNK_CHARS = 16_000_000
-UNNAMED = "Unnamed: "
+Row = Sequence[Any]
 
 
-def fold(name: str | int) -> str:
-    """A name without its letter case and stray spaces."""
-    text = unicodedata.normalize("NFKC", str(name)).replace("\ufeff", "").replace("\u200b", "")
-    return " ".join(text.split()).casefold()
+class Top(NamedTuple):
+    """How a table begins."""
 
-
-def matching(names: Iterable[str], wanted: str | int) -> list[str]:
-    alike = [name for name in names if fold(name) == fold(wanted)]
-    return [str(wanted)] if str(wanted) in alike else alike
+    start: int  # the number of rows above it
+    cells: Row  # its header, or else the positions of its columns
+    found: int  # how many of the wanted columns it has
+    regularity: float  # the share of its opening rows that are as wide
 
 
 def extent(row: Row) -> int:
     """The row's length without its trailing empty cells."""
-    return max((position + 1 for position, cell in enumerate(row) if cell.strip()), default=0)
+    return next((end for end in range(len(row), 0, -1) if str(row[end - 1]).strip()), 0)
 
 
-def names_found(row: Row, request: Request) -> int:
-    """How many of the wanted columns a table has, if this is its first row."""
-    names = row if request.header else [str(position) for position in range(len(row))]
-    wanted = {fold(name) for name in request.wanted}
+def find_top(numbered: Iterable[tuple[int, Row]], request: Request) -> Top:
+    """The header is the row that names most wanted columns, or else the first that is wide."""
+    opening = list(islice((each for each in numbered if extent(each[1])), OPENING_ROWS + 1))
+    if not opening:
+        raise request.empty_file()
+    rows, wanted = [row for _, row in opening], set(map(fold, request.wanted))
     longest = 20 + max(map(len, wanted), default=0)
-    return len(wanted.intersection(fold(name) for name in names if len(name) < longest))
-
-
-def count_titles(rows: Sequence[Row], request: Request) -> int:
-    """How many of a file's first non-blank rows lie above its header."""
-    if not request.header:
-        return 0
-    found = [names_found(row, request) for row in rows]
-    best = found.index(max(found))
+    found = [len(wanted & {fold(c) for c in row if len(str(c)) < longest}) for row in rows]
+    best, widths = found.index(max(found)), list(map(extent, rows))
     # One name alone may be a cell of the data, unless all above it looks like a title.
-    narrow = max(1, extent(rows[best]) - 1)
-    if found[best] > 1 or (found[best] and all(extent(row) <= narrow for row in rows[:best])):
-        return best
-    usual = median_low(map(extent, rows))
-    return next(position for position, row in enumerate(rows) if 2 * extent(row) > usual)
+    if found[best] < (1 if max(widths[:best], default=0) < max(2, widths[best]) else 2):
+        best = [2 * width > median_low(widths) for width in widths].index(True)
+    start, cells = opening[best]
+    if not request.header:
+        best, start, cells = 0, 0, list(map(str, range(mode(map(len, rows)))))
+    regularity = sum(len(row) == len(cells) for row in rows[best:]) / len(rows[best:])
+    return Top(start, cells, len(wanted.intersection(map(fold, cells))), regularity)
 
 
-def column_names(header: Row, file: str) -> list[str]:
-    """Distinct names for the cells of a header: "a,a," gives a_1, a_2 and Unnamed: 2."""
-    if len(header) > MAX_COLUMNS:
+def choose(tops: dict[str, Top], setting: str, request: Request) -> str:
+    """The one sheet or delimiter that gives the likeliest table."""
+    usual = request.options.usual.get(setting)
+    merits = {key: (t.found, t.regularity, key == usual, key == "\t") for key, t in tops.items()}
+    best = [key for key in merits if merits[key] == max(merits.values())]
+    if len(best) > 1:
+        names = {mark: name for name, mark in DELIMITERS.items()}
         raise SommelierError(
-            f"{file} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}. "
-            "Save it with only the columns that you need."
+            f"{request.name} can be read in more than one way. Set {request.options.prefix}"
+            f"{setting} to {' or '.join(names.get(key, key) for key in best)}."
         )
-    names = [cell.strip() or f"{UNNAMED}{position}" for position, cell in enumerate(header)]
-    totals, seen = Counter(names), Counter[str]()
-    for position, name in enumerate(names):
-        while totals[name] > 1 and names[position] in totals:
-            seen[name] += 1
-            names[position] = f"{name}_{seen[name]}"
-    return names
+    request.found[setting] = best[0]
+    request.counts["row{s} above the header skipped"] = tops[best[0]].start
+    return best[0]
 
 
-def batches(sized: Iterable[tuple[Item, int]]) -> Iterator[list[Item]]:
-    """Group items, given with their sizes in characters. Yields at least one batch."""
-    batch: list[Item] = []
-    chars = 0
-    for item, size in sized:
-        if len(batch) == CHUNK_ROWS or chars > CHUNK_CHARS:
-            yield batch
-            batch, chars = [], 0
-        batch.append(item)
-        chars += size
-    yield batch
+def frames(rows: Iterable[Row], top: Top, request: Request, dtype: type) -> Iterator[pd.DataFrame]:
+    """The rows below the header, without its repeats. Blank rows stay only when streaming."""
+    names = column_names(list(map(cell_text, top.cells)), request.name)
+    header = "\t".join(map(str, top.cells)) if request.header and extent(top.cells) > 1 else None
+
+    def kept() -> Iterator[tuple[Row, int]]:
+        for row in rows:
+            line = "\t".join(map(str, row))
+            if not line.strip() and not request.streaming:
+                request.counts["blank row{s} skipped"] += 1
+            elif line.removeprefix("\ufeff") == header:
+                request.counts["repeat{s} of the header skipped"] += 1
+            else:
+                yield row, len(line)
+
+    return (pd.DataFrame(batch, columns=names, dtype=dtype) for batch in batches(kept()))
 
 
-def text_frame(rows: Sequence[Row], width: int) -> pd.DataFrame:
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    return pd.DataFrame(dict(enumerate(pd.array(pa.array(c, "string"), "str") for c in columns)))
+def read_workbook(path: Path, request: Request) -> Iterator[pd.DataFrame]:
+    try:
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+            if request.options.sheet is not None:
+                names = matching(book.sheet_names, request.options.sheet)
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    except CalamineError as error:
+        raise request.unreadable(error, "Save it again as xlsx, without a password.") from error
+    sheets = {n: s for n, s in sheets.items() if s.height and any(map(extent, s.iter_rows()))}
+    tops = {name: find_top(enumerate(sheet.iter_rows()), request) for name, sheet in sheets.items()}
+    if not tops:
+        cure = f"Set {request.options.prefix}sheet to one that has rows."
+        raise request.unreadable(f"Its sheets are {', '.join(book.sheet_names)}", cure)
+    name = choose(tops, "sheet", request)
+    if len(tops) > 1:
+        request.note(f'read the sheet "{name}"')
+    below = islice(sheets[name].iter_rows(), tops[name].start + request.header, None)
+    for frame in frames((list(map(_whole, row)) for row in below), tops[name], request, object):
+        yield frame.where(frame != "", None)
 
 
-def data_rows(frames: Iterable[pd.DataFrame], top: Row, request: Request) -> Iterator[pd.DataFrame]:
-    """Name the columns after the `top` row or by position; skip blank rows and repeated headers."""
-    names = column_names(top if request.header else list(map(str, range(len(top)))), request.name)
-    blanks = repeats = 0
-    for frame in frames:
-        blank = [] if request.streaming else _rows_equal_to([""] * len(top), frame)
-        repeated = _rows_equal_to(top, frame) if request.header and extent(top) > 1 else []
-        blanks, repeats = blanks + len(blank), repeats + len(repeated)
-        yield frame.drop(index=blank + repeated).set_axis(names, axis="columns")
-    request.note_count(blanks, "blank row{s}")
-    request.note_count(repeats, "repeat{s} of the header")
-
-
-def _rows_equal_to(row: Row, frame: pd.DataFrame) -> list[int]:
-    for position, cell in enumerate(row):
-        if not frame.empty:
-            cells = as_text(frame.iloc[:, position]).str.strip().str.removeprefix("\ufeff")
-            frame = frame[cells == cell.strip()]
-    return frame.index.tolist()
+def _whole(cell: object) -> object:
+    """A sheet has only floats."""
+    return (
+        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
+    )

@@ -7,11 +7,10 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sommelier.data.tables import grid
 from sommelier.data.tables.files import TABLE_SUFFIXES, table_suffix
 from sommelier.data.tables.options import DELIMITERS, OPENING_ROWS, ReadOptions
-from sommelier.data.tables.reading import FASTTEXT_LABEL, iter_tables, read_table
-from sommelier.data.tables.table import Column, Table
+from sommelier.data.tables.reading import FASTTEXT_LABEL, iter_tables, read_lines, read_table
+from sommelier.data.tables.table import UNNAMED, Column, Table, matching
 from sommelier.errors import SommelierError
 
 Layout = dict[str, Any]
@@ -37,7 +36,7 @@ def describe(table: Table, text: list[Column], labels: list[Column], header: boo
 
 
 def open_lines(path: Path, options: ReadOptions) -> Opened:
-    return Opened(iter_tables(path, options=options, lines=True))
+    return Opened(iter_tables(path, options=options, reader=read_lines))
 
 
 def open_like(
@@ -93,7 +92,7 @@ def _is_table(lines: list[str], layout: Layout, delimiter: str | None, header: b
     for mark in {*DELIMITERS.values(), delimiter or ","}:
         split = [re.split(f'"? *{re.escape(mark)} *"?', line.strip('"')) for line in lines]
         rows = [row for row in split if len(row) > 1]
-        is_named = rows and all(grid.matching(rows[0], name) for name in layout["text_columns"])
+        is_named = rows and all(matching(rows[0], name) for name in layout["text_columns"])
         if is_named and 2 * len(rows) > len(lines) > 1:
             return True
     return False
@@ -101,13 +100,13 @@ def _is_table(lines: list[str], layout: Layout, delimiter: str | None, header: b
 
 def _starts_with_header(table: Table) -> bool:
     top = [str(cell) for cell in table.cells.head(1).to_numpy().ravel()]
-    return bool(grid.matching(top, "text")) or top == list(table.cells)
+    return bool(matching(top, "text")) or top == list(table.cells)
 
 
 def _text_columns(table: Table, layout: Layout, header: bool) -> Sequence[Column]:
     """Those that the model learned from, or else the only column, or the one named text."""
     trained = layout["text_columns"]
-    named = [str(name) for name in table.cells if not str(name).startswith(grid.UNNAMED)]
+    named = [str(name) for name in table.cells if not str(name).startswith(UNNAMED)]
     if not all(map(table.has, trained)):
         if len(named) == 1 and header and named != ["text"]:
             hint = "If it is a text, add --no-header."
@@ -115,7 +114,7 @@ def _text_columns(table: Table, layout: Layout, header: bool) -> Sequence[Column
         if len(named) == 1:
             return named
         return ["text"] if len(trained) == 1 and table.has("text") else trained
-    if not header and "free_text" in layout:
+    if "free_text" in layout and not header:
         wordiest = table.free_text()
         if wordiest not in (None, layout["free_text"], *map(str, trained)):
             raise SommelierError(

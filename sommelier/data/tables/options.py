@@ -1,7 +1,8 @@
 """What a caller asks of the reader, and the limits on what it reads."""
 
 import codecs
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,9 +13,11 @@ MAX_PACKING_RATIO = 200  # text packs about 4 to 1
 SMALL_UNPACKED_BYTES = 256 * 2**20  # below this, any ratio is accepted
 MAX_CELL_CHARS = 1_000_000
 MAX_COLUMNS = 20_000
+CHUNK_ROWS, CHUNK_CHARS = 10_000, 16_000_000
 OPENING_ROWS = 200  # how far down a file its header is sought
 
 DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|"}
+ONE_COLUMN = "\x1f"  # the delimiter of a file that has none
 _MARKS = DELIMITERS | {"\\t": "\t", "space": " ", "point": "."}
 
 
@@ -64,15 +67,32 @@ class Request:
     wanted: Sequence[str]  # columns, by which the header and the delimiter are recognised
     header: bool
     options: ReadOptions
-    streaming: bool  # for labelling: in bounded memory, with every column and blank rows kept
+    streaming: bool = (
+        False  # for labelling: in bounded memory, with every column and blank rows kept
+    )
+    prefer: Sequence[str] = ()  # the members to look for, in order, in a zip archive
     notes: list[str] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)  # notes, whose {s} marks the plural
     found: dict[str, Any] = field(default_factory=dict)  # the encoding, delimiter and sheet
 
-    def note_count(self, amount: int, what: str, outcome: str = "skipped") -> None:
-        """Note how many `what` were met. Its {s} marks the plural."""
-        if amount:
-            what = what.format(s="" if amount == 1 else "s")
-            self.notes.append(f"{self.name}: {amount:,} {what} {outcome}.")
+    def note(self, remark: str) -> None:
+        self.notes.append(f"{self.name}: {remark}.")
+
+    def unreadable(self, cause: object, cure: str) -> SommelierError:
+        return SommelierError(f"Cannot read {self.name}: {str(cause).rstrip('.')}. {cure}")
 
     def empty_file(self) -> SommelierError:
         return SommelierError(f"{self.name} is empty. Give a file with at least one row.")
+
+
+def batches(sized: Iterable[tuple[Any, int]]) -> Iterator[list[Any]]:
+    """Group items, given with their sizes in characters. Yields at least one batch."""
+    batch: list[Any] = []
+    chars = 0
+    for item, size in sized:
+        if len(batch) == CHUNK_ROWS or chars > CHUNK_CHARS:
+            yield batch
+            batch, chars = [], 0
+        batch.append(item)
+        chars += size
+    yield batch

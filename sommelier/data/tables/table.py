@@ -2,7 +2,9 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,13 +12,13 @@ from typing import Any
 
 import pandas as pd
 
-from sommelier.data.tables.grid import column_names, matching
-from sommelier.data.tables.options import MAX_CELL_CHARS, ReadOptions
+from sommelier.data.tables.options import MAX_CELL_CHARS, MAX_COLUMNS, ONE_COLUMN, ReadOptions
 from sommelier.errors import SommelierError, first_few
 from sommelier.support import values
 
 Column = int | str
 
+UNNAMED = "Unnamed: "
 _SAMPLED_ROWS = 200
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
 # In scripts without spaces, each letter counts as a word.
@@ -67,7 +69,7 @@ class Table:
         """The column as floats, NaN where it is empty or says NA."""
         cells = self.column(name, setting)
         marks = self.options.decimal or self.options.usual.get("decimal") or ".,"
-        has_plain_point = self.found.get("delimiter") in (None, ",")
+        has_plain_point = self.found.get("delimiter") in (None, ",", ONE_COLUMN)
         if marks == ".," and has_plain_point and not cells.str.contains(r",|\..*\.").any():
             marks = "."
         cure = f"Set {self.options.prefix}decimal to point or comma."
@@ -160,27 +162,51 @@ class Table:
 
     def _nested(self, path: str) -> pd.Series | None:
         """The values at a path such as answers.0.choice, if any row has one."""
-        keys = re.sub(r"\[(\d+)\]", r".\1", path).split(".")
-        for cut in range(1, len(keys)):
-            for name in matching(self.cells, ".".join(keys[:cut])):
-                found = [_walk(cell, keys[cut:]) for cell in values.python_values(self.cells[name])]
-                if any(value is not None for value in found):
-                    return pd.Series(found, self.cells.index, object, path)
+        top, *keys = path.split(".")
+        for name in matching(self.cells, top) if keys else ():
+            found = [_walk(cell, keys) for cell in values.python_values(self.cells[name])]
+            if any(value is not None for value in found):
+                return pd.Series(found, self.cells.index, object, path)
         return None
 
     def _paths(self) -> list[str]:
         """The names of the columns, with nested ones spelt out as dotted paths."""
-        tops = ((name, values.python_values(top)) for name, top in self.cells.head(20).items())
-        paths = (
-            p for name, top in tops for cell in top or [None] for p in _leaves(cell, str(name))
-        )
-        return list(dict.fromkeys(paths))
+        tops = self.cells.head(20).items()
+        cells = [(str(n), cell) for n, top in tops for cell in values.python_values(top) or [None]]
+        return list(dict.fromkeys(path for name, cell in cells for path in _leaves(cell, name)))
 
     def _refuse(self, cells: pd.Series, marked: pd.Series, problem: str) -> None:
         if marked.any():
             row = marked.idxmax()
             place = f'data row {row + 1:,} of {self.name}, column "{cells.name}",'
             raise SommelierError(f'"{cells[row][:40]}" in {place} {problem}')
+
+
+def fold(name: str | int) -> str:
+    """A name without its letter case and stray spaces."""
+    text = unicodedata.normalize("NFKC", str(name)).replace("\ufeff", "").replace("\u200b", "")
+    return " ".join(text.split()).casefold()
+
+
+def matching(names: Iterable[str], wanted: str | int) -> list[str]:
+    alike = [name for name in names if fold(name) == fold(wanted)]
+    return [str(wanted)] if str(wanted) in alike else alike
+
+
+def column_names(header: Sequence[str], file: str) -> list[str]:
+    """Distinct names for the cells of a header: "a,a," gives a_1, a_2 and Unnamed: 2."""
+    if len(header) > MAX_COLUMNS:
+        raise SommelierError(
+            f"{file} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}. "
+            "Save it with only the columns that you need."
+        )
+    names = [cell.strip() or f"{UNNAMED}{position}" for position, cell in enumerate(header)]
+    totals, seen = Counter(names), Counter[str]()
+    for position, name in enumerate(names):
+        while totals[name] > 1 and names[position] in totals:
+            seen[name] += 1
+            names[position] = f"{name}_{seen[name]}"
+    return names
 
 
 def _only_item(value: Any) -> Any:
