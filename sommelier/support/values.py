@@ -79,8 +79,8 @@ def parse_numbers(cells: pd.Series, marks: str, refuse: Refuse, cure: str) -> pd
     """Floats, by the one of the decimal `marks` that fits the whole column."""
     written = cells.drop_duplicates()
     text = written.astype("str").str.normalize("NFKC").str.replace("−", "-").str.strip()
-    text = text[~text.str.lower().isin(MISSING)]
-    text = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # an accountant's minus
+    present = ~text.str.lower().isin(MISSING)
+    text = text[present].str.replace(r"^\((.*)\)$", r"-\1", regex=True)  # an accountant's minus
     text = text.str.replace(rf"^([+-]?) *{_CURRENCY} *| *{_CURRENCY}$", r"\1", regex=True)
     read = pd.DataFrame({mark: _floats(text, mark) for mark in marks})
     fits = read.abs() < np.inf
@@ -90,7 +90,7 @@ def parse_numbers(cells: pd.Series, marks: str, refuse: Refuse, cure: str) -> pd
     fitting = read.loc[:, fits.all()]
     unsure = f"may have a decimal mark or a thousands separator. {cure}"
     refuse(fitting.max(axis=1) > fitting.min(axis=1), unsure)
-    return cells.map(fitting.iloc[:, 0].set_axis(written[text.index])).astype(float)
+    return cells.map(fitting.iloc[:, 0].set_axis(written[present])).astype(float)
 
 
 def _floats(text: pd.Series, decimal: str) -> pd.Series:
