@@ -23,6 +23,13 @@ from sommelier.runs.pipeline import load_dataset
 from sommelier.support import cache
 from sommelier.tracking.store import open_store
 
+PLAIN_TFIDF = Path(__file__).with_name("plain_tfidf.py")
+TEXT = "Ripe black cherry and plum, with firm tannins, toasty oak and a long, spicy finish."
+ONE_TEXT = """
+import pickle, sys, timeit, sommelier
+for model in sommelier.load_model("model"), pickle.load(open("plain.pkl", "rb")):
+    print(min(timeit.repeat(lambda: model.predict([sys.argv[1]]), number=200, repeat=5)) * 5)
+"""
 TRIVIAL_RUN = """
 import mlflow
 mlflow.set_tracking_uri("sqlite:///trivial.db")
@@ -92,6 +99,35 @@ def main_job(wine):
         "at most 0.01 lower",
         f1 >= plain_f1 - 0.01,
     )
+
+
+def ratio_row(what, ours, theirs, target, unit="s"):
+    measured = f"{ours:.3g} {unit} against {theirs:.3g} {unit}: {theirs / ours:.1f}×"
+    row(what, measured, f"{target}×", theirs / ours >= target)
+
+
+def train_both(file, what, target):
+    plain = python(PLAIN_TFIDF, "train", file)
+    ours = sommelier(f"data.path={file}", "features=tfidf", "model=linear_svm")
+    ratio_row(f"{what}, against the plain script", ours.seconds, plain.seconds, target)
+    more = ours.gigabytes / plain.gigabytes
+    memory = f"{ours.gigabytes:.2f} GB against {plain.gigabytes:.2f} GB: {more:.1f}×"
+    row("Its peak memory", memory, "at most 1.3×", more <= 1.3)
+
+
+def everyday(wine):
+    train_both(wine, "`features=tfidf model=linear_svm`, cold", 1.5)
+    plain = python(PLAIN_TFIDF, "predict", wine)
+    ours = sommelier("predict", "--input", wine, "--output", "ours.csv")
+    ratio_row("`predict --input`, against the plain script", ours.seconds, plain.seconds, 2)
+
+    sommelier("export", "model")
+    seconds = statistics.median(
+        sommelier("predict", "--model", "model", TEXT).seconds for _ in range(3)
+    )
+    row("`predict --model FOLDER TEXT`", f"{seconds:.2f} s")
+    ours, plain = map(float, python("-c", ONE_TEXT, TEXT).output.split())
+    ratio_row("One text through the loaded model, against the pipeline", ours, plain, 2, "ms")
 
 
 def sweep(wine):
@@ -183,26 +219,15 @@ def write_made_up(wine, count):
 
 
 def tenfold(wine):
-    costs = {"`features=tfidf model=linear_svm`": [], "`predict`": []}
-    for count in (1, 10):
-        # In another process, because a command's peak memory starts from its parent's.
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(write_made_up, wine, count).result()
-        trained = sommelier(
-            "data.path=made.csv", "filter=none", "features=tfidf", "model=linear_svm"
-        )
-        labelled = sommelier("predict", "--input", "made.csv", "--output", f"{count}.csv")
-        for cost, measured in zip(costs.values(), (trained, labelled), strict=True):
-            cost.append(measured)
-    for name, (small, large) in costs.items():
-        slower, larger = large.seconds / small.seconds, large.gigabytes / small.gigabytes
-        measured = f"{large.seconds:.0f} s, {slower:.1f}×; {large.gigabytes:.1f} GB, {larger:.1f}×"
-        row(f"{name} on ten times the rows", measured, "12×", max(slower, larger) <= 12)
+    # In another process, because a command's peak memory starts from its parent's.
+    with ProcessPoolExecutor(1) as pool:
+        pool.submit(write_made_up, wine, 10).result()
+    train_both("made.csv", "`features=tfidf model=linear_svm` on ten times the rows", 2)
 
 
 CASES = {
     case.__name__: case
-    for case in (help_imports, cached_features, sweep, memory, main_job, tenfold)
+    for case in (everyday, help_imports, cached_features, sweep, memory, main_job, tenfold)
 }
 
 
