@@ -78,7 +78,7 @@ def recipes(
     apart = dense if named or "embeddings" in blocks else []
     main = tuple(name for name in joined if name not in apart)
     shared: dict[str, Any] = {"damp_long_texts": True, "random_state": seed}
-    linear = shared | {"class_weight": "sqrt", "tol": 0.02}
+    linear: dict[str, Any] = shared | {"class_weight": "sqrt", "tol": 0.02}
     is_classes = isinstance(task, Classes)
 
     def svm(cost: float, names: tuple[str, ...]) -> Recipe:

@@ -59,6 +59,11 @@ def predict(trained, workdir, capsys, monkeypatch):
     return predict
 
 
+def without_confidence(printed):
+    """The lines of a CSV table, less their last cell."""
+    return [line.rpartition(",")[0] for line in printed.splitlines()]
+
+
 def test_the_best_run_labels_texts_and_is_named(predict, trained):
     out, err = predict("refund my payment", "the parcel is late")
     assert out == "billing\n007\n"
@@ -97,7 +102,8 @@ def test_a_table_keeps_its_columns_and_order(predict):
         "New tickets\nid;Body;predicted;Subject\n01;=hello;old;refund\n02;;old;\n03;locked;old;\n"
     )
     out, err = predict("--input", "new.csv")
-    assert list(csv.reader(io.StringIO(out))) == [
+    assert out.partition("\n")[0].endswith(",confidence_2")
+    assert list(csv.reader(without_confidence(out))) == [
         ["id", "Body", "predicted", "Subject", "predicted_2"],
         ["01", "'=hello", "old", "refund", "billing"],
         ["02", "", "old", "", ""],
@@ -112,34 +118,37 @@ def test_the_output_s_extension_names_its_format(predict, workdir, suffix):
     files = ["--input", "new.parquet", "--output", f"out.{suffix}"]
     assert predict(*files, "--text", "note", "--top-k", "1").out == ""
     frame = read_table(workdir / f"out.{suffix}").frame
-    assert list(frame.columns) == ["id", "note", "predicted", "top1_label", "top1_score"]
-    assert frame.iloc[:, :4].values.tolist() == [["1", "courier", "007", "007"], ["2", "", "", ""]]
+    added = ["predicted", "confidence", "top1_label", "top1_score"]
+    assert list(frame.columns) == ["id", "note", *added]
+    assert frame.pop("confidence").tolist() == frame.pop("top1_score").tolist()
+    assert frame.values.tolist() == [["1", "courier", "007", "007"], ["2", "", "", ""]]
 
 
 def test_json_keeps_its_types(predict):
     record = {"id": 7, "tags": ["a"], "subject": None, "body": "refund"}
     predict("--input", "-", "--output", "out.json", stdin=json.dumps([record]))
-    assert json.loads(Path("out.json").read_text()) == [record | {"predicted": "billing"}]
+    (written,) = json.loads(Path("out.json").read_text())
+    assert 0.5 < written.pop("confidence") < 1 and written == record | {"predicted": "billing"}
 
 
 def test_the_only_column_is_the_text(predict):
     Path("new.csv").write_text("refund, please\nlocked\n")
-    assert predict("--input", "new.csv", "--no-header").out == (
-        '"refund, please",billing\nlocked,login\n'
-    )
+    out = predict("--input", "new.csv", "--no-header").out
+    assert without_confidence(out) == ['"refund, please",billing', "locked,login"]
     Path("new.csv").write_text("message\nlocked\n")
-    assert predict("--input", "new.csv").out == "message,predicted\nlocked,login\n"
+    out = predict("--input", "new.csv").out
+    assert without_confidence(out) == ["message,predicted", "locked,login"]
 
 
 def test_every_row_gets_its_row(predict):
     Path("new.csv").write_text('body\nrefund\n\n""\nlocked\n')
     out = predict("--input", "new.csv", "--text", "body").out
-    assert out == "body,predicted\nrefund,billing\n,\n,\nlocked,login\n"
+    assert without_confidence(out) == ["body,predicted", "refund,billing", ",", ",", "locked,login"]
 
 
 def test_a_txt_file_may_be_a_table(predict):
     Path("new.txt").write_text("subject\tbody\tnote\n\trefund\tlocked password reset\n")
-    assert predict("--input", "new.txt").out.splitlines() == [
+    assert without_confidence(predict("--input", "new.txt").out) == [
         "subject,body,note,predicted",
         ",refund,locked password reset,billing",
     ]
@@ -149,7 +158,10 @@ def test_redirected_output_is_utf_8_whatever_the_code_page(predict, monkeypatch)
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
     predict("--input", "-", stdin="note\nrefund 退款\n")
     sys.stdout.flush()
-    assert written.getvalue().decode() == "note,predicted\nrefund 退款,billing\n"
+    assert without_confidence(written.getvalue().decode()) == [
+        "note,predicted",
+        "refund 退款,billing",
+    ]
 
 
 def test_a_file_of_several_chunks_stays_in_order(predict):
@@ -191,7 +203,7 @@ def test_the_output_replaces_an_earlier_one_but_never_the_training_data(predict,
     assert pd.read_csv("out.csv", dtype=str)["predicted"].tolist() == ["007"]
     data = trained.folder / "tickets.csv"
     before = data.read_bytes()
-    with pytest.raises(SommelierError, match=r"is the data\.path of a run"):
+    with pytest.raises(SommelierError, match="is the model's training data"):
         predict("refund", "--output", str(data))
     assert data.read_bytes() == before
 

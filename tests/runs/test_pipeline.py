@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 from sklearn.naive_bayes import MultinomialNB
 
 import sommelier
 from sommelier.config.catalogue import Catalogue
+from sommelier.learners.base import Inputs
 from sommelier.wine.demo import demo_reviews
 from tests.programs import (
     SMALL,
@@ -47,7 +49,7 @@ def test_a_run_records_what_the_manual_says(workdir):
         >= {"data": "demo", "features": "bow+lda", "features.lda.topics": "5"}.items()
     )
     assert run.metrics.keys() >= {"f1_macro_low", "n_test", "seconds_fit", "quadratic_kappa"}
-    assert run.tags["mlflow.note.content"] == "hi"
+    assert run.tags["mlflow.note.content"].startswith("<p>hi</p>")
     assert "synthetic" in run.experiment
     assert_scores_match(run)
     made = predictions(run)
@@ -79,7 +81,8 @@ def test_predictions_equal_a_hand_built_pipeline():
     reference = MultinomialNB().fit(counts.transform(texts[train]), labels[train])
     expected = reference.predict_proba(counts.transform(made["text"]))
     assert made["predicted"].tolist() == reference.classes_[expected.argmax(axis=1)].tolist()
-    assert made["confidence"].to_numpy() == pytest.approx(expected.max(axis=1), abs=1e-5)
+    scores = stored_runs()[0].model.score(Inputs(made["text"].tolist())).scores
+    assert special.softmax(scores, axis=1) == pytest.approx(expected, abs=1e-5)
 
 
 def test_the_majority_baseline_is_what_the_majority_model_scores():

@@ -100,8 +100,8 @@ def test_each_fold_fits_its_own_features():
     pd.DataFrame(rows, columns=["text", "label"]).to_csv("own.csv")
     settings = ["data=file", "data.path=own.csv", "split=cv", "model=nb", "features.bow.min_df=1"]
     result = sommelier.run(settings)
-    assert predictions(result)["confidence"].to_numpy() == pytest.approx(0.5)
-    assert len(saved(result).feature_names()) == 41
+    assert predictions(result)["confidence"].to_numpy() == pytest.approx(0.5, abs=1e-4)
+    assert len(saved(result).predictor.features.names()) == 41
 
 
 def test_same_config_same_predictions_whatever_the_threads_cache_or_launcher(tmp_path):

@@ -46,7 +46,7 @@ def test_a_cache_that_cannot_be_written_costs_no_result(tmp_path):
 
 def test_parallel_jobs_compute_an_entry_once(tmp_path):
     script = (
-        "import time; from sommelier import cache\n"
+        "import time; from sommelier.support import cache\n"
         "print(cache.cached('s', 'key', lambda: print('computed') or time.sleep(1) or 'value'))"
     )
     jobs = [
