@@ -1,13 +1,11 @@
 """`model=auto`: cross-validate a short list of candidates, and blend those that help."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
@@ -15,23 +13,28 @@ from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
-from sommelier.learners.blend import Banded, Blend
-from sommelier.learners.candidates import LENGTH_WEIGHT, Recipe, own_features, recipes
+from sommelier.learners.candidates import (
+    Candidate,
+    blended,
+    joined,
+    summary_of,
+    trials_table,
+    with_bands,
+)
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
-from sommelier.learners.weighing import weigh
+from sommelier.learners.recipes import LENGTH_WEIGHT, Recipe, own_features, recipes
 from sommelier.support import progress, stopwatch
 from sommelier.support.constraints import POSITIVE, Constraints, at_least
 from sommelier.support.parallel import thread_map
-from sommelier.tasks import Number, Predictions
+from sommelier.tasks import Predictions
 
 WORK = 2_000_000_000
 """How many feature values a candidate may train on in all folds, each counted once per output."""
 _ROW_OVERHEAD = 12
 _TRAINING_ROWS = (6_000, 240_000)
 _ROWS_TO_SPARE = 20_000
-_EVIDENCE = 2.0
 
 
 class Auto(BaseEstimator):
@@ -88,20 +91,6 @@ class Auto(BaseEstimator):
 
 
 @dataclass(frozen=True)
-class Candidate:
-    model: str
-    features: str
-    held: HeldOut
-    finish: Callable[[], Predictor]
-    """Fits it on all rows."""
-    members: tuple[tuple["Candidate", float], ...] = ()
-    """Of a blend: all that were tried, each with its share."""
-
-    def tried(self, share: float = 1.0) -> list[tuple["Candidate", float]]:
-        return [leaf for m, own in self.members for leaf in m.tried(share * own)] or [(self, share)]
-
-
-@dataclass(frozen=True)
 class AutoLearner(Learner):
     settings: Auto
     extraction: Extraction
@@ -115,33 +104,28 @@ class AutoLearner(Learner):
             cheap = self._cross_validated(inputs, truth, embeddings, 1 / 3 if numbers else 1)
             if numbers:
                 number = self._cross_validated(inputs, numbers, embeddings, 1)
-                cheap = _with_bands(truth, cheap, number, numbers.y)
+                cheap = with_bands(truth, cheap, number, numbers.y)
             best = cheap
             if encoder is not None:
-                best = _joined(
-                    truth, cheap, self._fine_tuned(encoder, inputs, truth, cheap.held.rows)
-                )
-        trials = _trials(truth, best)
+                tuned = self._fine_tuned(encoder, inputs, truth, cheap.held.rows)
+                best = joined(truth, cheap, tuned)
+        trials = trials_table(truth, best)
         with progress.task("Fitting the blend"):
             predictor = best.finish()
-        summary = _summary(truth, best, trials, len(cheap.held.rows))
+        summary = summary_of(truth, best, trials, len(cheap.held.rows))
         return Fit(predictor, cheap.held, best.held, trials=trials, summary=summary)
 
     def _cross_validated(
         self, inputs: Inputs, truth: Truth, embeddings: Any, effort: float
     ) -> Candidate:
         """The blend of the short list."""
-        task, extraction, named = truth.task, self.extraction, bool(self.extraction.extractors)
-        if not named:
-            extraction = own_features(extraction, inputs.texts, task, self.seed)
-        if embeddings is not None:
-            extractors = {"embeddings": Component.of(embeddings)} | extraction.extractors
-            extraction = replace(extraction, extractors=extractors)
-        extraction = replace(extraction, weights={"length": LENGTH_WEIGHT} | extraction.weights)
+        task, extraction = truth.task, self._extraction(inputs, truth, embeddings)
         blocks = extraction.fit_blocks(inputs, truth)[1]
         rows, folds = self._folds(blocks, truth, effort * self.settings.effort)
         sample = truth.take(rows)
-        listed = list(recipes(blocks, task, len(inputs), named, self.seed))
+        listed = list(
+            recipes(blocks, task, len(inputs), bool(self.extraction.extractors), self.seed)
+        )
         candidates: list[Candidate] = []
         with progress.task(f"Trying {len(listed)} candidates", len(listed) * len(folds)) as advance:
 
@@ -167,7 +151,15 @@ class AutoLearner(Learner):
                     )
                     held = replace(held, rows=rows[held.rows])
                     candidates.append(Candidate(recipe.model, recipe.features, held, finish))
-        return _blended(truth, candidates)
+        return blended(truth, candidates)
+
+    def _extraction(self, inputs: Inputs, truth: Truth, embeddings: Any) -> Extraction:
+        extraction = self.extraction
+        if not extraction.extractors:
+            extraction = own_features(extraction, inputs.texts, truth.task, self.seed)
+        added = {} if embeddings is None else {"embeddings": Component.of(embeddings)}
+        weights = {"length": LENGTH_WEIGHT} | extraction.weights
+        return replace(extraction, extractors=added | extraction.extractors, weights=weights)
 
     def _folds(
         self, blocks: dict[str, Matrix], truth: Truth, effort: float
@@ -213,95 +205,3 @@ def _pipeline(recipe: Recipe, view: Extraction, truth: Truth, more: dict[str, An
 
 def _fitted(pipeline: Pipeline, inputs: Inputs, truth: Truth) -> Predictor:
     return pipeline.fit(inputs, truth).predictor
-
-
-def _on(held: HeldOut, rows: np.ndarray) -> HeldOut:
-    return HeldOut(rows, held.predictions.take(held.rows.searchsorted(rows)))
-
-
-def _blended(truth: Truth, candidates: list[Candidate]) -> Candidate:
-    """On the rows that all of them have scores for."""
-    task = truth.task
-    rows = reduce(np.intersect1d, [candidate.held.rows for candidate in candidates])
-    made = [_on(candidate.held, rows).predictions for candidate in candidates]
-    found = weigh(task, truth.y[rows], [own.scores_for(task) for own in made])
-    taken = [place for place in np.argsort(-found.shares, kind="stable") if found.shares[place]]
-    blend = Blend(task, [], found.weights[taken].tolist(), found.offsets)
-
-    def finish() -> Predictor:
-        return replace(blend, members=[candidates[place].finish() for place in taken])
-
-    held = HeldOut(rows, blend.combine([made[place] for place in taken]))
-    return Candidate("blend", "", held, finish, tuple(zip(candidates, found.shares, strict=True)))
-
-
-def _joined(truth: Truth, first: Candidate, second: Candidate) -> Candidate:
-    """Their blend, if the second lowers the loss by more than luck would; otherwise the first."""
-    task, rows = truth.task, np.intersect1d(first.held.rows, second.held.rows)
-    both = [_on(each.held, rows).predictions.scores_for(task) for each in (first, second)]
-    without, together = (weigh(task, truth.y[rows], own).loss for own in (both[:1], both))
-    if without - together > _EVIDENCE:
-        return _blended(truth, [first, second])
-    return replace(first, members=((first, 1.0), (second, 0.0)))
-
-
-def _with_bands(
-    truth: Truth, classes: Candidate, number: Candidate, values: np.ndarray
-) -> Candidate:
-    """Graded labels may be better learnt as the number behind them, which is then cut."""
-    rows, made = number.held.rows, number.held.predictions
-    cut = Banded.cutting(made, truth.take(rows), values[rows])
-    held = HeldOut(rows, cut(None).of(made))
-    bands = Candidate("bands", "", held, lambda: cut(number.finish()), number.members)
-    joined = _joined(truth, classes, bands)
-    rows = np.intersect1d(rows, joined.held.rows)
-    alone, together = (replace(each, held=_on(each.held, rows)) for each in (bands, joined))
-    if _merit(truth, alone) < _merit(truth, together):
-        return joined
-    return replace(bands, members=((classes, 0.0), (bands, 1.0)))
-
-
-def _merit(truth: Truth, candidate: Candidate) -> float:
-    return truth.task.ranking.merit(_score(truth, candidate)[1])
-
-
-def _score(truth: Truth, candidate: Candidate) -> tuple[str, float]:
-    rows, made = candidate.held.rows, candidate.held.predictions
-    task, scores = made.task, made.scores
-    y = ((isinstance(task, Number) and truth.as_number()) or truth).y
-    if task.needs_thresholds and not candidate.members:
-        scores = scores + task.best_offsets(y[rows], scores)
-    return task.ranking.name, task.measure(y[rows], task.decide(scores))[task.ranking.name]
-
-
-def _name(truth: Truth, candidate: Candidate) -> str:
-    is_number = type(candidate.held.predictions.task) is not type(truth.task)
-    return candidate.model + " of the number" * is_number
-
-
-def _trials(truth: Truth, best: Candidate) -> pd.DataFrame:
-    lines = [
-        (
-            _name(truth, each),
-            each.features,
-            len(each.held.rows),
-            *_score(truth, each),
-            round(share, 3),
-        )
-        for each, share in [(best, 1.0), *sorted(best.tried(), key=lambda pair: -pair[1])]
-    ]
-    return pd.DataFrame(lines, columns=["model", "features", "rows", "metric", "score", "share"])
-
-
-def _summary(truth: Truth, best: Candidate, trials: pd.DataFrame, rows: int) -> str:
-    ranking, tried = truth.task.ranking, trials[1:]
-    names = (tried["model"] + " on " + tried["features"]).str.removesuffix(" on ")
-    alone = tried["score"][tried["metric"] == ranking.name].map(ranking.merit).idxmax()
-    taken = [
-        f"{name} ({share:.0%})" for name, share in zip(names, tried["share"], strict=True) if share
-    ]
-    return (
-        f"Tried {len(tried)} candidates on {rows:,} out-of-fold training rows.\n"
-        f"Best alone: {names[alone]}, {ranking.title} {tried['score'][alone]:.3f}.\n"
-        f"Taken, at {trials['score'][0]:.3f}: {', '.join(taken)}."
-    )

@@ -1,138 +1,122 @@
-"""The short list that `model=auto` tries: which features, and which models on which of them."""
+"""Models that have out-of-fold scores but are not yet fitted: blending them, and their report."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
-from scipy import sparse
+import pandas as pd
 
-from sommelier.features.blocks import Matrix
-from sommelier.features.bow import BagOfWords
-from sommelier.features.chars import CharNGrams
-from sommelier.features.length import Length
-from sommelier.features.tfidf import Tfidf
-from sommelier.features.w2v import Word2Vec
-from sommelier.learners.component import Component
-from sommelier.learners.extraction import Extraction
-from sommelier.models.linear import LinearSVM, Logistic
-from sommelier.models.mlp import MLP
-from sommelier.models.naive_bayes import NaiveBayes
-from sommelier.models.ratio_logistic import RatioLogistic
-from sommelier.tasks import Classes, LabelSets, Number, Task
-from sommelier.text.words import Words
+from sommelier.learners.base import HeldOut, Predictor, Truth
+from sommelier.learners.blend import Banded, Blend
+from sommelier.learners.weighing import weigh
+from sommelier.tasks import Number
 
-PRESENCE = "presence"
-"""A block of which words and pairs occur. It is tried alone, and never joined to the others."""
-LENGTH_WEIGHT = 0.15
-"""Three columns must not have as much say as all the words."""
-_MANY_CHARACTERS = 5_000_000
-_TOO_MANY_CHARACTERS = 60_000_000
-_KERNEL_ROWS = 80_000
-_KERNEL_CLASSES = 200
-_RATIO_CLASSES = 30
-_NARROW = 8
+_EVIDENCE = 2.0
+"""The drop in summed loss that luck alone seldom gives one more weight."""
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Candidate:
     model: str
-    estimator: Any
-    blocks: tuple[str, ...]
-    final: dict[str, Any] = field(default_factory=dict)
-    """Settings that cost more, for the fit on all rows."""
+    features: str
+    held: HeldOut
+    finish: Callable[[], Predictor]
+    """Fits it on all rows."""
+    members: tuple[tuple["Candidate", float], ...] = ()
+    """Of a blend: all that were tried, each with its share."""
 
-    @property
-    def features(self) -> str:
-        return "+".join(self.blocks)
-
-
-def own_features(given: Extraction, texts: list[str], task: Task, seed: int) -> Extraction:
-    """Words and characters, with rarer and longer runs left out as the texts grow."""
-    size = sum(map(len, texts))
-    few = size < _MANY_CHARACTERS
-    min_df = 1 if size < 20_000 else 2 if few else 5 if size < _TOO_MANY_CHARACTERS else 10
-    extractors = {
-        "tfidf": Tfidf(min_df=min_df),
-        "chars": CharNGrams(ngrams=(2, 5) if few else (1, 4), min_df=min_df),
-        "length": Length(),
-        PRESENCE: BagOfWords(ngrams=(1, 2), binary=True, min_df=1 if size < 2_000_000 else min_df),
-    }
-    if size >= _TOO_MANY_CHARACTERS:
-        del extractors["chars"]
-    elif not few and isinstance(task, Number):
-        extractors["w2v"] = Word2Vec(output="mean", random_state=seed)
-    text = given.text
-    if type(text.estimator) is Words:
-        text = text.changed({"punctuation": True, "min_length": 1})
-    components = {name: Component.of(each) for name, each in extractors.items()}
-    return replace(given, text=text, extractors=components, weights={"w2v": 0.7} | given.weights)
+    def tried(self, share: float = 1.0) -> list[tuple["Candidate", float]]:
+        return [leaf for m, own in self.members for leaf in m.tried(share * own)] or [(self, share)]
 
 
-def recipes(
-    blocks: Mapping[str, Matrix], task: Task, rows: int, named: bool, seed: int
-) -> Iterator[Recipe]:
-    """Every model on the sparse blocks together; a few on each block alone, and on all."""
-    joined = tuple(name for name in blocks if name != PRESENCE)
-    dense = [n for n in joined if not sparse.issparse(blocks[n]) and blocks[n].shape[1] > _NARROW]
-    apart = dense if named or "embeddings" in blocks else []
-    main = tuple(name for name in joined if name not in apart)
-    shared: dict[str, Any] = {"damp_long_texts": True, "random_state": seed}
-    linear: dict[str, Any] = shared | {"class_weight": "sqrt", "tol": 0.02}
-    is_classes = isinstance(task, Classes)
-
-    def svm(cost: float, names: tuple[str, ...]) -> Recipe:
-        return Recipe(f"linear_svm(C={cost:g})", LinearSVM(C=cost, **linear), names)
-
-    def logreg(names: tuple[str, ...]) -> Iterator[Recipe]:
-        if not isinstance(task, Number):
-            yield Recipe("logreg", Logistic(C=20, **linear), names)
-
-    def network(names: tuple[str, ...]) -> Recipe:
-        shape: dict[str, Any] = {"dropout": 0.6, "learning_rate": 1.25}
-        if isinstance(task, Number):
-            shape = {"hidden": 64, "epochs": 4, "dropout": 0.4, "learning_rate": 2.0}
-        mlp = MLP(networks=1, balance=0, quantise=True, **shape, **shared)
-        return Recipe("mlp", mlp, names, {"networks": 6})
-
-    def kernel(names: tuple[str, ...]) -> Iterator[Recipe]:
-        from sommelier.models.svm import KernelSVC
-
-        if is_classes and rows <= _KERNEL_ROWS and len(task.classes) <= _KERNEL_CLASSES:
-            settings: dict[str, Any] = {
-                "class_weight": "balanced",
-                "break_ties": True,
-                "correct_intercepts": True,
-            }
-            svc = KernelSVC(C=5, gamma_factor=0.5, damp_long_texts=True, **settings)
-            yield Recipe("svm", svc, names)
-
-    def counting(names: tuple[str, ...]) -> Iterator[Recipe]:
-        if isinstance(task, Number) or any(blocks[name].min() < 0 for name in names):
-            return
-        if not isinstance(task, LabelSets):
-            yield Recipe("nb", NaiveBayes(alpha=0.3, damp_long_texts=True), names)
-        if len(task.classes) <= _RATIO_CLASSES:
-            yield Recipe("ratio_logreg", RatioLogistic(random_state=seed), names)
-
-    if main:
-        yield from (svm(0.12, main), svm(2, main), *logreg(main), network(main))
-        yield from counting(tuple(name for name in main if name != "length") or main)
-        if named and all(_are_counts(blocks[name]) for name in main):
-            yield from kernel(main)
-    for name, block in blocks.items():
-        if name == PRESENCE:
-            yield from counting((name,))
-        elif name in apart:
-            yield from (svm(0.5, (name,)), *logreg((name,)), *kernel((name,)))
-            if not (main and is_classes):
-                yield network((name,))
-        elif sparse.issparse(block) and len(main) > 1:
-            yield svm(0.5, (name,))
-    if apart and len(joined) > 1:
-        yield from (svm(0.5, joined), *logreg(joined), network(joined))
+def _on(held: HeldOut, rows: np.ndarray) -> HeldOut:
+    return HeldOut(rows, held.predictions.take(held.rows.searchsorted(rows)))
 
 
-def _are_counts(block: Matrix) -> bool:
-    values = block.data if sparse.issparse(block) else block
-    return bool(np.array_equal(values, np.rint(values)))
+def blended(truth: Truth, candidates: list[Candidate]) -> Candidate:
+    """On the rows that all of them have scores for."""
+    task = truth.task
+    rows = reduce(np.intersect1d, [candidate.held.rows for candidate in candidates])
+    made = [_on(candidate.held, rows).predictions for candidate in candidates]
+    found = weigh(task, truth.y[rows], [own.scores_for(task) for own in made])
+    taken = [place for place in np.argsort(-found.shares, kind="stable") if found.shares[place]]
+    blend = Blend(task, [], found.weights[taken].tolist(), found.offsets)
+
+    def finish() -> Predictor:
+        return replace(blend, members=[candidates[place].finish() for place in taken])
+
+    held = HeldOut(rows, blend.combine([made[place] for place in taken]))
+    return Candidate("blend", "", held, finish, tuple(zip(candidates, found.shares, strict=True)))
+
+
+def joined(truth: Truth, first: Candidate, second: Candidate) -> Candidate:
+    """Their blend, if the second lowers the loss by more than luck would; otherwise the first."""
+    task, rows = truth.task, np.intersect1d(first.held.rows, second.held.rows)
+    both = [_on(each.held, rows).predictions.scores_for(task) for each in (first, second)]
+    without, together = (weigh(task, truth.y[rows], own).loss for own in (both[:1], both))
+    if without - together > _EVIDENCE:
+        return blended(truth, [first, second])
+    return replace(first, members=((first, 1.0), (second, 0.0)))
+
+
+def with_bands(
+    truth: Truth, classes: Candidate, number: Candidate, values: np.ndarray
+) -> Candidate:
+    """Graded labels may be better learnt as the number behind them, which is then cut."""
+    rows, made = number.held.rows, number.held.predictions
+    cut = Banded.cutting(made, truth.take(rows), values[rows])
+    held = HeldOut(rows, cut(None).of(made))
+    bands = Candidate("bands", "", held, lambda: cut(number.finish()), number.members)
+    both = joined(truth, classes, bands)
+    rows = np.intersect1d(rows, both.held.rows)
+    alone, together = (replace(each, held=_on(each.held, rows)) for each in (bands, both))
+    if _merit(truth, alone) < _merit(truth, together):
+        return both
+    return replace(bands, members=((classes, 0.0), (bands, 1.0)))
+
+
+def _merit(truth: Truth, candidate: Candidate) -> float:
+    return truth.task.ranking.merit(_score(truth, candidate)[1])
+
+
+def _score(truth: Truth, candidate: Candidate) -> tuple[str, float]:
+    rows, made = candidate.held.rows, candidate.held.predictions
+    task, scores = made.task, made.scores
+    y = ((isinstance(task, Number) and truth.as_number()) or truth).y
+    if task.needs_thresholds and not candidate.members:
+        scores = scores + task.best_offsets(y[rows], scores)
+    return task.ranking.name, task.measure(y[rows], task.decide(scores))[task.ranking.name]
+
+
+def _name(truth: Truth, candidate: Candidate) -> str:
+    is_number = type(candidate.held.predictions.task) is not type(truth.task)
+    return candidate.model + " of the number" * is_number
+
+
+def trials_table(truth: Truth, best: Candidate) -> pd.DataFrame:
+    lines = [
+        (
+            _name(truth, each),
+            each.features,
+            len(each.held.rows),
+            *_score(truth, each),
+            round(share, 3),
+        )
+        for each, share in [(best, 1.0), *sorted(best.tried(), key=lambda pair: -pair[1])]
+    ]
+    return pd.DataFrame(lines, columns=["model", "features", "rows", "metric", "score", "share"])
+
+
+def summary_of(truth: Truth, best: Candidate, trials: pd.DataFrame, rows: int) -> str:
+    ranking, tried = truth.task.ranking, trials[1:]
+    names = (tried["model"] + " on " + tried["features"]).str.removesuffix(" on ")
+    alone = tried["score"][tried["metric"] == ranking.name].map(ranking.merit).idxmax()
+    taken = [
+        f"{name} ({share:.0%})" for name, share in zip(names, tried["share"], strict=True) if share
+    ]
+    return (
+        f"Tried {len(tried)} candidates on {rows:,} out-of-fold training rows.\n"
+        f"Best alone: {names[alone]}, {ranking.title} {tried['score'][alone]:.3f}.\n"
+        f"Taken, at {trials['score'][0]:.3f}: {', '.join(taken)}."
+    )
