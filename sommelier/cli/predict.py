@@ -180,20 +180,18 @@ def _open_source(
 
 
 def _labelled(source: Opened, model: Model, arguments: argparse.Namespace) -> Iterator[Table]:
+    from sommelier.learners.base import Inputs
     from sommelier.text.joining import join_texts
 
     rows = empty = blank = 0
     for table in source.chunks:
-        given = texts = join_texts([table.column(name, "--text") for name in source.text_columns])
-        if model.columns:
-            first, *others = map(str, model.text_columns)
-            given = model.columns_from(table).assign(**dict.fromkeys(others, ""), **{first: texts})
-        else:
-            empty += (texts == "").sum()
+        texts = join_texts([table.column(name, "--text") for name in source.text_columns])
+        given = Inputs(texts.tolist(), model.columns_from(table) if model.columns else None)
+        empty += 0 if model.columns else (texts == "").sum()
         answers = model.answers(given, arguments.top_k or 0, arguments.precision, arguments.explain)
         rows += len(texts)
         blank += sum(answer is None or answer == "" for answer in answers["predicted"].tolist())
-        yield table.with_columns(answers)
+        yield table.with_columns(answers.set_axis(texts.index))
     say(*table.notes)
     if empty:
         say(f"Left without a label for lack of text: {empty:,} of {rows:,} rows.")

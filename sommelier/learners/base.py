@@ -127,6 +127,11 @@ class Predictor(ABC):
     def refitted(self, inputs: Inputs, truth: Truth) -> "Predictor":
         """The same choices, learnt from other rows."""
 
+    @property
+    def reads_text(self) -> bool:
+        """False if it goes by other columns alone."""
+        return True
+
     def tables(self) -> dict[str, Callable[[], pd.DataFrame | None]]:
         """What it can tell of itself, by the name of the artifact."""
         return {}

@@ -13,7 +13,7 @@ from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Tr
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
 from sommelier.models.thresholds import best_thresholds
 from sommelier.support import progress, stopwatch
-from sommelier.tasks import Predictions, Task
+from sommelier.tasks import Classes, Predictions, Task
 from sommelier.tasks.base import positions
 
 THRESHOLD_FOLDS = 4
@@ -27,6 +27,10 @@ class Blend(Predictor):
     offsets: np.ndarray
     """Added to each class's score: the class balance, or each label's threshold."""
 
+    @property
+    def reads_text(self) -> bool:
+        return any(member.reads_text for member in self.members)
+
     def predict(self, inputs: Inputs) -> Predictions:
         return self.combine([member.predict(inputs) for member in self.members])
 
@@ -37,7 +41,13 @@ class Blend(Predictor):
         return Predictions(self.task, scores, values)
 
     def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:
-        return replace(self, members=[member.refitted(inputs, truth) for member in self.members])
+        members = [member.refitted(inputs, truth) for member in self.members]
+        if not isinstance(self.task, Classes):  # a label needs a threshold and a calibration
+            return replace(self, members=members)
+        task = truth.task.learnt_from(truth.y)
+        offsets = np.r_[self.offsets, np.median(self.offsets)]  # the last is for new classes
+        offsets = offsets[positions(task.classes, self.task.classes)]
+        return replace(self, task=task, members=members, offsets=offsets)
 
     def tables(self) -> dict[str, Callable[[], pd.DataFrame | None]]:
         return {name: make for m in reversed(self.members) for name, make in m.tables().items()}
@@ -65,6 +75,10 @@ class Banded(Predictor):
         ranks = np.argsort(np.argsort(np.bincount(labels, values) / np.bincount(labels)))
         cuts = np.r_[-np.inf, best_thresholds(made.predicted, ranks[labels]), np.inf]
         return partial(cls, task, np.array([cuts[ranks], cuts[ranks + 1]]))
+
+    @property
+    def reads_text(self) -> bool:
+        return self.number.reads_text
 
     def predict(self, inputs: Inputs) -> Predictions:
         return self.of(self.number.predict(inputs))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sommelier.data.splits import Fold
 
 MAX_DENSE_CELLS = 500_000_000
+_CERTAIN = 30.0
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,16 @@ class Head:
         values = None
         if hasattr(self.estimator, "predict_value"):
             values = np.asarray(self.estimator.predict_value(given), dtype=float)
-        return Predictions(self.task, self.task.scores(self.estimator, given), values)
+        scores = self.task.scores(self.estimator, given)
+        if self.task.classes and np.isinf(scores).any():  # certainty, as a lead over all others
+            most = np.abs(scores[np.isfinite(scores)]).max(initial=_CERTAIN) + _CERTAIN
+            scores = scores.clip(-most, most)
+        if not np.isfinite(scores).all():
+            raise SommelierError(
+                f"{type(self.estimator).__name__} gave NaN or infinity for some rows. Change its "
+                "settings so that it converges, or make it return a number for every row."
+            )
+        return Predictions(self.task, scores, values)
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,11 @@ class FittedPipeline(Predictor):
     @property
     def task(self) -> Task:
         return self.head.task
+
+    @property
+    def reads_text(self) -> bool:
+        extractors = [step.estimator for step in self.features.extractors.values()]
+        return not extractors or not all(getattr(e, "takes_columns", False) for e in extractors)
 
     def predict(self, inputs: Inputs) -> Predictions:
         return self.head.predict(self.features.transform(inputs))

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from sommelier.config.building import target_of
-from sommelier.data.folding import spelling_key
+from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.targets import LabelColumn, Labels, Quantity, label_sets
 from sommelier.errors import SommelierError, first_few
 from sommelier.learners.base import Inputs
 from sommelier.runs.scoring import Scored, judged
 from sommelier.saving.model import Model
-from sommelier.tasks import LabelSets, Number
+from sommelier.tasks import Classes, LabelSets, Number
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,9 @@ def evaluate(model: Model, rows: Rows, label: list[str] | None = None) -> Evalua
     frame = rows.origins[["row"]].assign(text=rows.texts, true=labels.true)
     if labels.values is not None:
         frame["value"] = labels.values
+    if (group := model.run.get("group_column")) is not None and rows.has(group):
+        names = unify_spellings(rows.column(group, "data.group"))
+        frame["group"] = names.where(names != "", " " + frame["row"].astype(str))
     frame, known = frame.iloc[kept], model.task.classes
     counts = frame["true"].explode().value_counts() if known else pd.Series()
     unseen = {label: int(count) for label, count in counts.items() if label not in known}
@@ -96,8 +99,27 @@ def _labels(model: Model, rows: Rows, label: list[str] | None) -> Labels:
         labels = label_sets(rows, getattr(target, "separator", None))
         sets = labels.true.map(lambda row: tuple(map(respelt, row)), na_action="ignore")
         return replace(labels, true=sets)
-    if isinstance(target, LabelColumn):
-        target = target.model_copy(update={"as_classes": True})
-    labels = target.labels(rows)
+    labels = _classes(target, rows) if isinstance(target, LabelColumn) else target.labels(rows)
     true = labels.true.map({name: respelt(name) for name in labels.true.unique()})
     return replace(labels, true=true, order=labels.order and list(map(respelt, labels.order)))
+
+
+def _classes(target: LabelColumn, rows: Rows) -> Labels:
+    """Never a number. The order is the run's in full, whichever labels this file has."""
+    first, *others = rows.source.label_columns
+    is_listed = others or rows.column(first, "data.label").str.match(r"\s*[\[({]").any()
+    plain = {"as_classes": target.as_classes or not is_listed, "order": None}
+    labels = target.model_copy(update=plain).labels(rows)
+    if labels.kind is not Classes:
+        raise SommelierError(
+            f"The model gives one label a row, and {rows.source.name} has rows with several or "
+            "none. Leave those rows out, or name another column with --label."
+        )
+    if target.order is None:
+        return labels
+    ranks = {spelling_key(name): float(rank) for rank, name in enumerate(target.order)}
+    names = list(filter(None, labels.true.unique()))
+    for name in names:  # a new label has no place in the order, so it comes last
+        ranks.setdefault(spelling_key(name), float(len(ranks)))
+    values = labels.true.map({name: ranks[spelling_key(name)] for name in names})
+    return replace(labels, order=target.order, values=values)

@@ -1,14 +1,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from sommelier.config.planning import Job
-from sommelier.tracking.stored_run import StoredRun
+
+if TYPE_CHECKING:
+    from sommelier.tracking.stored_run import StoredRun
 
 
 @dataclass(frozen=True)
 class Outcome:
     job: Job
-    result: StoredRun | None = None
+    result: "StoredRun | None" = None
     error: str | None = None
     """A job that was scored but could not be stored has both a result and an error."""
     rows: str = ""

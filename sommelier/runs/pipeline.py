@@ -53,7 +53,7 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
         experiment = config.general.tracking.experiment or _task_name(config, dataset)
         with _started(store, experiment, config, _tags(config, dataset)) as writer:
             with single_threaded_blas():
-                trained = train(learner, dataset, config.recipe.split.scores_test)
+                trained = train(learner, dataset, config)
                 scores = score(dataset, trained, f"{name} on {source.name}")
             config.model.files.check()
 
@@ -96,7 +96,6 @@ def load_dataset(config: RunConfig) -> Dataset:
 def _model(
     config: RunConfig, dataset: Dataset, trained: Trained, scores: Scores, run: StoredRun
 ) -> Model:
-    extractors = [component.estimator for component in config.features.values()]
     target = {key: v for key, v in config.job.settings["target"].items() if key != "_target_"}
     kinds = {"f": "number", "M": "date"}
     return Model(
@@ -106,7 +105,7 @@ def _model(
         columns={
             name: kinds.get(dtype.kind, "text") for name, dtype in dataset.columns.dtypes.items()
         },
-        reads_text=not extractors or not all(hasattr(e, "takes_columns") for e in extractors),
+        reads_text=trained.fit.predictor.reads_text,
         calibration=scores.calibration,
         track_record=scores.track_record,
         seen=dataset.seen(dataset.whole.train),
@@ -118,6 +117,7 @@ def _model(
             "label_columns": [column]
             if (column := target.get("column")) is not None
             else dataset.layout["label_columns"],
+            "group_column": config.recipe.source.group,
             "data": config.data_digest,
             "refit": False,
         },

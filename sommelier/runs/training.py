@@ -74,7 +74,7 @@ def examples_of(dataset: Dataset) -> tuple[Inputs, Truth]:
     return inputs, Truth(task, task.encode(rows["true"]), dataset.strata, values)
 
 
-def train(learner: Learner, dataset: Dataset, scores_test: bool) -> Trained:
+def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
     inputs, truth = examples_of(dataset)
 
     def fit(fold: Fold) -> Fit:
@@ -97,7 +97,7 @@ def train(learner: Learner, dataset: Dataset, scores_test: bool) -> Trained:
         final = fit(whole)
         if len(whole.validation):
             parts[VALIDATION_PREFIX] = predict(final, whole.validation)
-        if scores_test:
+        if config.recipe.split.scores_test:
             parts[TEST] = predict(final, whole.test)
 
     def placed(held: HeldOut | None) -> HeldOut | None:
@@ -107,6 +107,8 @@ def train(learner: Learner, dataset: Dataset, scores_test: bool) -> Trained:
         return HeldOut(whole.train[held.rows], made)
 
     own, calibrating = placed(final.out_of_fold), placed(final.calibration_rows)
+    if not all(extractor.ignores_labels for extractor in config.features.values()):
+        calibrating = None  # it was fitted on every fold's labels, which flatters their scores
     return Trained(replace(final, out_of_fold=own, calibration_rows=calibrating), parts, truth)
 
 

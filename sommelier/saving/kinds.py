@@ -64,6 +64,7 @@ _CLASSES = {
     ("transformer_regressor", 1): "models.transformer.TransformerRegressor",
     ("multi_label_transformer", 1): "models.transformer.MultiLabelTransformer",
     ("svm", 1): "models.svm.estimator.KernelSVC",
+    ("svm_by_votes", 1): "saving.format1.votes.ByVotes",
     ("svm_pairs", 1): "models.svm.one_vs_one.OneVsOne",
     ("svm_kernel", 1): "models.svm.kernel.Kernel",
     ("svm_layout", 1): "models.svm.rows.Layout",

@@ -8,6 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 SOURCE = "sommelier.zip"
 
 
@@ -24,7 +26,9 @@ class Served:
         if asked.pop("confidence", False) or asked.keys() - {"precision"}:
             table = self.model.answers(data, **asked)
             return table.astype(object).where(table.notna(), None)
-        return self.model.predict(data, **asked)
+        answers = self.model.predict(data, **asked)
+        missing = answers != answers  # NaN, which JSON cannot hold
+        return np.where(missing, None, answers) if missing.any() else answers
 
 
 def _load_pyfunc(data_path: str) -> Served:

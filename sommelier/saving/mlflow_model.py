@@ -5,6 +5,7 @@ import io
 import platform
 import shutil
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +23,13 @@ _PACKAGE = Path(__file__).parents[1]
 _NOT_FOR_PREDICTION = {"__pycache__", "cli", "comparison", "conf", "config", "experiments", "wine"}
 
 
-def save_model(model: Model, folder: Path) -> None:
+def save_model(model: Model, folder: Path, more_pins: Sequence[str] = ()) -> None:
     """Writes the files directly: MLflow's own saving copies files from the working folder."""
     from mlflow import models, pyfunc
 
     try:
-        _write_environments(folder, model_folder.write(model, folder))
+        pins = {p.partition("==")[0]: p for p in [*more_pins, *model_folder.write(model, folder)]}
+        _write_environments(folder, sorted(pins.values(), key=str.lower))
         (folder / "code").mkdir()
         (folder / "code" / loader.SOURCE).write_bytes(_zipped(_PACKAGE))
         shutil.copyfile(loader.__file__, folder / "code" / f"{_LOADER}.py")

@@ -1,6 +1,8 @@
 """What a run produces and saves: raw rows in, answers out."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,20 +65,41 @@ class Model:
         A row with no text gets none: "", None or NaN. With `precision`, neither does a row of
         which the model is too unsure for that share of its answers to be right.
         """
-        inputs, present = self._inputs(data)
-        return self._answers(self.score(inputs), present, precision)
+        each = [
+            self._answers(self.score(inputs), present, precision)
+            for inputs, present in self._batches(data)
+        ]
+        return np.concatenate(each)
 
     def predict_proba(self, data: Any) -> np.ndarray:
         """A probability for each row and each of `classes_`; NaN for a row with no text."""
-        inputs, present = self._inputs(data)
-        return _spread(self.calibrate(self.score(inputs)).probabilities, present, np.nan)
+        each = [
+            _spread(self.calibrate(self.score(inputs)).probabilities, present, np.nan)
+            for inputs, present in self._batches(data)
+        ]
+        return np.concatenate(each)
 
     def answers(
         self, data: Any, top_k: int = 0, precision: float | None = None, explain: bool = False
     ) -> pd.DataFrame:
         """A table of `predicted` and, where they apply, `confidence`, `predicted_value`,
         `top1_label`, `top1_score` and so on, and `explanation`."""
-        inputs, present = self._inputs(data)
+        if top_k < 0:
+            raise SommelierError(f"top_k is {top_k}. Set it to 1 or more.")
+        each = [self._columns(*batch, top_k, precision, explain) for batch in self._batches(data)]
+        columns = {name: np.concatenate([own[name] for own in each]) for name in each[0]}
+        return pd.DataFrame(
+            columns, data.index if isinstance(data, pd.Series | pd.DataFrame) else None
+        )
+
+    def _columns(
+        self,
+        inputs: Inputs,
+        present: np.ndarray,
+        top_k: int,
+        precision: float | None,
+        explain: bool,
+    ) -> dict[str, np.ndarray]:
         made, more = self.score(inputs), {}
         if self.track_record or top_k:
             calibrated = self.calibrate(made)
@@ -85,16 +108,13 @@ class Model:
         if made.values is not None:
             more["predicted_value"] = made.values
         if top_k:
-            more |= self._likeliest(calibrated.probabilities, top_k)
+            more |= self._likeliest(made, calibrated.probabilities, top_k)
         if explain:
             more["explanation"] = np.array(self._explanations(inputs), dtype=object)
-        columns = {"predicted": self._answers(made, present, precision)} | {
+        return {"predicted": self._answers(made, present, precision)} | {
             name: _spread(values, present, "" if values.dtype == object else np.nan)
             for name, values in more.items()
         }
-        return pd.DataFrame(
-            columns, data.index if isinstance(data, pd.Series | pd.DataFrame) else None
-        )
 
     def threshold(self, precision: float) -> tuple[float, float]:
         """The least confidence that gives this precision, and the share of rows that have it."""
@@ -141,17 +161,18 @@ class Model:
             return "it predicts a number. Leave out the precision and the top labels."
         return "it was saved without calibration. Repeat its run from its config.yaml."
 
-    def _inputs(self, data: Any) -> tuple[Inputs, np.ndarray]:
-        """The rows that have something to go by, and which those are."""
+    def _batches(self, data: Any) -> Iterator[tuple[Inputs, np.ndarray]]:
+        """Of each batch, the rows that have something to go by, and which those are."""
         is_plain = type(data) is list and all(type(t) is str and "\r" not in t for t in data)
         if is_plain and not self.columns:  # spares one text the cost of a table
-            texts, columns = [text.strip() for text in data], None
-        else:
-            texts, columns = self._from_table(_as_table(data))
-        present = np.array([bool(text or self.columns) for text in texts], dtype=bool)
-        if not present.all():
-            texts = list(filter(None, texts))
-        return Inputs(self.mask.transform(texts), columns), present
+            data = Inputs([text.strip() for text in data])
+        elif not isinstance(data, Inputs):
+            data = Inputs(*self._from_table(_as_table(data)))
+        for first in range(0, len(data) or 1, BATCH_ROWS):
+            batch = data.part(slice(first, first + BATCH_ROWS))
+            present = np.array([bool(text or self.columns) for text in batch.texts], dtype=bool)
+            texts = list(compress(batch.texts, present))
+            yield Inputs(self.mask.transform(texts), batch.columns), present
 
     def _from_table(self, table: pd.DataFrame) -> tuple[list[str], pd.DataFrame | None]:
         names = [str(name) for name in self.text_columns] if self.reads_text else []
@@ -159,6 +180,13 @@ class Model:
             names = list(table.columns)
         if not len(table):
             return [], None
+        if absent := {*names, *self.columns} - set(table.columns):
+            from sommelier.data.tables import Table
+
+            # Training also finds a column in another case, or at a dotted path.
+            source = Table.from_frame(table, "the table")
+            found = {name: source.column(name, "") for name in absent if source.has(name)}
+            table = table.assign(**{name: cells.array for name, cells in found.items()})
         if not {*names, *self.columns} <= set(table.columns):
             either = "" if self.columns else "one column of texts, or "
             raise SommelierError(
@@ -175,9 +203,11 @@ class Model:
             predicted, answered = predicted[sure], _spread(sure, present, False)
         return _spread(predicted, answered, {Classes: "", Number: np.nan}.get(type(self.task)))
 
-    def _likeliest(self, probabilities: np.ndarray, count: int) -> dict[str, np.ndarray]:
+    def _likeliest(
+        self, made: Predictions, probabilities: np.ndarray, count: int
+    ) -> dict[str, np.ndarray]:
         columns, rows = {}, np.arange(len(probabilities))
-        ranking = np.argsort(-probabilities, axis=1, kind="stable")
+        ranking = np.lexsort((-made.scores, -probabilities))  # tiny probabilities round to 0
         for rank, picks in enumerate(ranking.T[:count], 1):
             columns[f"top{rank}_label"] = self.classes_[picks]
             columns[f"top{rank}_score"] = probabilities[rows, picks].round(6)
@@ -199,11 +229,16 @@ class Model:
 
 def _as_table(data: Any) -> pd.DataFrame:
     if isinstance(data, dict):
-        data = {name: np.atleast_1d(column) for name, column in data.items()}
+        data = {name: _as_cells(column) for name, column in data.items()}
     elif isinstance(data, str | np.ndarray):
         data = np.atleast_1d(data).tolist()
     table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, dtype=object)
     return table.rename(columns=str)
+
+
+def _as_cells(column: Any) -> list[Any]:
+    """Not through NumPy, which would turn a NaN among texts into "nan"."""
+    return list(column if isinstance(column, list | tuple | pd.Series) else np.atleast_1d(column))
 
 
 def _spread(values: np.ndarray, present: np.ndarray, blank: Any) -> np.ndarray:

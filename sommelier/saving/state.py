@@ -43,6 +43,8 @@ class Encoder:
         self.modules: set[str] = set()
         """Those that loading will import."""
         self._steps: dict[int, int] = {}
+        self._kept: list[Any] = []
+        """Keeps each step alive, so that no other object takes its id."""
         self._names = 0
 
     def encode(self, value: Any, name: str = "") -> Any:
@@ -86,6 +88,7 @@ class Encoder:
         if id(value) in self._steps:
             return {"same_as": self._steps[id(value)]}
         number = self._steps[id(value)] = len(self._steps)
+        self._kept.append(value)
         self.modules.add(type(value).__module__)
         state = dict(value._asdict() if hasattr(value, "_asdict") else value.__getstate__() or {})
         names = value.get_params(deep=False) if hasattr(value, "get_params") else ()

@@ -57,6 +57,10 @@ class Classes(Task):
         if hasattr(estimator, "class_scores"):
             return estimator.class_scores(features)
         scores = _own_scores(estimator, features)
+        listed = list(map(str, getattr(estimator, "classes_", self.classes)))
+        is_reordered = listed != self.classes and sorted(listed) == sorted(self.classes)
+        if is_reordered and scores is not None and scores.shape[1] == len(listed):
+            scores = scores[:, positions(self.classes, listed)]
         if scores is not None and getattr(estimator, "predicts_top_score", False):
             return scores
         chosen = positions(np.ravel(estimator.predict(features)), self.classes)

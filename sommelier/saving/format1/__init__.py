@@ -38,8 +38,10 @@ def current_name(target: str) -> str:
 
 
 def load_model(folder: Path) -> Any:
+    from sommelier.saving.model import Model
+
     with (folder / PICKLE).open("rb") as file:
-        return pickle.load(file)
+        return Model(**vars(pickle.load(file)))
 
 
 def restore_class_names() -> None:

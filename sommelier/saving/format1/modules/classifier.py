@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from sommelier.learners.base import Inputs
 from sommelier.learners.calibration import ClassCalibration
 from sommelier.learners.extraction import Features, Step
 from sommelier.learners.pipeline import FittedPipeline, Head
-from sommelier.saving import format1
+from sommelier.saving import format1, kinds
+from sommelier.saving.format1.votes import ByVotes
 from sommelier.saving.model import Model
 from sommelier.tasks import Classes
 
@@ -18,13 +20,19 @@ _SOFTMAX = ClassCalibration(sharpness=1.0, centre=0.0, weights=np.array([0.0, 1,
 
 
 class TextClassifier(Model):
-    """Turns into today's model as it is unpickled."""
+    """Takes on today's state as it is unpickled."""
+
+    def predict(self, data: Any, precision: float | None = None) -> np.ndarray:
+        """Format 1's MLflow loader calls this with a list, and gets a label even for no text."""
+        return self.score(Inputs(self.mask.transform([text.strip() for text in data]))).predicted
 
     def __setstate__(self, old: dict[str, Any]) -> None:
         extractors = {name: Step(each) for name, each in old["extractors"].items()}
         features = Features(Step(old["tokenizer"]), extractors, old["scales"])
-        head = Head(Classes(old["classes_"].tolist()), old["model"])
+        estimator = old["model"]
+        if kinds.kind_of(estimator) == ("svm", 1):
+            estimator = ByVotes(estimator)
+        head = Head(Classes(old["classes_"].tolist()), estimator)
         layout = {"text_columns": old["text_columns"]}
         model = Model(old["mask"], FittedPipeline(features, head), layout, calibration=_SOFTMAX)
         vars(self).update(vars(model))
-        self.__class__ = Model  # type: ignore[assignment]
