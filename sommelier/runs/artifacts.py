@@ -14,6 +14,7 @@ from sommelier.evaluation.trials_plot import trials_picture
 from sommelier.runs.scoring import Scored, Scores, suspect_labels
 from sommelier.runs.training import Trained
 from sommelier.support import progress
+from sommelier.support.values import cell_text
 from sommelier.tracking import schema
 
 
@@ -55,7 +56,13 @@ def _write(path: Path, content: pd.DataFrame | bytes | None) -> None:
     if isinstance(content, bytes):
         path.write_bytes(content)
     elif content is not None:
-        write_csv(content, path)
+        labels = [name for name in ("true", "predicted", "label", "likelier") if name in content]
+        write_csv(content.assign(**{name: content[name].map(_shown) for name in labels}), path)
+
+
+def _shown(cell: object) -> object:
+    """Labels as `predict` writes them, whether they are true ones or predicted."""
+    return cell_text(list(cell)) if isinstance(cell, list | tuple) else cell
 
 
 def _json(value: object) -> bytes:

@@ -40,7 +40,8 @@ def check_folder(folder: Path) -> None:
 def refitted(run: StoredRun) -> Model:
     """The run's model with the same choices and calibration, learnt from all labelled rows."""
     preset = QuotedString(str(run.file(schema.CONFIG)), Quote.single).with_quotes()
-    overrides = [f"experiments={preset}", "split.train_rows=null", "split.per_class=null"]
+    limits = [key for key in ("split.train_rows", "split.per_class") if key in run.params]
+    overrides = [f"experiments={preset}", *(f"{key}=null" for key in limits)]
     moved = _moved_data(run)
     with user_code.importable(), cache.using():
         try:

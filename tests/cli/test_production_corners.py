@@ -149,3 +149,13 @@ def test_an_svm_of_format_1_keeps_its_ranking_through_export_and_labels_no_text_
     in_process("export", "out", "--run", run)
     found = sommelier.load_model("out").answers(texts, top_k=9).filter(like="_label")
     assert (found.to_numpy() == svm.classes_[np.argsort(-votes, kind="stable")]).all()
+    in_process("export", "out", "--run", expected["runs"][-1]["run_id"], "--refit")
+    assert sommelier.load_model("out").run["refit"] == len(pd.read_csv("tickets.csv"))
+
+
+def test_true_and_predicted_label_sets_are_written_alike():
+    table = tickets(120)
+    result = sommelier.run(["model=logreg"], table.assign(label=[[x, "é"] for x in table["label"]]))
+    suspects = pd.read_csv(result.artifact("suspect_labels.csv"))
+    assert all("é" in json.loads(cell) for cell in [*suspects["label"], *suspects["likelier"]])
+    assert len(suspects)
