@@ -8,6 +8,7 @@ from scipy import optimize
 from sommelier.tasks import Classes, Number, Task
 
 LEAST_SHARE = 0.04
+_LEAST_WEIGHT = 0.1
 _MOST_CELLS = 400_000
 _SHRINKAGE = 4.0
 
@@ -43,7 +44,8 @@ def weigh(task: Task, y: np.ndarray, candidates: list[np.ndarray]) -> Weights:
         if helpful.all():
             break
         kept = kept[helpful]
-    standard[kept] = found.clip(1e-9)
+    # Where nothing is learnt, guesses still beat a constant answer on a macro score.
+    standard[kept] = found if found.sum() > _LEAST_WEIGHT else _LEAST_WEIGHT / len(kept)
 
     weights = unit * standard / spreads
     offsets = origin + unit * offsets - weights @ means
