@@ -16,6 +16,7 @@ from pathlib import Path
 
 import mlflow
 import numpy as np
+import pandas as pd
 
 import sommelier
 from tests.tiny_encoder import write_encoder
@@ -23,6 +24,7 @@ from tests.tiny_encoder import write_encoder
 TICKETS = Path(__file__).parents[2] / "docs/examples/tickets.csv"
 DEMO = "data=demo split.train_rows=150 split.test=0.01"
 FILE = "data=file data.path=tickets.csv data.text=[subject,body] data.label=queue"
+SETS = "data.path=sets.jsonl data.text=body data.label=labels"
 RUNS = [
     f"{DEMO} features=bow model=svm",
     f"{DEMO} features=bow model=svm model.kernel=linear model.break_ties=false",
@@ -45,6 +47,11 @@ RUNS = [
     f"{DEMO} target=price split.validation=0.01 model=logreg tune=grid",
     f"{FILE} split=cv split.folds=2 features=tfidf model=linear_svm",
     f"{FILE} split=cv split.folds=2 features=bow model=nb",
+    f"{DEMO} features=bow features.bow.min_df=15 model=auto",
+    f"{DEMO} features=bow features.bow.min_df=15 target=points model=auto",
+    f"{DEMO} target=points model=majority",
+    f"{SETS} features=bow features.bow.min_df=15 model=auto",
+    f"{SETS} features=bow model=nb",
 ]
 TEXTS = [
     "Ripe plum and fig, firm tannins and a long, elegant finish. 94 points.",
@@ -73,6 +80,10 @@ class Marks(TransformerMixin, BaseEstimator):
 
 def write_inputs():
     shutil.copy(TICKETS, "tickets.csv")
+    tickets = pd.read_csv(TICKETS)
+    polite = tickets["body"].str.startswith("Hello")
+    labels = [[queue] + ["polite"] * on for queue, on in zip(tickets["queue"], polite, strict=True)]
+    tickets.assign(labels=labels).to_json("sets.jsonl", orient="records", lines=True)
     write_encoder(Path("encoder"))
     random = np.random.default_rng(0)
     words = "plum lime fig oak ripe thin sour long firm simple elegant finish"

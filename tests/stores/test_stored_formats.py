@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import yaml
 
 import sommelier
 from tests.programs import command, predictions, stored_runs
@@ -28,6 +29,11 @@ def can_load(settings):
     return "embeddings" not in settings or find_spec("onnxruntime")
 
 
+def answers(stored):
+    """Numbers may round differently on another processor."""
+    return pytest.approx(stored, rel=1e-4) if isinstance(stored[0], float) else stored
+
+
 @pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
 def expected(request, workdir):
     with tarfile.open(request.param) as archive:
@@ -37,10 +43,9 @@ def expected(request, workdir):
 
 
 def test_mlflow_alone_loads_every_model_of_an_untouched_store(expected, tmp_path):
-    folders = [
-        str(next(Path.cwd().glob(f"mlruns/*/{run['run_id']}/artifacts/model")))
-        for run in expected["runs"]
-    ]
+    described = Path.cwd().glob("mlruns/**/MLmodel")
+    by_run = {yaml.safe_load(path.read_text())["run_id"]: str(path.parent) for path in described}
+    folders = [by_run[run["run_id"]] for run in expected["runs"]]
     loaded = subprocess.run(
         [sys.executable, "-c", BARE_MLFLOW],
         input=json.dumps([expected["texts"], folders]),
@@ -49,7 +54,7 @@ def test_mlflow_alone_loads_every_model_of_an_untouched_store(expected, tmp_path
         cwd=tmp_path,
     )
     assert loaded.returncode == 0, loaded.stderr
-    assert json.loads(loaded.stdout) == [run["labels"] for run in expected["runs"]]
+    assert json.loads(loaded.stdout) == [answers(run["labels"]) for run in expected["runs"]]
 
 
 def test_compare_ranks_and_pairs_the_runs(expected):
@@ -57,8 +62,13 @@ def test_compare_ranks_and_pairs_the_runs(expected):
     boards = [sommelier.compare(name) for name in {run.experiment for run in runs}]
     board = pd.concat(boards)
     assert sorted(board["run_ids"].sum()) == sorted(run.run_id for run in runs)
-    assert set(board["verdict"]) == {"best", "cannot tell apart"}
-    assert all(each["f1_macro"].is_monotonic_decreasing for each in boards)
+    assert (
+        {"best", "cannot tell apart"}
+        <= set(board["verdict"])
+        <= {"best", "cannot tell apart", "worse"}
+    )
+    merits = [each["f1_macro"] if "f1_macro" in each else -each["mae"] for each in boards]
+    assert all(each.is_monotonic_decreasing for each in merits)
     assert command("compare", "--html", "report.html").returncode == 0
 
 
@@ -76,5 +86,6 @@ def test_each_config_repeats_its_run(expected):
         Path("again.yaml").write_text(config.replace(expected["folder"], str(Path.cwd())))
         made = predictions(sommelier.run(["experiments=again.yaml", "rerun=true"]))
         before = pd.read_parquet(old.artifact("predictions.parquet"))
-        columns = ["row", "true", "predicted"]
-        assert made[columns].equals(before[columns]), run["settings"]
+        for column in ("row", "true", "predicted"):
+            new, old = (frame[column].explode().fillna("").tolist() for frame in (made, before))
+            assert new == answers(old), run["settings"]
