@@ -3,7 +3,8 @@
     python -m tests.stores.make tests/stores/format-N.tar.xz
 
 It needs NLTK_DATA and the embeddings extra. `expected.json` in the archive holds what each
-run's model answered, asked through MLflow by the version that made it.
+run's model answered, asked through MLflow by the version that made it. From format 2 on, the
+`content_words` model carries the data of NLTK's English tagger and sentence splitter.
 """
 
 import json
