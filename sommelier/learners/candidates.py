@@ -7,6 +7,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
+from sommelier.errors import first_few
 from sommelier.learners.base import HeldOut, Predictor, Truth
 from sommelier.learners.blend import Banded, Blend
 from sommelier.learners.weighing import weigh
@@ -118,5 +119,5 @@ def summary_of(truth: Truth, best: Candidate, trials: pd.DataFrame, rows: int) -
     return (
         f"Tried {len(tried)} candidates on {rows:,} out-of-fold training rows.\n"
         f"Best alone: {names[alone]}, {ranking.title} {tried['score'][alone]:.3f}.\n"
-        f"Taken, at {trials['score'][0]:.3f}: {', '.join(taken)}."
+        f"The blend, at {trials['score'][0]:.3f}: {first_few(taken, 2)}."
     )
