@@ -22,19 +22,26 @@ def population(rows, seed):
 
 
 @pytest.mark.parametrize(
-    "distort",
-    [lambda z: z * 40 + 76, lambda z: z / 50, np.arcsinh, lambda z: z * np.abs(z)],
+    ("distort", "error"),
+    [
+        (lambda z: z * 40 + 76, 0.03),
+        (lambda z: z / 50, 0.03),
+        (np.arcsinh, 0.03),
+        (lambda z: z * np.abs(z), 0.04),  # no temperature undoes this one
+    ],
     ids=["sharp", "flat", "squashed", "stretched"],
 )
-def test_any_scale_of_scores_becomes_the_true_probabilities(distort):
+def test_any_scale_of_scores_becomes_the_true_probabilities(distort, error):
     (fitted_on, y), (logits, new) = population(2000, 0), population(20_000, 1)
     calibration = ClassCalibration.fit(Predictions(Classes(NAMES), distort(fitted_on)), y)
     found = calibration.apply(distort(logits))
     assert (found.probabilities.argmax(axis=1) == logits.argmax(axis=1)).all()
     assert found.probabilities.sum(axis=1) == pytest.approx(1)
-    assert np.abs(found.confidence - special.softmax(logits, axis=1).max(axis=1)).mean() < 0.06
+    assert (
+        np.abs(found.confidence - special.softmax(logits, axis=1).max(axis=1)).mean() < 1.5 * error
+    )
     right = np.array(NAMES)[logits.argmax(axis=1)] == new
-    assert calibration_error(found.confidence, right) < 0.03
+    assert calibration_error(found.confidence, right) < error
 
 
 @pytest.mark.parametrize("rows", [0, 1, 5])
