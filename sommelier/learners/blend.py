@@ -11,7 +11,7 @@ import pandas as pd
 from sommelier.errors import SommelierError
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
-from sommelier.models.thresholds import best_thresholds
+from sommelier.models.thresholds import band_depths, band_edges, best_thresholds, class_ranks
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Classes, Predictions, Task
 from sommelier.tasks.base import positions
@@ -72,9 +72,8 @@ class Banded(Predictor):
         """Places the cuts for the best macro F1 of these held-out numbers."""
         task = truth.task.learnt_from(truth.y)
         labels = positions(truth.y, task.classes)
-        ranks = np.argsort(np.argsort(np.bincount(labels, values) / np.bincount(labels)))
-        cuts = np.r_[-np.inf, best_thresholds(made.predicted, ranks[labels]), np.inf]
-        return partial(cls, task, np.array([cuts[ranks], cuts[ranks + 1]]))
+        ranks = class_ranks(labels, values)
+        return partial(cls, task, band_edges(best_thresholds(made.predicted, ranks[labels]), ranks))
 
     @property
     def reads_text(self) -> bool:
@@ -84,7 +83,7 @@ class Banded(Predictor):
         return self.of(self.number.predict(inputs))
 
     def of(self, made: Predictions) -> Predictions:
-        depths = np.minimum(made.scores - self.edges[0], self.edges[1] - made.scores)
+        depths = band_depths(made.scores, self.edges)
         return Predictions(self.task, depths, made.predicted if self.task.ordered else None)
 
     def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:

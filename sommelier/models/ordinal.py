@@ -12,7 +12,7 @@ from sommelier.models.losses import HUBER
 from sommelier.models.mlp import MLPRegressor
 from sommelier.models.network import TRAINING_CONSTRAINTS, Network, Training, mean_outputs
 from sommelier.models.scaling import Centred, Scale
-from sommelier.models.thresholds import best_thresholds
+from sommelier.models.thresholds import band_depths, band_edges, best_thresholds, class_ranks
 from sommelier.support.constraints import Constraints, at_least
 from sommelier.support.parallel import thread_map
 
@@ -56,7 +56,7 @@ class Ordinal(Classifier):
         rows, labels = self._examples(X, y)
         numbers = check_array(labels if values is None else values, ensure_2d=False, dtype=float)
         check_consistent_length(labels, numbers)
-        self.ranks_ = np.argsort(np.argsort(np.bincount(labels, numbers) / np.bincount(labels)))
+        self.ranks_ = class_ranks(labels, numbers)
         self.scale_ = Scale.of(numbers)
         features, truth = Centred.of(rows), self.scale_.apply(numbers)
 
@@ -95,6 +95,5 @@ class Ordinal(Classifier):
         return self._depths(mean_outputs(self.networks_, rows))
 
     def _depths(self, standard: np.ndarray) -> np.ndarray:
-        """How far inside each class's band the prediction lies, in standard deviations."""
-        edges = np.r_[-np.inf, self.thresholds_, np.inf]
-        return np.minimum(standard - edges[self.ranks_], edges[self.ranks_ + 1] - standard)
+        """In standard deviations."""
+        return band_depths(standard, band_edges(self.thresholds_, self.ranks_))

@@ -36,3 +36,19 @@ def best_thresholds(predicted: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     for step in came_from[:0:-1]:
         path.append(step[path[-1]])
     return places[path[:0:-1]]
+
+
+def class_ranks(labels: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each class's place, by the mean of its rows' values."""
+    return np.argsort(np.argsort(np.bincount(labels, values) / np.bincount(labels)))
+
+
+def band_edges(thresholds: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """The lower ends of the classes' bands, and their upper ends."""
+    cuts = np.r_[-np.inf, thresholds, np.inf]
+    return np.array([cuts[ranks], cuts[ranks + 1]])
+
+
+def band_depths(numbers: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """How far inside each class's band each of a column of numbers lies."""
+    return np.minimum(numbers - edges[0], edges[1] - numbers)
