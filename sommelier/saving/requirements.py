@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from types import ModuleType
 from typing import IO, Any
 
@@ -10,7 +9,6 @@ import cloudpickle
 
 from sommelier.support.imports import follow_imports, versions
 
-PACKAGE = Path(__file__).parents[1]
 _LOADER_NEEDS = {"cloudpickle", "mlflow", "numpy", "pandas"}
 # Embeddings imports the first only for a model with no ONNX export, whose state then names it.
 _NEED_TORCH = ("sommelier.features.encoder_torch", "sommelier.models.transformer")

@@ -2,7 +2,6 @@
 
 import html
 import re
-from collections.abc import Sequence
 
 from sommelier.errors import first_few
 from sommelier.tracking import names, schema
@@ -30,11 +29,11 @@ def paragraph(text: str, heading: str = "") -> str:
     return f"<p>{lead}{names.fit(escaped, _LONGEST_TEXT)}</p>"
 
 
-def of_finished(run: StoredRun, more_cautions: Sequence[str], has_model: bool) -> str:
+def of_finished(run: StoredRun, has_model: bool) -> str:
     """The run's note, then its scores, its cautions, and how to use its model."""
     blocks = [run.tags.get(schema.NOTE_TAG, ""), *_scores(run)]
     blocks.append(paragraph(run.tags.get(schema.SEARCH_TAG, "")))
-    blocks.append(paragraph("\n".join([*cautions(run), *more_cautions]), "Caution."))
+    blocks.append(paragraph("\n".join(cautions(run)), "Caution."))
     if has_model:
         blocks.append(_USE.format(run_id=run.run_id, uri=run.model_uri))
     return "\n\n".join(filter(None, blocks))

@@ -47,7 +47,6 @@ class RunWriter:
         self._tags: dict[str, str] = {}
         self._metrics: dict[str, float] = {}
         self._curves: dict[str, list[tuple[int, float]]] = {}
-        self._cautions: list[str] = []
         self._dataset: DatasetRecord | None = None
         self._model_id: str | None = None
         self._staging = Path(tempfile.mkdtemp(prefix="sommelier-"))
@@ -66,10 +65,6 @@ class RunWriter:
         """Metrics over steps, such as a loss, as (step, value) pairs."""
         for name, points in curves.items():
             self._curves[names.key(name)] = [(int(step), float(value)) for step, value in points]
-
-    def log_cautions(self, sentences: Iterable[str]) -> None:
-        """More for the description than `description.cautions` finds."""
-        self._cautions += sentences
 
     def log_dataset(self, name: str, digest: str, source: str) -> None:
         self._dataset = DatasetRecord(name, digest, source)
@@ -109,7 +104,7 @@ class RunWriter:
         artifacts.upload(self._address, self._files, self._row.artifact_uri)
 
         run = self.stored()
-        text = description.of_finished(run, self._cautions, bool(model_uri))
+        text = description.of_finished(run, bool(model_uri))
         tags = self._tags | ({schema.NOTE_TAG: names.fit(text)} if text else {})
         with connected(self._address) as client:
             from mlflow.entities import LoggedModelOutput

@@ -28,7 +28,6 @@ CONFIG = "config.yaml"
 PREDICTIONS = "predictions.parquet"  # row, text, true, predicted, confidence[, group, fold, ...]
 PER_CLASS = "per_class.csv"
 CLASSES = "classes.json"  # {"classes": [labels in display order], "ordered": bool}
-CONFUSION = "confusion_matrix.png"
 ROW_COUNTS = "row_counts.csv"  # step, kept, dropped
 DROPPED_ROWS = "dropped_rows.csv"  # row, reason
 LEAK_AUDIT = "leak_audit.json"
