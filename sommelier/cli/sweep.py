@@ -7,7 +7,7 @@ from sommelier.cli import leaderboard
 from sommelier.cli.single import show_source
 from sommelier.cli.terminal import Terminal
 from sommelier.comparison.leaderboard import build
-from sommelier.comparison.ranking import shapes_task
+from sommelier.comparison.run_settings import shapes_task
 from sommelier.config.planning import Job
 from sommelier.errors import SommelierError
 from sommelier.runs.launchers.hydra_launcher import HydraLauncher

@@ -8,15 +8,17 @@ import pandas as pd
 
 from sommelier.comparison.notes import Note, counted, settings_text
 from sommelier.comparison.ranking import (
-    TASK_GROUPS,
     TEST,
-    TRAINING_SIZES,
     Contender,
     Ranking,
-    by_problem,
     differing_settings,
     is_scored,
     rank,
+)
+from sommelier.comparison.run_settings import (
+    TASK_GROUPS,
+    TRAINING_SIZES,
+    by_problem,
     rules_off,
     task_of,
 )

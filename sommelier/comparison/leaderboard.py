@@ -23,9 +23,8 @@ from sommelier.comparison.ranking import (
     is_scored,
     rank,
     ranked_tasks,
-    rules_off,
-    task_of,
 )
+from sommelier.comparison.run_settings import rules_off, task_of
 from sommelier.errors import SommelierError, first_few
 from sommelier.evaluation.significance import Difference, judge
 from sommelier.tracking import schema

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sommelier.comparison.ranking import (
-    CONTENT,
     PART_NAMES,
     TEST,
     VALIDATION,
@@ -16,8 +15,8 @@ from sommelier.comparison.ranking import (
     Verdict,
     is_scored,
     ranked_tasks,
-    rules_off,
 )
+from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.errors import first_few
 from sommelier.evaluation.outcomes import RARE_BELOW
 from sommelier.tracking.stored_run import StoredRun

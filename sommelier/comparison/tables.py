@@ -9,15 +9,8 @@ from dataclasses import dataclass, replace
 from sommelier.comparison.across_data import AcrossData
 from sommelier.comparison.leaderboard import Leaderboard, Row
 from sommelier.comparison.notes import counted, number, settings_text
-from sommelier.comparison.ranking import (
-    CONTENT,
-    PART_NAMES,
-    TEST,
-    VALIDATION,
-    Verdict,
-    other_part,
-    rules_off,
-)
+from sommelier.comparison.ranking import PART_NAMES, TEST, VALIDATION, Verdict, other_part
+from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.tracking import schema
 
 Comparison = Leaderboard | AcrossData

@@ -9,18 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sommelier.comparison.notes import counted, number
-from sommelier.comparison.ranking import (
-    CONTENT,
-    OFF,
-    TEST,
-    VALIDATION,
-    Contender,
-    by_problem,
-    is_scored,
-    rank,
-    rules_off,
-    task_of,
-)
+from sommelier.comparison.ranking import TEST, VALIDATION, Contender, is_scored, rank
+from sommelier.comparison.run_settings import CONTENT, OFF, by_problem, rules_off, task_of
 from sommelier.data.sources import data_digest
 from sommelier.data.tables.files import files_of
 from sommelier.tracking import schema

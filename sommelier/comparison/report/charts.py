@@ -9,7 +9,7 @@ import numpy as np
 
 from sommelier.comparison.leaderboard import Leaderboard, Row
 from sommelier.comparison.notes import number
-from sommelier.comparison.ranking import TRAINING_SIZES
+from sommelier.comparison.run_settings import TRAINING_SIZES
 from sommelier.comparison.tables import method_name
 from sommelier.evaluation.scatter_plot import round_ticks
 

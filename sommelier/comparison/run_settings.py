@@ -1,0 +1,75 @@
+"""What a stored run's params and tags say: its settings, its task and the problem it poses."""
+
+from collections.abc import Iterable
+
+from sommelier.tracking import schema
+from sommelier.tracking.stored_run import StoredRun
+
+CONTENT = "data.content"
+"""The digest of a run's data, shown as if it were a setting."""
+OFF = ("null", "false", "0", "[]", "{}")
+"""Values that count as a setting left out, as in a run from before the setting existed."""
+TRAINING_SIZES = {"split.train_rows", "split.per_class"}
+TASK_GROUPS = {"data", "filter", "target", "split", "rules"}
+NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
+WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text", "rules.group_near_twins"}
+WITHIN_A_TASK |= {"split.seed", "split.validation", "split.score_test"}
+
+
+def task_of(run: StoredRun) -> str:
+    """A digest of the test rows, their labels and the rule switches."""
+    return run.tags[schema.TASK_TAG]
+
+
+def rules_off(run: StoredRun) -> str:
+    return run.tags.get(schema.RULES_OFF_TAG, "")
+
+
+def settings_of(run: StoredRun) -> dict[str, str]:
+    """A run's params without its seed and its labels for people, and with its data's content."""
+    seed = run.params.get("seed")
+    settings = {
+        name: "null" if name.endswith(".random_state") and value == seed else value
+        for name, value in run.params.items()
+        if name.partition(".")[0] not in NOT_SETTINGS
+    }
+    if schema.DATA_HASH_TAG in run.tags:
+        settings[CONTENT] = run.tags[schema.DATA_HASH_TAG][:8]
+    return settings
+
+
+def shapes_task(setting: str) -> bool:
+    """Whether a change to this setting makes another task, not just another split of it."""
+    return setting.partition(".")[0] in TASK_GROUPS and setting not in WITHIN_A_TASK
+
+
+def by_problem(runs: Iterable[StoredRun]) -> list[list[StoredRun]]:
+    """Groups of runs that predict the same target from the same data, however they split it.
+
+    The data is the same if it has the same path or the same content.
+    """
+    problems: list[tuple[set, list[StoredRun]]] = []
+    for run in runs:
+        data = {run.tags.get(schema.DATA_HASH_TAG), run.params.get("data.path")} - {None, "null"}
+        keys, own = {(_target(run), each) for each in data}, [run]
+        for problem in [each for each in problems if each[0] & keys]:
+            problems.remove(problem)
+            keys, own = problem[0] | keys, problem[1] + own
+        problems.append((keys, own))
+    return [own for _, own in problems]
+
+
+def _target(run: StoredRun) -> tuple:
+    """What is predicted, and of which rows."""
+    settings = frozenset(
+        (name, value)
+        for name, value in run.params.items()
+        if name.startswith(("target", "filter.")) and not name.startswith("target.mask_")
+        if value not in OFF
+    )
+    return run.kind, run.params.get("data.label"), settings
+
+
+def task_settings(run: StoredRun) -> frozenset[tuple[str, str]]:
+    """What stays the same when a task's rows are split anew."""
+    return frozenset((k, v) for k, v in settings_of(run).items() if shapes_task(k) and v not in OFF)
