@@ -3,23 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sommelier.comparison.notes import counted, number
 from sommelier.comparison.ranking import TEST, VALIDATION, Contender, is_scored, rank
+from sommelier.comparison.run_data import data_change
 from sommelier.comparison.run_settings import CONTENT, OFF, by_problem, rules_off, task_of
-from sommelier.data.sources import data_digest
-from sommelier.data.tables.files import files_of
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
 if TYPE_CHECKING:
     from sommelier.tracking.store import Store
-
-DATA_FILES = ("data.path", "data.validation_path", "data.test_path")
 
 
 @dataclass(frozen=True)
@@ -50,28 +45,6 @@ def find_winner(store: "Store", experiment: str | None = None) -> Winner:
     if rules := rules_off(best.run):
         doubts.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
     return Winner(best.run, reason, doubts + _doubts(store, best, related))
-
-
-def data_change(run: StoredRun, store: "Store") -> str | None:
-    """A sentence if the run's data files are there, but no longer hold what it read."""
-    project = store.address.file.parent if store.address.file else Path.cwd()
-    recorded = [path for name in DATA_FILES if (path := run.params.get(name, "null")) != "null"]
-    paths = [found for path in recorded if (found := _located(Path(path), project))]
-    if not paths or len(paths) < len(recorded):
-        return None
-    with suppress(OSError):
-        if run.tags.get(schema.DATA_HASH_TAG) not in (data_digest(paths), None):
-            return (
-                f"The data changed after this run: {' or '.join(map(str, paths))} is not what it "
-                "was then. To learn from the new rows, run it again."
-            )
-    return None
-
-
-def _located(path: Path, project: Path) -> Path | None:
-    """Where the data is now: where it was, or in the project's folder if that has moved."""
-    moved = (project / path.relative_to(folder) for folder in reversed(path.parents))
-    return next(filter(files_of, [path, *moved]), None)
 
 
 def _latest_real_runs(store: "Store") -> tuple[list[StoredRun], list[str]]:

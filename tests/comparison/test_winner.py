@@ -4,7 +4,8 @@ import pytest
 from mlflow import MlflowClient
 
 import sommelier
-from sommelier.comparison.winner import data_change, find_winner
+from sommelier.comparison.run_data import data_change
+from sommelier.comparison.winner import find_winner
 from sommelier.tracking.store import open_store
 from tests.programs import SMALL, distinct_reviews, write
 
