@@ -27,9 +27,9 @@ def main(argv: list[str]) -> int:
     folder, terminal = arguments.folder.expanduser(), Terminal()
     export.check_folder(folder)
     choice = model_choice.choose(arguments)
-    assert choice.run
+    assert choice.run and choice.store
     with progress.listening(terminal):
-        model = export.refitted(choice.run) if arguments.refit else choice.model
+        model = export.refitted(choice.run, choice.store) if arguments.refit else choice.model
         export.write(model, choice.run, folder)
     terminal.say(export.provenance(model, choice.run))
     terminal.say(

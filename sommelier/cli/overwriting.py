@@ -12,8 +12,6 @@ from sommelier.support.digests import file_digest
 if TYPE_CHECKING:
     from sommelier.tracking.store import Store
 
-_DATA_PATHS = ("data.path", "data.validation_path", "data.test_path")  # in the order of the digest
-
 
 def check_replaceable(
     outputs: Mapping[str, Path], store: "Store | None", data_hash: str | None = None
@@ -49,6 +47,7 @@ def _is_same(path: Path, other: Path | None) -> bool:
 
 def _settings_that_name(file: Path, store: "Store") -> Iterator[str]:
     """The settings by which runs read this file, there or before it was moved or copied."""
+    from sommelier.comparison.run_data import DATA_PATHS
     from sommelier.data.sources import data_digest
     from sommelier.data.tables.files import files_of
     from sommelier.tracking.schema import DATA_HASH_TAG
@@ -69,7 +68,7 @@ def _settings_that_name(file: Path, store: "Store") -> Iterator[str]:
             if any(map(is_among, _places(path, project))):
                 yield setting
         # Several files have one digest, so they are sought together, in each folder above this one.
-        data = {name: dict(settings)[name] for name in _DATA_PATHS if name in dict(settings)}
+        data = {name: dict(settings)[name] for name in DATA_PATHS if name in dict(settings)}
         if data and all(path.is_absolute() for path in data.values()):
             common = os.path.commonpath([path.parent for path in data.values()])
             for folder in file.parents:

@@ -1,5 +1,6 @@
 """A run's model as a folder of its own, trained again on all rows if asked."""
 
+import json
 import shutil
 import tempfile
 from dataclasses import replace
@@ -8,10 +9,12 @@ from pathlib import Path
 import numpy as np
 from hydra.core.override_parser.types import Quote, QuotedString
 
+from sommelier.comparison.run_data import find_data
 from sommelier.config import user_code
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
+from sommelier.config.settings import literal
 from sommelier.errors import SommelierError, first_few
 from sommelier.runs.pipeline import load_dataset
 from sommelier.runs.training import examples_of
@@ -21,28 +24,48 @@ from sommelier.saving.model import Model
 from sommelier.support import cache, progress
 from sommelier.support.parallel import single_threaded_blas
 from sommelier.tracking import schema
+from sommelier.tracking.artifacts import checksums
+from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 
 README = "README.md"
-_EXPORTED = {README, schema.CONFIG, "MLmodel", "code", "data"}
-_ENVIRONMENTS = {"conda.yaml", "python_env.yaml", "requirements.txt"}
 
 
 def check_folder(folder: Path) -> None:
-    """Only an empty folder, or an earlier export with nothing added, may be replaced."""
-    names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
-    manifest = folder / model_folder.DATA / model_folder.MANIFEST
-    is_export = names == _EXPORTED | _ENVIRONMENTS and manifest.is_file()
-    if folder.is_file() or folder.resolve() == Path.cwd() or (names and not is_export):
-        raise SommelierError(f"{folder} is in use for something else. Name a new folder.")
+    """Only an empty folder, or an earlier export with nothing added or edited, may be replaced."""
+    in_use = SommelierError(f"{folder} is in use for something else. Name a new folder.")
+    if folder.is_file() or folder.resolve() == Path.cwd():
+        raise in_use
+    if not folder.is_dir() or not any(folder.iterdir()):
+        return
+    if not (folder / model_folder.DATA / model_folder.MANIFEST).is_file():
+        raise in_use
+    try:
+        exported = dict(json.loads((folder / schema.CHECKSUMS).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        raise in_use from None
+    changed = [
+        name
+        for name, marks in checksums(folder).items()
+        if marks != exported.get(name) and name != schema.CHECKSUMS and "__pycache__" not in name
+    ]
+    if changed:
+        raise SommelierError(
+            f"{folder} is in use: a new export would replace what was added or edited there "
+            f"({first_few(changed)}). Move that away, or name a new folder."
+        )
 
 
-def refitted(run: StoredRun) -> Model:
+def refitted(run: StoredRun, store: Store) -> Model:
     """The run's model with the same choices and calibration, learnt from all labelled rows."""
-    preset = QuotedString(str(run.file(schema.CONFIG)), Quote.single).with_quotes()
+    preset = _quoted(str(run.file(schema.CONFIG)))
     limits = [key for key in ("split.train_rows", "split.per_class") if key in run.params]
     overrides = [f"experiments={preset}", *(f"{key}=null" for key in limits)]
-    moved = _moved_data(run)
+    moved = [
+        f"{key}={_quoted(literal(str(path)))}"
+        for key, path in find_data(run, store).items()
+        if path and path != Path(run.params[key])
+    ]
     with user_code.importable(), cache.using():
         try:
             (job,) = plan(overrides + moved, Catalogue(), multirun=False)
@@ -86,6 +109,8 @@ def write(model: Model, run: StoredRun, folder: Path) -> None:
             save_model(model, draft, _own_requirements(stored))
             shutil.copyfile(run.file(schema.CONFIG), draft / schema.CONFIG)
             (draft / README).write_text(provenance(model, run) + "\n", encoding="utf-8")
+            (draft / schema.CHECKSUMS).write_text(json.dumps(checksums(draft)))
+            check_folder(folder)  # again, since training may have taken long
             if folder.exists():
                 folder.rename(Path(scratch, "old"))
             draft.rename(folder)
@@ -95,14 +120,8 @@ def write(model: Model, run: StoredRun, folder: Path) -> None:
         ) from error
 
 
-def _moved_data(run: StoredRun) -> list[str]:
-    """Settings for the data files that have moved with the project, into the working folder."""
-    settings = []
-    for key in ("data.path", "data.validation_path", "data.test_path"):
-        if (path := Path(run.params.get(key, ""))).is_absolute() and not path.exists():
-            tails = (path.relative_to(folder) for folder in reversed(path.parents))
-            settings += [f"{key}={tail}" for tail in tails if tail.exists()][:1]
-    return settings
+def _quoted(value: str) -> str:
+    return QuotedString(value, Quote.single).with_quotes()
 
 
 def _own_requirements(stored: Path) -> list[str]:

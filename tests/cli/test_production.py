@@ -142,6 +142,17 @@ def test_an_export_replaces_only_an_earlier_export(run):
     assert Path("model/notes.txt").read_text() == "mine"
 
 
+def test_an_export_that_was_edited_is_not_replaced(run):
+    in_process("export", "model")
+    write("model/code/__pycache__/loader.pyc", "left by loading it")
+    in_process("export", "model")
+    for name in ("README.md", "requirements.txt", "code/mine.py"):
+        write(f"model/{name}", "mine")
+        with pytest.raises(SommelierError, match=f"added or edited there.*{name}"):
+            in_process("export", "model")
+        assert Path("model", name).read_text() == "mine"
+
+
 @pytest.mark.parametrize("settings", [["tune=grid", "split.train_rows=100"], ["model=auto"]])
 def test_a_refit_learns_from_every_row_and_says_whose_the_scores_are(settings):
     table = tickets(400)
