@@ -83,15 +83,16 @@ def _show(model: Model, found: Evaluated, name: str, notes: list[str]) -> None:
 def _record(choice: model_choice.Choice, found: Evaluated, path: Path) -> None:
     from sommelier.data.sources import data_digest
     from sommelier.runs.artifacts import write_scored
-    from sommelier.tracking.run_writer import DatasetRecord
+    from sommelier.tracking.evaluations import log_evaluation
+    from sommelier.tracking.writer import DatasetRecord
 
     if not choice.store or not choice.run:
         return
-    dataset = DatasetRecord(path.name, data_digest([path]), str(path))
+    dataset = DatasetRecord.of(path.name, data_digest([path]), str(path))
     try:
         with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
             write_scored(Path(folder), "", found.scored)
-            child = choice.store.log_evaluation(choice.run, found.metrics, dataset, Path(folder))
+            child = log_evaluation(choice.store, choice.run, found.metrics, dataset, Path(folder))
         model_choice.say(f"Recorded in MLflow as {child}, under the model's run.")
     except SommelierError as error:
         model_choice.say(f"Not recorded in MLflow. {error}")

@@ -2,10 +2,13 @@
 
 import functools
 import io
+import json
 import platform
 import shutil
+import uuid
 import zipfile
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,34 +18,35 @@ from sommelier.errors import SommelierError
 from sommelier.saving import folder as model_folder
 from sommelier.saving import loader
 from sommelier.saving.model import Model
+from sommelier.support.imports import versions
 from sommelier.tasks import Classes, LabelSets, Number
 
 # Python imports a name once, so models of different formats must not share one.
 _LOADER = f"sommelier_loader_v{model_folder.FORMAT}"
 _PACKAGE = Path(__file__).parents[1]
 _NOT_FOR_PREDICTION = {"__pycache__", "cli", "comparison", "conf", "config", "experiments", "wine"}
+_ANSWERS: dict[type, dict[str, Any]] = {
+    Classes: {"type": "string"},
+    Number: {"type": "double"},
+    LabelSets: {"type": "array", "items": {"type": "string"}},
+}
+_PARAMS = [
+    ("precision", "double", 0.0),
+    ("confidence", "boolean", False),
+    ("top_k", "long", 0),
+    ("explain", "boolean", False),
+]
 
 
 def save_model(model: Model, folder: Path, more_pins: Sequence[str] = ()) -> None:
-    """Writes the files directly: MLflow's own saving copies files from the working folder."""
-    from mlflow import models, pyfunc
-
+    """Not through MLflow, which is slow to import and copies files from the working folder."""
     try:
         pins = {p.partition("==")[0]: p for p in [*more_pins, *model_folder.write(model, folder)]}
         _write_environments(folder, sorted(pins.values(), key=str.lower))
         (folder / "code").mkdir()
         (folder / "code" / loader.SOURCE).write_bytes(_zipped(_PACKAGE))
         shutil.copyfile(loader.__file__, folder / "code" / f"{_LOADER}.py")
-        described = models.Model(run_id=model.run.get("id"), signature=_signature(model))
-        pyfunc.add_to_model(
-            described,
-            _LOADER,
-            model_folder.DATA,
-            "code",
-            conda_env="conda.yaml",
-            python_env="python_env.yaml",
-        )
-        described.save(folder / "MLmodel")
+        (folder / "MLmodel").write_text(yaml.safe_dump(_description(model)))
     except OSError as error:
         raise SommelierError(
             f"Cannot write the model in {folder.parent}: {error.strerror}. "
@@ -50,25 +54,32 @@ def save_model(model: Model, folder: Path, more_pins: Sequence[str] = ()) -> Non
         ) from error
 
 
-def _signature(model: Model) -> Any:
-    """It leaves the input open: MLflow would drop or refuse every column that it did not name."""
-    from mlflow.models import ModelSignature
-    from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
-    from mlflow.types.schema import Array
-
-    answers: dict[type, Any] = {
-        Classes: "string",
-        Number: "double",
-        LabelSets: Array(DataType.string),
-    }
+def _description(model: Model) -> dict[str, Any]:
+    """The input is left open: MLflow would drop or refuse every column that was not named."""
+    output = _ANSWERS[type(model.task)] | {"name": "predicted", "required": True}
     params = [
-        ParamSpec("precision", "double", 0.0),
-        ParamSpec("confidence", "boolean", False),
-        ParamSpec("top_k", "long", 0),
-        ParamSpec("explain", "boolean", False),
+        {"name": name, "default": default, "shape": None, "type": kind}
+        for name, kind, default in _PARAMS
     ]
-    outputs = Schema([ColSpec(answers[type(model.task)], "predicted")])
-    return ModelSignature(outputs=outputs, params=ParamSchema(params))
+    python_function = {
+        "loader_module": _LOADER,
+        "python_version": platform.python_version(),
+        "code": "code",
+        "data": model_folder.DATA,
+        "env": {"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
+    }
+    return {
+        "flavors": {"python_function": python_function},
+        "signature": {
+            "inputs": None,
+            "outputs": json.dumps([output]),
+            "params": json.dumps(params),
+        },
+        "mlflow_version": versions("mlflow").get("mlflow"),
+        "run_id": model.run.get("id"),
+        "model_uuid": uuid.uuid4().hex,
+        "utc_time_created": str(datetime.now(UTC).replace(tzinfo=None)),
+    }
 
 
 @functools.cache

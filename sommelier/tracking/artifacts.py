@@ -6,7 +6,7 @@ import json
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -30,13 +30,21 @@ def scratch_folder() -> Path:
 
 
 def checksums(folder: Path) -> dict[str, list[int]]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+    return {path.relative_to(folder).as_posix(): _checksum(path) for path in _files(folder)}
 
 
-def upload(address: Address, folder: Path, artifact_uri: str) -> None:
-    with _repository(address, artifact_uri) as repository:
-        repository.log_artifacts(str(folder))
+def upload(
+    address: Address, folder: Path, artifact_uri: str, patience: Mapping[str, str] = TRANSFER
+) -> None:
+    if not (target := _local_folder(artifact_uri)):
+        with _repository(address, artifact_uri, patience) as repository:
+            repository.log_artifacts(str(folder))
+        return
+    with explained(address):
+        for file in _files(folder):  # not copytree, which gives folders the staging's permissions
+            copy = target / file.relative_to(folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
 
 def fetch(address: Address, artifact_uri: str, name: str = "") -> Path | None:
@@ -105,9 +113,11 @@ class RunFiles:
 
 
 @contextmanager
-def _repository(address: Address, artifact_uri: str) -> Iterator[Any]:
+def _repository(
+    address: Address, artifact_uri: str, patience: Mapping[str, str] = TRANSFER
+) -> Iterator[Any]:
     is_elsewhere = "://" in artifact_uri and not artifact_uri.startswith(("file", "mlflow-"))
-    with quiet(TRANSFER), explained(Address(artifact_uri) if is_elsewhere else address):
+    with quiet(patience), explained(Address(artifact_uri) if is_elsewhere else address):
         yield mlflow_internals.repository(artifact_uri, address.uri)
 
 
@@ -116,6 +126,10 @@ def _local_folder(uri: str) -> Path | None:
         parts = urlsplit(uri)
         return Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
     return Path(uri) if Path(uri).is_absolute() else None
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def _checksum(path: Path) -> list[int]:

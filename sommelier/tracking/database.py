@@ -18,6 +18,7 @@ from sommelier.tracking.address import ARTIFACTS, Address, file_store_error, is_
 from sommelier.tracking.artifacts import scratch_folder
 from sommelier.tracking.failures import DAMAGED, READ_ONLY
 from sommelier.tracking.guard import quiet
+from sommelier.tracking.sqlite_writer import KNOWN_MLFLOW, KNOWN_REVISION, empty_database
 
 
 def no_store_error(address: Address) -> SommelierError:
@@ -38,26 +39,20 @@ def prepare_file(file: Path, *, writing: bool) -> Address:
     if not is_absent(file) and _is_at_home(file) and _is_checked(file):
         return address
     if not writable:
-        with quiet():
-            outdated = _needs_migration(_revision(file), address)
-            return _snapshot(file) if outdated or not _is_at_home(file) else address
-    with quiet(), FileLock(address.locks / "setup"):
+        outdated = _needs_migration(_revision(file), address)
+        return _snapshot(file) if outdated or not _is_at_home(file) else address
+    with FileLock(address.locks / "setup"):
         draft = address.locks / "draft.db"
         _drop_journal(draft)
         try:
             if is_absent(file):
-                draft.write_bytes(_empty_database())
-                _relocate(draft, root)
-                with draft.open("r+b") as written:
-                    os.fsync(written.fileno())
-                _drop_journal(file)
-                draft.replace(file)
-            elif _needs_migration(revision := _revision(file), address):
+                _create(file, draft)
+                return address
+            if _needs_migration(revision := _revision(file), address):
                 _back_up_and_migrate(file, draft, root / "backups" / f"{file.name}.{revision}")
         finally:
             draft.unlink(missing_ok=True)
-        _relocate(file, root)
-        _mark_checked(file)
+        _record_home(file, root)
     return address
 
 
@@ -116,17 +111,11 @@ def _is_checked(file: Path) -> bool:
     return _single_value(file, "sommelier_checked") == _versions(file)
 
 
-def _mark_checked(file: Path) -> None:
-    versions = _versions(file)
-    with _connect(file) as database, database:
-        database.execute("BEGIN IMMEDIATE")
-        database.execute("CREATE TABLE IF NOT EXISTS sommelier_checked (versions TEXT)")
-        database.execute("DELETE FROM sommelier_checked")
-        database.execute("INSERT INTO sommelier_checked VALUES (?)", [versions])
-
-
 def _needs_migration(revision: str, address: Address) -> bool:
-    current, *older = mlflow_internals.revisions()
+    if (metadata.version("mlflow"), revision) == (KNOWN_MLFLOW, KNOWN_REVISION):
+        return False
+    with quiet():
+        current, *older = mlflow_internals.revisions()
     if revision == current:
         return False
     if revision in older:
@@ -137,24 +126,22 @@ def _needs_migration(revision: str, address: Address) -> bool:
     )
 
 
-def _empty_database() -> bytes:
-    """Replaying MLflow's migrations takes a second, so the result is cached."""
-    import sqlalchemy
+def _create(file: Path, draft: Path) -> None:
+    """The store appears whole, or not at all."""
+    root = file.with_name(ARTIFACTS)
+    draft.write_bytes(empty_database(root))
+    if _needs_migration(KNOWN_REVISION, Address.of_file(file)):
+        _migrate(draft)
+    _record_home(draft, root)
+    with draft.open("r+b") as written:
+        os.fsync(written.fileno())
+    _drop_journal(file)
+    draft.replace(file)
 
-    def build() -> bytes:
-        # In memory, since on disk each of hundreds of steps would wait for its own flush.
-        with closing(sqlite3.connect(":memory:")) as memory:
-            engine = sqlalchemy.create_engine("sqlite://", creator=lambda: memory)
-            mlflow_internals.create_tables(engine)
-            tables = memory.serialize()
-        with tempfile.TemporaryDirectory() as folder:
-            file, root = Path(folder, "empty.db"), Path(folder, ARTIFACTS)
-            file.write_bytes(tables)
-            mlflow_internals.create_default_experiment(Address.of_file(file).uri, root.as_uri())
-            _relocate(file, root)
-            return file.read_bytes()
 
-    return cache.cached("store", metadata.version("mlflow"), build)
+def _migrate(file: Path) -> None:
+    with quiet():
+        mlflow_internals.migrate(Address.of_file(file).uri)
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -167,7 +154,7 @@ def _back_up_and_migrate(file: Path, draft: Path, backup: Path) -> None:
     backup.parent.mkdir(exist_ok=True)
     _copy(file, backup)
     shutil.copyfile(backup, draft)
-    mlflow_internals.migrate(Address.of_file(draft).uri)
+    _migrate(draft)
     _copy(draft, file)
     progress.note(f"Updated the store for this MLflow. The old database is kept as {backup}.")
 
@@ -176,13 +163,14 @@ def _snapshot(file: Path) -> Address:
     """A private copy of a read-only database that cannot be read as it stands."""
     copy = Path(tempfile.mkdtemp(dir=scratch_folder()), file.name)
     _copy(file, copy)
-    mlflow_internals.migrate(Address.of_file(copy).uri)
-    _relocate(copy, file.with_name(ARTIFACTS))
+    _migrate(copy)
+    _record_home(copy, file.with_name(ARTIFACTS))
     return Address.of_file(copy)
 
 
-def _relocate(file: Path, root: Path) -> None:
-    """Point MLflow's absolute paths at `root`, if the database last lived beside another."""
+def _record_home(file: Path, root: Path) -> None:
+    """Point MLflow's absolute paths at `root`, and record that the schema was found current."""
+    versions = _versions(file)
     with _connect(file) as database, database:
         database.execute("BEGIN IMMEDIATE")
         database.execute("CREATE TABLE IF NOT EXISTS sommelier_home (artifact_root TEXT)")
@@ -193,8 +181,10 @@ def _relocate(file: Path, root: Path) -> None:
                     f"WHERE substr({column}, 1, length(:old)) = :old",
                     [{"old": f"{old}/", "new": f"{root.as_uri()}/"} for old in _spellings(home)],
                 )
-        database.execute("DELETE FROM sommelier_home")
-        database.execute("INSERT INTO sommelier_home VALUES (?)", [str(root)])
+        database.execute("CREATE TABLE IF NOT EXISTS sommelier_checked (versions TEXT)")
+        for table, value in (("sommelier_home", str(root)), ("sommelier_checked", versions)):
+            database.execute(f"DELETE FROM {table}")
+            database.execute(f"INSERT INTO {table} VALUES (?)", [value])
 
 
 def _spellings(folder: str) -> set[str]:

@@ -1,6 +1,7 @@
 """All the Python names and tables of MLflow that are not its public API.
 
 When a new MLflow breaks Sommelier, look here, in `sqlite_reader`, and in `views` for its UI.
+`sqlite_writer` steps aside for a schema that it does not know.
 """
 
 import functools
@@ -48,12 +49,6 @@ def revision(database: "Engine") -> str | None:
 
 def create_tables(database: "Engine") -> None:
     _db()._initialize_tables(database)
-
-
-def create_default_experiment(uri: str, artifact_root: str) -> None:
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    SqlAlchemyStore(uri, artifact_root).engine.dispose()
 
 
 def migrate(uri: str) -> None:

@@ -4,13 +4,11 @@ import json
 import os
 import shutil
 import tempfile
-import time
 import traceback
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
 
 import platformdirs
 import yaml
@@ -19,20 +17,13 @@ from sommelier.errors import SommelierError
 from sommelier.tracking import artifacts, description, names, schema
 from sommelier.tracking.address import Address
 from sommelier.tracking.credentials import redact
-from sommelier.tracking.guard import ONE_TRY, TRANSFER, connected, despite_races
-from sommelier.tracking.reader import Reader, RunRow
+from sommelier.tracking.guard import ONE_TRY
+from sommelier.tracking.reader import RunRow
+from sommelier.tracking.sqlite_writer import writing
 from sommelier.tracking.stored_run import StoredRun
-
-if TYPE_CHECKING:
-    from mlflow import MlflowClient
+from sommelier.tracking.writer import DatasetRecord
 
 UNSAVED = "unsaved_runs"
-
-
-class DatasetRecord(NamedTuple):
-    name: str
-    digest: str
-    source: str
 
 
 class RunWriter:
@@ -67,13 +58,10 @@ class RunWriter:
             self._curves[names.key(name)] = [(int(step), float(value)) for step, value in points]
 
     def log_dataset(self, name: str, digest: str, source: str) -> None:
-        self._dataset = DatasetRecord(name, digest, source)
+        self._dataset = DatasetRecord.of(name, digest, source)
 
     def log_artifacts(self, folder: Path | str) -> None:
         shutil.copytree(folder, self._files, copy_function=_link, dirs_exist_ok=True)
-        if (model := self._files / schema.MODEL).is_dir():
-            self.log_model(model)
-            shutil.rmtree(model)
 
     def log_model(self, folder: Path) -> None:
         """An MLflow model folder, to become the run's logged model and `runs:/<id>/model`."""
@@ -88,9 +76,9 @@ class RunWriter:
 
     def begin(self) -> None:
         """Write the params, and try the artifact store while no training is at stake."""
-        with connected(self._address) as client:
-            log_batch(client, self.run_id, params=self._started.params)
-            self._upload_text(schema.CHECKSUMS, "{}")
+        with writing(self._address) as writer:
+            writer.log_params(self.run_id, self._started.params)
+        self._upload_text(schema.CHECKSUMS, "{}", {})
 
     def commit(self) -> None:
         model_uri = self._create_model() if self._model.exists() else None
@@ -106,20 +94,19 @@ class RunWriter:
         run = self.stored()
         text = description.of_finished(run, bool(model_uri))
         tags = self._tags | ({schema.NOTE_TAG: names.fit(text)} if text else {})
-        with connected(self._address) as client:
-            from mlflow.entities import LoggedModelOutput
-
-            # A run's page lists the metrics in this order.
-            first = tuple(metric.name for metric in run.kind.headline)
-            ordered = sorted(self._metrics, key=lambda name: name not in first)
-            points = [(name, 0, self._metrics[name]) for name in ordered]
-            points += [(name, *point) for name, curve in self._curves.items() for point in curve]
-            ties = _log_inputs(client, self.run_id, self._dataset) | {"model_id": self._model_id}
-            log_batch(client, self.run_id, self._params, tags, points, ties)
+        # A run's page lists the metrics in this order.
+        first = tuple(metric.name for metric in run.kind.headline)
+        ordered = sorted(self._metrics, key=lambda name: name not in first)
+        points = [(name, 0, self._metrics[name]) for name in ordered]
+        points += [(name, *point) for name, curve in self._curves.items() for point in curve]
+        with writing(self._address) as writer:
+            writer.log_params(self.run_id, self._params)
+            writer.log_metrics(self.run_id, points, self._dataset, self._model_id)
+            writer.log_tags(self.run_id, tags)
             if self._model_id:
-                client.log_outputs(self.run_id, [LoggedModelOutput(self._model_id, 0)])
-                client.finalize_logged_model(self._model_id, "READY")
-            client.set_terminated(self.run_id, "FINISHED")
+                writer.log_model_output(self.run_id, self._model_id)
+                writer.end_model(self._model_id, ready=True)
+            writer.end_run(self.run_id, "FINISHED")
         self._discard()
 
     def rescue(self) -> str:
@@ -140,96 +127,32 @@ class RunWriter:
 
     def record_failure(self, error: BaseException) -> None:
         """As far as the store allows: it may be what failed."""
-        with suppress(SommelierError), connected(self._address, ONE_TRY) as client:
+        with suppress(SommelierError):
             if self._model_id:
-                client.finalize_logged_model(self._model_id, "FAILED")
+                with writing(self._address, ONE_TRY) as writer:
+                    writer.end_model(self._model_id, ready=False)
             if isinstance(error, Exception):
                 report = redact("".join(traceback.format_exception(error)))
-                self._upload_text(schema.TRACEBACK, report)
+                self._upload_text(schema.TRACEBACK, report, ONE_TRY)
 
     def _create_model(self) -> str:
-        with connected(self._address) as client:
-            model = client.create_logged_model(
-                self._row.experiment_id, schema.MODEL, self.run_id, params=self.stored().params
-            )
-        self._model_id = model.model_id
+        with writing(self._address) as writer:
+            model = writer.create_model(self._row, self.stored().params)
+        self._model_id = model.id
         file = self._model / "MLmodel"
         settings = yaml.safe_load(file.read_bytes())
         draft = self._staging / "MLmodel"  # the staged file is a link to the caller's
-        draft.write_text(yaml.safe_dump(settings | {"model_id": model.model_id}))
+        draft.write_text(yaml.safe_dump(settings | {"model_id": model.id}))
         draft.replace(file)
-        return model.artifact_location
+        return model.artifact_uri
 
-    def _upload_text(self, name: str, text: str) -> None:
+    def _upload_text(self, name: str, text: str, patience: Mapping[str, str]) -> None:
         with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
             Path(folder, name).write_text(text, "utf-8", errors="replace")
-            artifacts.upload(self._address, Path(folder), self._row.artifact_uri)
+            artifacts.upload(self._address, Path(folder), self._row.artifact_uri, patience)
 
     def _discard(self) -> None:
         shutil.rmtree(self._staging, ignore_errors=True)
-
-
-def write_evaluation(
-    reader: Reader,
-    experiment_id: str,
-    run_id: str,
-    metrics: Mapping[str, float],
-    dataset: DatasetRecord,
-    files: Path | None,
-) -> str:
-    """A child run that nothing ranks: it lacks the format tag, and its metrics have a prefix."""
-    model_id = model.id if (model := reader.model(run_id)) else None
-    tags = {"mlflow.parentRunId": run_id, schema.EVALUATED_TAG: run_id}
-    name = names.fit(f"evaluation on {dataset.name}", names.NAME_LIMIT)
-    points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
-    with connected(reader.address, TRANSFER) as client:
-        child, status = client.create_run(experiment_id, tags=tags, run_name=name).info, "FAILED"
-        try:
-            ties = _log_inputs(client, child.run_id, dataset, model_id) | {"model_id": model_id}
-            log_batch(client, child.run_id, points=points, ties=ties)
-            if files:
-                artifacts.upload(reader.address, files, child.artifact_uri)
-            status = "FINISHED"
-        finally:
-            client.set_terminated(child.run_id, status)
-    return child.run_id
-
-
-def _log_inputs(
-    client: "MlflowClient", run_id: str, dataset: DatasetRecord | None, model_id: str | None = None
-) -> dict[str, Any]:
-    """Record what a run read. Returns the fields that tie a metric to that dataset."""
-    from mlflow.entities import Dataset, DatasetInput, LoggedModelInput
-
-    if dataset is None:
-        return {}
-    name, digest = names.fit(dataset.name, names.NAME_LIMIT), dataset.digest[:36]
-    source = json.dumps({"uri": names.fit(dataset.source)})
-    datasets = [DatasetInput(Dataset(name, digest, "local", source), [])]
-    models = [LoggedModelInput(model_id)] if model_id else None
-    despite_races(lambda: client.log_inputs(run_id, datasets, models))
-    return {"dataset_name": name, "dataset_digest": digest}
-
-
-def log_batch(
-    client: "MlflowClient",
-    run_id: str,
-    params: Mapping[str, str] = {},
-    tags: Mapping[str, str] = {},
-    points: Iterable[tuple[str, int, float]] = (),
-    ties: Mapping[str, Any] = {},
-) -> None:
-    """`points` are metrics as (name, step, value); `ties` name their model and dataset."""
-    from mlflow.entities import Metric, Param, RunTag
-
-    now = int(time.time() * 1000)
-    client.log_batch(
-        run_id,
-        [Metric(name, value, now, step, **ties) for name, step, value in points],
-        [Param(*each) for each in params.items()],
-        [RunTag(*each) for each in tags.items()],
-        synchronous=True,
-    )
 
 
 def _link(source: str, target: str) -> None:

@@ -9,9 +9,24 @@ import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 
+from sommelier.tracking.address import Address
 from sommelier.tracking.guard import explained
 from sommelier.tracking.reader import ExperimentRow, ModelRow, Reader, RunRow
 from sommelier.tracking.schema import FORMAT_TAG, MODEL
+
+
+@contextmanager
+def transaction(address: Address, kind: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
+    """One view of the store, while other jobs write. An IMMEDIATE one waits its turn to write."""
+    assert address.file
+    existing = f"{address.file.as_uri()}?mode=rw"
+    with (
+        explained(address),
+        closing(sqlite3.connect(existing, uri=True, timeout=20)) as database,
+        database,
+    ):
+        database.execute(f"BEGIN {kind}")
+        yield database
 
 
 class SqliteReader(Reader):
@@ -41,7 +56,7 @@ class SqliteReader(Reader):
         )
         values = [*experiment_ids, status or "%", f"{id_prefix}%", FORMAT_TAG]
         values += [part for tag in tags.items() for part in tag]
-        with self._database() as database:
+        with transaction(self.address) as database:
             rows = database.execute(query, [*values, most or -1]).fetchall()
             return [RunRow._make([*row, *_logged(database, row[0])]) for row in rows]
 
@@ -51,31 +66,20 @@ class SqliteReader(Reader):
             "ON destination_id = model_id AND source_type = 'RUN_OUTPUT' AND source_id = ? "
             "WHERE name = ? AND lifecycle_stage = 'active'"
         )
-        with self._database() as database:
+        with transaction(self.address) as database:
             row = database.execute(query, [run_id, MODEL]).fetchone()
         return ModelRow(*row) if row else None
 
     def _experiments(self, condition: str, values: list[str]) -> list[ExperimentRow]:
         query = f"SELECT experiment_id, name, lifecycle_stage FROM experiments WHERE {condition}"
         tags = "SELECT key, value FROM experiment_tags WHERE experiment_id = ?"
-        with self._database() as database:
+        with transaction(self.address) as database:
             return [
                 ExperimentRow(
                     str(key), name, stage == "active", dict(database.execute(tags, [key]))
                 )
                 for key, name, stage in database.execute(query, values).fetchall()
             ]
-
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        assert self.address.file
-        existing = f"{self.address.file.as_uri()}?mode=rw"
-        with (
-            explained(self.address),
-            closing(sqlite3.connect(existing, uri=True, timeout=20)) as database,
-        ):
-            database.execute("BEGIN")  # one view of the store, while other jobs write
-            yield database
 
 
 def _logged(database: sqlite3.Connection, run_id: str) -> tuple[dict, dict, dict]:

@@ -1,12 +1,10 @@
-"""The run store: MLflow, through a client that leaves the caller's MLflow state alone."""
+"""The run store. It is MLflow's, and using it leaves the caller's MLflow state alone."""
 
 import getpass
 import itertools
 import re
-import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
 from sommelier.errors import SommelierError, describe
@@ -14,12 +12,14 @@ from sommelier.support import progress
 from sommelier.tracking import artifacts, claims, database, description, names, schema, views
 from sommelier.tracking.address import Address, resolve
 from sommelier.tracking.credentials import redact
-from sommelier.tracking.guard import ONE_TRY, connected, despite_races, explained, quiet
-from sommelier.tracking.reader import ExperimentRow, Reader, RunRow, run_row
-from sommelier.tracking.run_writer import DatasetRecord, RunWriter, log_batch, write_evaluation
+from sommelier.tracking.guard import ONE_TRY, connected, explained, quiet
+from sommelier.tracking.reader import ExperimentRow, Reader, RunRow
+from sommelier.tracking.run_writer import RunWriter
 from sommelier.tracking.schema import FINGERPRINT_TAG, FORMAT_TAG, FORMAT_VERSION, NOTE_TAG
 from sommelier.tracking.sqlite_reader import SqliteReader
+from sommelier.tracking.sqlite_writer import writing
 from sommelier.tracking.stored_run import StoredRun
+from sommelier.tracking.writer import now
 
 USED_TAG = "sommelier.last_reused"
 STOPPED = "The run was stopped by Ctrl-C or a signal."
@@ -91,17 +91,6 @@ class Store:
             raise
         claim.release(settled=True)
 
-    def log_evaluation(
-        self,
-        run: StoredRun,
-        metrics: Mapping[str, float],
-        dataset: DatasetRecord,
-        files: Path | None = None,
-    ) -> str:
-        """Record the scores of a run's model on other data, as a child run. Returns its id."""
-        home = self.experiment(run.experiment)
-        return write_evaluation(self.reader, home.id, run.run_id, metrics, dataset, files)
-
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """The newest FINISHED run with each fingerprint whose files are whole, if there is one."""
         wanted, scope = set(fingerprints), self._scope()
@@ -145,9 +134,8 @@ class Store:
     def mark_used(self, experiment: str) -> None:
         """Make it the latest experiment, as a new run would, when an old run is reused."""
         orders = (self.experiments(status) for status in ("", "FINISHED"))
-        if self.address.file and all(order[:1] == [experiment] for order in orders):
-            return  # spares importing MLflow
-        self.tag_experiment(self.experiment(experiment), {USED_TAG: str(int(time.time() * 1000))})
+        if not self.address.file or any(order[:1] != [experiment] for order in orders):
+            self.tag_experiment(self.experiment(experiment), {USED_TAG: str(now())})
 
     def experiments(self, status: str = "") -> list[str]:
         """The experiments with Sommelier runs (of this status), most recently used first."""
@@ -196,16 +184,15 @@ class Store:
         return self._stored(matches[0], scope[matches[0].experiment_id])
 
     def tag_experiment(self, experiment: ExperimentRow, tags: Mapping[str, str]) -> None:
-        for key, value in tags.items() - experiment.tags.items():
-            with connected(self.address) as client:
-                despite_races(partial(client.set_experiment_tag, experiment.id, key, value))
+        if changed := dict(tags.items() - experiment.tags.items()):
+            with writing(self.address) as writer:
+                writer.tag_experiment(experiment.id, changed)
 
     def tag_run(self, run: StoredRun, tags: Mapping[str, str]) -> bool:
         """Returns whether any tag had to change."""
-        changed = tags.items() - run.tags.items()
-        for key, value in changed:
-            with connected(self.address) as client:
-                despite_races(partial(client.set_tag, run.run_id, key, value, synchronous=True))
+        if changed := dict(tags.items() - run.tags.items()):
+            with writing(self.address) as writer:
+                writer.log_tags(run.run_id, changed)
         return bool(changed)
 
     def _scope(self) -> dict[str, str]:
@@ -231,8 +218,8 @@ class Store:
             root = self.address.artifact_root
             location = (root / names.folder(name)).as_uri() if root else None
             try:
-                with connected(self.address) as client:
-                    number = client.create_experiment(name, location, tags)
+                with writing(self.address) as writer:
+                    number = writer.create_experiment(name, location, tags)
                 return ExperimentRow(number, name, True, tags)
             except SommelierError:
                 if not (found := self.reader.experiment(name)):  # else another job just made it
@@ -255,8 +242,8 @@ class Store:
         with suppress(KeyError, OSError):  # a container's user may have no name
             stored.setdefault("mlflow.user", getpass.getuser())
         home, name = self._ensure_experiment(experiment), names.fit(name, names.NAME_LIMIT)
-        with connected(self.address) as client:
-            row = run_row(client.create_run(home.id, tags=stored, run_name=name))
+        with writing(self.address) as writer:
+            row = writer.create_run(home.id, name, stored)
         row = row._replace(params=names.fit_all(params))
         return RunWriter(self.address, row, self._stored(row, home.name))
 
@@ -267,15 +254,17 @@ class Store:
         """
         rows, settled = [], False
         try:
-            with suppress(SommelierError), connected(self.address, ONE_TRY) as client:
+            with writing(self.address, ONE_TRY) as writer:
                 claimed = {claims.CLAIM_TAG: claim.name}
                 rows = self.reader.runs(list(self._scope()), status="RUNNING", tags=claimed)
                 for row in rows:
                     text = description.of_unfinished(row.tags.get(NOTE_TAG, ""), status, cause)
-                    tags = names.fit_all({schema.ERROR_TAG: cause, NOTE_TAG: text})
-                    log_batch(client, row.id, tags=tags)
-                    client.set_terminated(row.id, status)
-                settled = True
+                    tags = {schema.ERROR_TAG: cause, NOTE_TAG: text}
+                    writer.log_tags(row.id, names.fit_all(tags))
+                    writer.end_run(row.id, status)
+            settled = True
+        except SommelierError:
+            pass
         finally:
             claim.release(settled=settled)
         return settled and bool(rows)

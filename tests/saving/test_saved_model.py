@@ -11,6 +11,7 @@ from dataclasses import replace
 from importlib import import_module, metadata
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
 import cloudpickle
 import mlflow
@@ -18,11 +19,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import requests
+from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import Array
 
 import sommelier
 from sommelier import SommelierError
-from sommelier.saving import kinds, requirements
+from sommelier.saving import kinds, mlflow_model, requirements
 from sommelier.saving.mlflow_model import save_model
+from sommelier.tasks import Classes, LabelSets, Number
 
 TEXTS = ["ripe plum", "crisp pear", "007"]
 LABELS = ["red", "white", "spy"]
@@ -49,6 +53,25 @@ def model(model_folder):
 )
 def test_each_text_gets_one_label(model, data):
     assert list(model.predict(data)) == LABELS
+
+
+@pytest.mark.parametrize(
+    ("task", "kind"),
+    [(Classes([]), "string"), (Number(), "double"), (LabelSets([]), Array(DataType.string))],
+)
+def test_the_description_is_what_mlflow_would_write(task, kind):
+    params = [ParamSpec("precision", "double", 0.0), ParamSpec("confidence", "boolean", False)]
+    params += [ParamSpec("top_k", "long", 0), ParamSpec("explain", "boolean", False)]
+    outputs = Schema([ColSpec(kind, "predicted")])
+    signature = mlflow.models.ModelSignature(outputs=outputs, params=ParamSchema(params))
+    theirs = mlflow.models.Model(run_id="abc", signature=signature)
+    mlflow.pyfunc.add_to_model(
+        theirs, "sommelier_loader_v2", "data", "code", "conda.yaml", "python_env.yaml"
+    )
+    ours = mlflow_model._description(SimpleNamespace(task=task, run={"id": "abc"}))
+    theirs.model_uuid, theirs.utc_time_created = ours["model_uuid"], ours["utc_time_created"]
+    assert mlflow.models.Model.from_dict(ours).to_dict() == theirs.to_dict()
+    assert ours["signature"] == signature.to_dict()
 
 
 def test_one_text_and_none(model):

@@ -2,12 +2,19 @@ import multiprocessing
 
 import pytest
 
+from sommelier.tracking import sqlite_writer
 from sommelier.tracking.store import open_store
 
 
 @pytest.fixture
 def store(workdir):
     return open_store(None)
+
+
+@pytest.fixture
+def through_client(store, monkeypatch):
+    """The store is written as a server is, or one of a later MLflow."""
+    monkeypatch.setattr(sqlite_writer, "KNOWN_REVISION", "another")
 
 
 @pytest.fixture

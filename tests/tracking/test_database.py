@@ -27,8 +27,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_eight_processes_share_an_empty_folder(workdir, tmp_path, monkeypatch, fork, record):
-    monkeypatch.setenv("SOMMELIER_CACHE", str(tmp_path / "cold"))
+def test_eight_processes_share_an_empty_folder(workdir, fork, record):
     barrier = fork.Barrier(8)
 
     def work():
@@ -47,10 +46,8 @@ def test_eight_processes_share_an_empty_folder(workdir, tmp_path, monkeypatch, f
 
 
 def test_a_kill_during_creation_leaves_no_half_store(workdir, fork, record):
-    database._empty_database()
-
     def work():
-        database._relocate = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+        database._record_home = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
         open_store(None)
 
     (worker := fork.Process(target=work)).start()

@@ -4,8 +4,9 @@ import mlflow
 import pytest
 
 from sommelier import SommelierError
-from sommelier.tracking.run_writer import DatasetRecord
+from sommelier.tracking.evaluations import log_evaluation
 from sommelier.tracking.store import open_store
+from sommelier.tracking.writer import DatasetRecord
 
 SCORES = {"f1_macro": 0.4, "f1_macro_low": 0.3, "f1_macro_high": 0.5, "recall_macro": 0.45}
 
@@ -65,9 +66,9 @@ def test_the_description(run):
 def test_an_evaluation_is_tied_to_the_model_and_is_no_training_run(store, run, tmp_path):
     (files := tmp_path / "files").mkdir()
     (files / "per_class.csv").write_text("class")
-    later = DatasetRecord("march.csv", "b" * 32, "march.csv")
+    later = DatasetRecord.of("march.csv", "b" * 32, "march.csv")
     client = mlflow.MlflowClient(store.uri)
-    child = client.get_run(store.log_evaluation(run, {"f1_macro": 0.99}, later, files))
+    child = client.get_run(log_evaluation(store, run, {"f1_macro": 0.99}, later, files))
 
     model = client.get_logged_model(child.inputs.model_inputs[0].model_id)
     assert (child.info.status, child.data.tags["mlflow.parentRunId"]) == ("FINISHED", run.run_id)

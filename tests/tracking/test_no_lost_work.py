@@ -45,7 +45,7 @@ def artifact_server(store):
 
 
 @pytest.mark.parametrize("table", ["datasets", "experiment_tags", "experiments"])
-def test_another_job_inserts_the_same_row_first(store, table):
+def test_another_job_inserts_the_same_row_first(store, through_client, table):
     def job():
         with store.start_run("task", "job", {}, {}) as run:
             run.log_dataset("demo", "a" * 32, "demo.csv")

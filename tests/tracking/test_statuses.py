@@ -8,6 +8,7 @@ from mlflow import MlflowClient
 
 from sommelier import SommelierError
 from sommelier.tracking import claims
+from sommelier.tracking.sqlite_writer import SqliteWriter
 from sommelier.tracking.store import open_store
 
 
@@ -62,7 +63,9 @@ def test_ctrl_c_leaves_killed(store, long_run):
 @pytest.mark.parametrize(
     ("call", "status"), [("create_run", "KILLED"), ("set_terminated", "FINISHED")]
 )
-def test_ctrl_c_just_after_a_write_leaves_the_true_status(store, record, monkeypatch, call, status):
+def test_ctrl_c_just_after_a_write_leaves_the_true_status(
+    store, through_client, record, monkeypatch, call, status
+):
     original = getattr(MlflowClient, call)
 
     def interrupted(*args, **kwargs):
@@ -75,12 +78,27 @@ def test_ctrl_c_just_after_a_write_leaves_the_true_status(store, record, monkeyp
     assert statuses(store) == {"a run": status}
 
 
+def test_ctrl_c_in_the_middle_of_the_last_write_leaves_none_of_it(store, monkeypatch):
+    end_run = SqliteWriter.end_run
+
+    def interrupted(writer, run_id, status):
+        end_run(writer, run_id, status)
+        if status == "FINISHED":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(SqliteWriter, "end_run", interrupted)
+    with pytest.raises(KeyboardInterrupt), store.start_run("task", "late", {}, {}) as run:
+        run.log_metrics({"f1_macro": 0.5})
+    assert [(run.status, run.metrics) for run in store.runs("task")] == [("KILLED", {})]
+
+
 def test_a_second_ctrl_c_is_made_good_at_the_next_start(store, monkeypatch):
     def interrupt(*args):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
         patch.setattr(MlflowClient, "set_terminated", interrupt)
+        patch.setattr(SqliteWriter, "end_run", interrupt)
         with pytest.raises(KeyboardInterrupt), store.start_run("task", "twice", {}, {}):
             interrupt()
     assert statuses(store) == {"twice": "RUNNING"}
