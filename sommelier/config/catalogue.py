@@ -2,17 +2,17 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import yaml
+from hydra.core.config_loader import ConfigLoader
 from hydra.errors import HydraException
-from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from sommelier.config.hydra_internals import config_loader
+from sommelier.config.hydra_internals import ConfigFiles, config_loader
 from sommelier.config.settings import Settings, map_texts
 from sommelier.errors import SommelierError, suggestion
 from sommelier.saving.format1 import current_name
@@ -29,7 +29,7 @@ PACKAGED = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent
 
 
 class Catalogue:
-    """Composes with a Hydra loader of its own, so the caller's Hydra state is never touched."""
+    """Lists each group's options, and composes them without touching Hydra's global state."""
 
     def __init__(self, config_dirs: Sequence[Path] = ()) -> None:
         for folder in config_dirs:
@@ -37,7 +37,7 @@ class Catalogue:
                 raise SommelierError(f"No folder {folder}. Point --config-dir at a conf folder.")
         own = [folder.absolute() for folder in [*config_dirs, Path("conf")] if folder.is_dir()]
         self._folders = [*own, PACKAGED / "conf"]
-        self.loader = config_loader(self._folders)
+        self._files = ConfigFiles(self._folders)
         self._composed: dict[str, tuple[Choices, Settings]] = {}
 
         root = next(path for each in self._folders if (path := each / "config.yaml").is_file())
@@ -51,6 +51,11 @@ class Catalogue:
                 "conf/config.yaml in this folder belongs to another program and hides "
                 "Sommelier's own. Rename it, or run from another folder."
             )
+
+    @cached_property
+    def loader(self) -> ConfigLoader:
+        """What a Hydra launcher reads its own settings with."""
+        return config_loader(self._folders)
 
     def options(self, group: str) -> dict[str, Path]:
         """Each option's file, by its name."""
@@ -95,14 +100,12 @@ class Catalogue:
     def _load(self, choices: Choices) -> tuple[Choices, Settings]:
         overrides = [self._override(group, options) for group, options in choices.items()]
         try:
-            config = self.loader.load_configuration("config", overrides, RunMode.RUN)
+            loaded, settings = self._files.compose(overrides)
         except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
             cause = str(error) or error.__context__
             raise SommelierError(f"A config file cannot be read. Correct it:\n{cause}") from None
-        loaded = config.hydra.runtime.choices
         chosen = {g: choices.get(g) or as_options(loaded.get(g, self.defaults[g])) for g in GROUPS}
-        settings: Any = OmegaConf.to_container(config)
-        del settings["hydra"]
+        settings.pop("hydra", None)
         if sorted(settings.get("features") or ()) != sorted(chosen["features"]):
             raise SommelierError(
                 "A features file holds one key, its own name, with _target_ and the settings "
@@ -147,7 +150,7 @@ def listed_choices(content: Settings) -> Choices:
 def packaged_target(group: str, option: str) -> str | None:
     """The class that Sommelier's own option of this name makes, if there is one."""
     path = PACKAGED / "conf" / group / f"{option}.yaml"
-    content = read_yaml(path) if path.is_file() else {}
+    content = yaml.safe_load(path.read_bytes()) if path.is_file() else {}
     block = content.get(option if group == "features" else group)
     if target := (block if isinstance(block, dict) else content).get("_target_"):
         return str(target)

@@ -6,15 +6,58 @@ from typing import Any
 
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import ConfigRepository
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
+from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.utils import create_config_search_path
 from hydra.core.config_loader import ConfigLoader
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
+from hydra.plugins.config_source import ConfigResult
 from hydra.types import HydraContext
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
+
+
+class ConfigFiles(ConfigRepository):
+    """The YAML files of some folders, each parsed once. The first folder that has a file wins.
+
+    Hydra's own config and plugins are left out: they take most of the time of `hydra.compose`,
+    and only a launcher needs them.
+    """
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.sources = [FileConfigSource("sommelier", f"file://{folder}") for folder in folders]
+        self._parsed: dict[str, ConfigResult | None] = {}
+
+    def load_config(self, config_path: str) -> ConfigResult | None:
+        if config_path not in self._parsed:
+            file = self._parsed[config_path] = super().load_config(config_path)
+            if file:
+                file.defaults_list = [
+                    entry
+                    for entry in file.defaults_list or ()
+                    if not getattr(entry, "group", "").lstrip("/").startswith("hydra/")
+                ]
+        return self._parsed[config_path]
+
+    def compose(self, overrides: list[str]) -> tuple[dict[str, Any], Any]:
+        """Each group's option, and the merged settings, of config.yaml with these choices."""
+        parsed = OverridesParser.create().parse_overrides(overrides)
+        listed = create_defaults_list(
+            self, "config", parsed, prepend_hydra=False, skip_missing=False
+        )
+        merged = OmegaConf.create()
+        for entry in listed.defaults:
+            file: Any = self.load_config(str(entry.config_path))
+            if entry.package:
+                OmegaConf.update(merged, entry.package, file.config)
+            else:
+                merged.merge_with(file.config)
+        return listed.overrides.known_choices, OmegaConf.to_container(merged)
 
 
 def config_loader(folders: Sequence[Path]) -> ConfigLoader:
-    """A loader that searches these folders in order. Unlike `hydra.compose`, it is not global."""
+    """Hydra's whole loader, which searches these folders first. It sets no global state."""
     search_path = create_config_search_path(None)
     for folder in reversed(folders):
         search_path.prepend("sommelier", f"file://{folder}")
