@@ -1,4 +1,4 @@
-"""Methods x data sets, with each method's mean rank."""
+"""A table of methods (rows) by data sets (columns), with each method's mean rank."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -139,7 +139,7 @@ def _names(problems: Sequence[Sequence[StoredRun]]) -> list[str]:
 def _data_set(
     name: str, runs: Sequence[StoredRun], across_splits: bool, metric: str | None
 ) -> DataScores:
-    """Of the rows that the data was scored on, those that most methods share; then the latest."""
+    """One data set's column, from the split that most methods ran on, or else the latest."""
     tasks = defaultdict(list)
     for run in runs:
         tasks["" if across_splits else task_of(run)].append(run)
@@ -169,7 +169,7 @@ def _method(contender: Contender) -> Method:
 
 
 def _ranks(data_sets: Sequence[DataScores]) -> pd.DataFrame:
-    """Ranks are fair only where every method ran everywhere: here, in the largest such block."""
+    """Ranks within the largest block of methods and data sets that has no score missing."""
 
     def having(methods: set[Method]) -> list[DataScores]:
         return [data for data in data_sets if methods <= data.contenders.keys()]

@@ -1,4 +1,4 @@
-"""Which run is best, by how much, and is that more than noise?"""
+"""An experiment's configs in ranked order, each tested against the best or a baseline."""
 
 import math
 from collections.abc import Sequence
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Row:
+    """One config in the table. Its rank is None if it cannot be ranked with the best."""
+
     rank: int | None
     contender: Contender
     settings: dict[str, str]
@@ -72,6 +74,7 @@ class Leaderboard:
     experiment: str
     ranking: Ranking
     top: int
+    """How many rows are tested, and shown on the screen."""
     rows: list[Row]
     scored_rows: int | None
     warnings: list[Note]
@@ -207,7 +210,7 @@ def build(
             f'The stored predictions of "{baseline}" are missing or damaged. '
             "Repeat it with rerun=true, or choose another baseline."
         )
-    rows = _rows(ranking, pairing, unreadable, top, chosen=bool(baseline))
+    rows = _rows(ranking, pairing, unreadable, top, has_baseline=bool(baseline))
     true = next(iter(pairing.rows.values()))["true"] if pairing else pd.Series(dtype=str)
     return Leaderboard(
         experiment=ranking.best_run().experiment,
@@ -246,7 +249,7 @@ def _rows(
     pairing: Pairing | None,
     unreadable: Sequence[Contender],
     top: int,
-    chosen: bool,
+    has_baseline: bool,
 ) -> list[Row]:
     splits = ranking.ranked[0].splits(ranking.part).keys()
     paired = [
@@ -259,12 +262,12 @@ def _rows(
         if each not in paired:
             return ranking.why_unranked(each), None
         if pairing and each is pairing.reference:
-            return Verdict.BASELINE if chosen or unreadable else Verdict.BEST, None
+            return Verdict.BASELINE if has_baseline or unreadable else Verdict.BEST, None
         if pairing and each not in unreadable:
             if each not in paired[:top]:
                 return Verdict.NOT_TESTED, None
             with suppress(UnreadablePredictions):
-                found = judge(pairing.difference(each), len(paired), chosen_beforehand=chosen)
+                found = judge(pairing.difference(each), len(paired), chosen_beforehand=has_baseline)
                 side = Verdict.WORSE if ranking.metric.merit(found.value) < 0 else Verdict.BETTER
                 return side if found.significant else Verdict.TIED, found
         return Verdict.UNREADABLE, None

@@ -37,10 +37,12 @@ WHY_UNRANKED = {
 
 @dataclass(frozen=True)
 class Note:
+    """A remark under a table."""
+
     fact: str
-    """Fit for a paper's caption."""
+    """The part that also goes into a paper's caption."""
     advice: str = ""
-    """For someone at the command line."""
+    """The part that is only for someone at the command line."""
 
     def __str__(self) -> str:
         return f"{self.fact} {self.advice}".strip()
@@ -87,7 +89,7 @@ def on_method(ranking: Ranking, rows: "Sequence[Row]", chosen_baseline: bool) ->
         advice = "The test score is the one to report."
         found.append(Note("Validation scores do the ranking.", advice))
     if (guess := best.mean(ranking.part + kind.baseline_prefix + metric.name)) is not None:
-        shown = number(guess, best.mean(ranking.score_name) or 1.0)
+        shown = number(guess, ranking.best_score)
         found.append(Note(f"{kind.baseline_title} gives {metric.title} {shown}."))
 
     tested = sum(row.difference is not None for row in rows)
@@ -133,7 +135,7 @@ def on_method(ranking: Ranking, rows: "Sequence[Row]", chosen_baseline: bool) ->
 
 
 def left_out(runs: Sequence[StoredRun], ranking: Ranking) -> list[Note]:
-    """The store's bookkeeping, which no paper needs."""
+    """Notes on the runs that have no row. A paper's caption leaves them out."""
     found = []
     unfinished = Counter(run.status.lower() for run in runs if run.status != "FINISHED")
     if unfinished:
@@ -149,9 +151,9 @@ def left_out(runs: Sequence[StoredRun], ranking: Ranking) -> list[Note]:
     return [Note("", line) for line in found]
 
 
-def number(value: float, like: float = 1.0, sign: str = "") -> str:
-    """Three decimals; fewer or more beside a score (`like`) far from 1, as an MAE can be."""
-    size = abs(like)
+def number(value: float, beside: float = 1.0, sign: str = "") -> str:
+    """With three decimals, or with fewer or more if it stands `beside` a score far from 1."""
+    size = abs(beside)
     decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3
     while 0 < size < 10 ** (1 - decimals) and decimals < 12:
         decimals += 1

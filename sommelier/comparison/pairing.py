@@ -15,11 +15,11 @@ from sommelier.tracking.stored_run import StoredRun
 
 
 class UnreadablePredictions(Exception):
-    pass
+    """A run's stored predictions are missing or damaged."""
 
 
 class Pairing:
-    """Sets contenders against one of them, the reference, reading each run's predictions once."""
+    """Paired differences from one contender, the reference, whose estimates are made once."""
 
     def __init__(self, reference: Contender, ranking: Ranking) -> None:
         self.reference, self.ranking = reference, ranking
@@ -28,10 +28,10 @@ class Pairing:
             split: read_predictions(runs[0], ranking.part, texts=True)
             for split, runs in self.runs.items()
         }
-        # A row has one name in every split: its id or, where format 1 stored none, its text.
+        # Across splits a row is known by its id or, where format 1 stored none, its text.
         by_id = all("id" in rows for rows in self.rows.values())
-        self._names = {
-            split: rows["id"] if by_id else _names_from_texts(rows["text"])
+        self._ids = {
+            split: rows["id"] if by_id else _ids_from_texts(rows["text"])
             for split, rows in self.rows.items()
         }
         self._estimates: dict[tuple[Split, str], Estimate] = {}
@@ -68,7 +68,7 @@ class Pairing:
     def _estimate(
         self, split: Split, frames: Sequence[pd.DataFrame], grouped: pd.DataFrame
     ) -> Estimate:
-        units = {"id": self._names[split], **grouped.filter(["group"])}
+        units = {"id": self._ids[split], **grouped.filter(["group"])}
         seeds = [frame.drop(columns="group", errors="ignore").assign(**units) for frame in frames]
         try:
             return mean_of([self.ranking.kind.estimate(s, self.ranking.metric.name) for s in seeds])
@@ -79,7 +79,7 @@ class Pairing:
 def read_predictions(
     run: StoredRun, part: str, *, texts: bool = False, scores: bool = False
 ) -> pd.DataFrame:
-    """In the order of the data. `scores` adds each class's column, and the classes' order."""
+    """A run's predictions in the data's order. `scores` adds each class's score column."""
     try:
         with parquet.ParquetFile(run.artifact(part + schema.PREDICTIONS)) as file:
             wanted = [
@@ -96,7 +96,7 @@ def read_predictions(
 
 
 def read_json(run: StoredRun, name: str) -> dict[str, Any]:
-    """Empty if the artifact is lost."""
+    """The content of a JSON artifact; empty if it is missing or damaged."""
     try:
         return json.loads(run.artifact(name).read_bytes())
     except (OSError, ValueError):
@@ -116,6 +116,6 @@ def aligned(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
     return frame.sort_values("id", kind="stable").iloc[places].reset_index(drop=True)
 
 
-def _names_from_texts(texts: pd.Series) -> pd.Series:
+def _ids_from_texts(texts: pd.Series) -> pd.Series:
     copies = texts.groupby(texts, sort=False, dropna=False).cumcount()
     return pd.util.hash_pandas_object(pd.DataFrame({"text": texts, "copy": copies}), index=False)

@@ -44,11 +44,11 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Contender:
-    """The runs of one config, over its seeds and, if asked, its splits."""
+    """One config in a comparison: its runs with every seed and, if asked, every split."""
 
     settings: dict[str, str]
     runs: list[StoredRun]
-    """By seed. The first stands for them all, so that it is never the luckiest."""
+    """Ordered by seed. The first represents the config, so that luck has no say in which does."""
     across_splits: bool
 
     @property
@@ -64,11 +64,12 @@ class Contender:
         return self.mean(part + self.run.kind.ranking.name) is not None
 
     def mean(self, metric: str) -> float | None:
-        """Each split counts once, however many seeds it has."""
+        """The mean score, in which each split counts once, however many seeds it has."""
         scores = self.scores(metric)
         return statistics.fmean(map(statistics.fmean, scores)) if scores else None
 
     def spread(self, metric: str) -> float | None:
+        """The standard deviation of the scores, if there are several."""
         scores = [score for split in self.scores(metric) for score in split]
         return statistics.stdev(scores) if len(scores) > 1 else None
 
@@ -98,8 +99,9 @@ class Ranking:
     """TEST or VALIDATION: the rows whose scores do the ranking."""
     ranked: list[Contender]
     same_task: list[Contender]
-    """Those that lack a score on just these rows."""
+    """Unranked: configs of the ranked task that have no such score on the same rows."""
     other_tasks: list[Contender]
+    """Unranked: configs with other test rows, labels or rules."""
 
     @property
     def contenders(self) -> list[Contender]:
@@ -108,6 +110,10 @@ class Ranking:
     @property
     def score_name(self) -> str:
         return self.part + self.metric.name
+
+    @property
+    def best_score(self) -> float:
+        return self.ranked[0].mean(self.score_name) or 0.0
 
     def best_run(self) -> StoredRun:
         if not self.ranked:
@@ -129,7 +135,7 @@ class Ranking:
 def rank(
     runs: Sequence[StoredRun], across_splits: bool = False, metric: str | None = None
 ) -> Ranking:
-    """The task that is ranked is the latest run's; a run with every rule on comes before others."""
+    """Rank the configs of one task: that of the latest run, preferring runs with every rule on."""
     scored = list(filter(is_scored, runs))
     if not scored:
         return Ranking(Classes, Classes.ranking, TEST, [], [], [])
@@ -168,7 +174,7 @@ def ranked_tasks(scored: Sequence[StoredRun], candidates: Sequence[StoredRun]) -
 
 
 def contenders_of(runs: Iterable[StoredRun], across_splits: bool = False) -> list[Contender]:
-    """Of runs with the same settings, seeds and rows, the latest replaces the others."""
+    """Group runs by config. Of those with the same settings, seeds and rows, the latest counts."""
     latest: dict[tuple, dict[tuple, StoredRun]] = defaultdict(dict)
     for run in sorted(runs, key=lambda run: (run.started, run.run_id)):
         settings = settings_of(run)
@@ -230,7 +236,7 @@ def _metric_named(name: str, contenders: Sequence[Contender]) -> Metric:
 
 
 def _ranking_part(contenders: Sequence[Contender], metric: Metric) -> str:
-    """VALIDATION if enough have such scores: a stray one must not win by being ranked alone."""
+    """VALIDATION if enough configs have such scores, else TEST: one must not win by being alone."""
     validated, tested = (
         {each for each in contenders if each.scores(part + metric.name)}
         for part in (VALIDATION, TEST)

@@ -14,6 +14,7 @@ TASK_GROUPS = {"data", "filter", "target", "split", "rules"}
 NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
 WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text", "rules.group_near_twins"}
 WITHIN_A_TASK |= {"split.seed", "split.validation", "split.score_test"}
+"""Settings of TASK_GROUPS that may differ between two splits of one task."""
 
 
 def task_of(run: StoredRun) -> str:
@@ -26,7 +27,7 @@ def rules_off(run: StoredRun) -> str:
 
 
 def settings_of(run: StoredRun) -> dict[str, str]:
-    """A run's params without its seed and its labels for people, and with its data's content."""
+    """What makes a run's config: its params less seed, name and the like, and its data's digest."""
     seed = run.params.get("seed")
     settings = {
         name: "null" if name.endswith(".random_state") and value == seed else value

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from sommelier.comparison.across_data import AcrossData
 from sommelier.comparison.leaderboard import Leaderboard, Row
 from sommelier.comparison.notes import counted, number, settings_text
-from sommelier.comparison.ranking import PART_NAMES, TEST, VALIDATION, Verdict, other_part
+from sommelier.comparison.ranking import PART_NAMES, TEST, VALIDATION, Ranking, Verdict, other_part
 from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.tracking import schema
 
@@ -33,7 +33,7 @@ class Column:
     cells: list[str]
     numeric: bool = True
     bold: Collection[int] = ()
-    """The places of the winning cells."""
+    """The row numbers of the winning cells."""
 
 
 def columns(board: Leaderboard) -> dict[str, Column]:
@@ -41,7 +41,6 @@ def columns(board: Leaderboard) -> dict[str, Column]:
     ranking, rows = board.ranking, board.rows
     part, metric = ranking.part, ranking.metric
     prefix = f"{PART_HEADINGS[part]} " if part else ""
-    like = rows[0].contender.mean(ranking.score_name) or 1.0
     against = board.reference.verdict if board.reference else Verdict.BEST
 
     def scores(name: str) -> list[str]:
@@ -53,7 +52,7 @@ def columns(board: Leaderboard) -> dict[str, Column]:
         return [text(row.difference) if row.difference else "" for row in rows]
 
     def signed(value: float) -> str:
-        return number(value, like, "+")
+        return number(value, ranking.best_score, "+")
 
     ends = zip(*(scores(f"{ranking.score_name}_{end}") for end in ("low", "high")), strict=True)
     other = other_part(part)
@@ -69,7 +68,7 @@ def columns(board: Leaderboard) -> dict[str, Column]:
         ),
         Column("score", prefix + metric.heading, scores(ranking.score_name), bold=[0]),
         Column("interval", "95% interval", [low and f"{low} to {high}" for low, high in ends]),
-        Column("spread", "spread", [_spread(row, ranking.score_name, like) for row in rows], False),
+        Column("spread", "spread", [_spread(row, ranking) for row in rows], False),
         Column("other", f"{PART_HEADINGS[other]} {metric.heading}", scores(other + metric.name)),
         Column("time", "time", [_duration(row.seconds) for row in rows]),
         Column("run", "run", [row.run.run_id[:8] for row in rows], False),
@@ -101,11 +100,10 @@ def paper_columns(table: Comparison) -> list[Column]:
         mark = ", the baseline" if row.verdict == Verdict.BASELINE else ""
         methods.append(method_name(row.features, row.model, settings) + mark)
 
-    like = rows[0].contender.mean(table.ranking.score_name) or 1.0
     spreads = [row.contender.spread(table.ranking.score_name) for row in rows]
     cells = {key: column.cells[: len(rows)] for key, column in full.items()}
     cells["score"] = [
-        score if spread is None else f"{score} ± {_small(spread, like)}"
+        score if spread is None else f"{score} ± {_deviation(spread, table.ranking)}"
         for score, spread in zip(cells["score"], spreads, strict=True)
     ]
     cells["p"] = ["<0.001" if "e" in p else p for p in cells.get("p", [])]
@@ -203,11 +201,11 @@ def _across_data_columns(table: AcrossData) -> list[Column]:
     mixed = len({data.metric for data in table.data_sets}) > 1
     for data in table.data_sets:
         scores = [data.score(row.method) for row in table.rows]
-        like = next((score for score in scores if score), 1.0)
+        size = next((score for score in scores if score), 1.0)
         detail = [*[PART_NAMES[data.part]] * (data.part != TEST), *[data.metric.heading] * mixed]
         heading = printable(f"{data.name} ({' '.join(detail)})" if detail else data.name)
         merits = [score and data.metric.merit(score) for score in scores]
-        cells = ["–" if score is None else number(score, like) for score in scores]
+        cells = ["–" if score is None else number(score, size) for score in scores]
         found.append(column(data.name, heading, merits, cells))
     return [*found, last]
 
@@ -257,22 +255,24 @@ def _settings(settings: dict[str, str]) -> str:
     return settings_text({name: short(value) for name, value in settings.items()})
 
 
-def _spread(row: Row, metric: str, like: float) -> str:
-    if (spread := row.contender.spread(metric)) is None:
+def _spread(row: Row, ranking: Ranking) -> str:
+    if (spread := row.contender.spread(ranking.score_name)) is None:
         return ""
-    scores = row.contender.scores(metric)
+    scores = row.contender.scores(ranking.score_name)
     runs, splits = sum(map(len, scores)), len(scores)
     noun = "seeds" if splits == 1 else "splits" if splits == runs else f"runs on {splits} splits"
-    return f"sd {_small(spread, like)} over {runs} {noun}"
+    return f"sd {_deviation(spread, ranking)} over {runs} {noun}"
 
 
-def _small(spread: float, like: float) -> str:
-    """A spread that is not 0 is never rounded to it."""
-    text = number(spread, like)
+def _deviation(spread: float, ranking: Ranking) -> str:
+    """A standard deviation with the scores' decimals, or with more if those would show 0."""
+    text = number(spread, ranking.best_score)
     return text if text.strip("0.") or not spread else number(spread, 10 * spread)
 
 
 def _p_value(p: float) -> str:
+    if p < 1e-99:  # on many rows it underflows to 0
+        return "<1e-99"
     return f"{p:.2f}" if p >= 0.1 else f"{p:.3f}" if p >= 0.001 else f"{p:.0e}"
 
 

@@ -1,4 +1,4 @@
-"""The run that `predict` takes by default, and what speaks against it."""
+"""The run that `predict` takes by default, and the caveats to print with it."""
 
 import math
 from collections import defaultdict

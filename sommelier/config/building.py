@@ -1,8 +1,8 @@
 """A job's plain settings become typed, validated objects, or one clear error."""
 
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from hydra.utils import get_object
 from pydantic import ValidationError
 
 from sommelier.config.catalogue import Catalogue, packaged_target
@@ -21,7 +21,7 @@ Built = TypeVar("Built")
 
 
 def build(job: Job) -> RunConfig:
-    """Makes every check that needs no rows."""
+    """The job's objects, after every check that can be made without reading the data."""
     settings = dict(job.settings)
     source, row_filter, target, split = (
         _option(group, settings.pop(group, None)) for group in ("data", "filter", "target", "split")
@@ -69,11 +69,13 @@ def _option(group: str, settings: Settings | None) -> Any:
     """The object that a group's settings describe, for the groups that are not estimators."""
     arguments = dict(settings or {})
     try:
-        make = get_object(arguments.pop("_target_"))
-    except (KeyError, ImportError, ValueError):
+        make: Any = resolve_name(str(arguments.pop("_target_", "")))
+    except (ImportError, AttributeError, ValueError):
+        make = None
+    if not callable(make):
         raise SommelierError(
             f"{group} names no class that can be imported. Correct the _target_ of its YAML file."
-        ) from None
+        )
     return _validated(f"{group}.", make, arguments)
 
 

@@ -106,7 +106,13 @@ class Catalogue:
             raise SommelierError(f"A config file cannot be read. Correct it:\n{cause}") from None
         chosen = {g: choices.get(g) or as_options(loaded.get(g, self.defaults[g])) for g in GROUPS}
         settings.pop("hydra", None)
-        if sorted(settings.get("features") or ()) != sorted(chosen["features"]):
+        for group in GROUPS:
+            if not isinstance(settings.setdefault(group, {}), dict):
+                raise SommelierError(
+                    f"The file of {group}={'+'.join(chosen[group])} does not give {group} its "
+                    "settings. Write them as keys with values, as the packaged options do."
+                )
+        if sorted(settings["features"]) != sorted(chosen["features"]):
             raise SommelierError(
                 "A features file holds one key, its own name, with _target_ and the settings "
                 f"indented beneath it. Correct the file of: {', '.join(chosen['features'])}."
@@ -127,6 +133,11 @@ def read_yaml(path: Path) -> Settings:
         raise SommelierError(f"{path} cannot be read. Correct it:\n{error}") from None
     if not isinstance(content, dict):
         raise SommelierError(f"{path} is a list. Write it as keys with values.")
+    if not isinstance(content.get("defaults") or [], list):
+        raise SommelierError(
+            f"defaults in {path} is not a list. Start each entry with a dash, as in "
+            '"- override /model: nb".'
+        )
     return content
 
 

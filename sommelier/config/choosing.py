@@ -97,6 +97,6 @@ def _features_needed(settings: Settings) -> str | None:
 
 
 def _lacking(group: str, keys: Sequence[str], settings: Settings) -> set[str]:
-    """Those of the keys that are in this group, and that its chosen option does not have."""
+    """The settings of this group that the keys name, but that its chosen option does not have."""
     wanted = {key.split(".")[1] for key in keys if key.startswith(f"{group}.")}
     return wanted - set(settings.get(group) or ())

@@ -33,6 +33,10 @@ class ConfigFiles(ConfigRepository):
         if config_path not in self._parsed:
             file = self._parsed[config_path] = super().load_config(config_path)
             if file:
+                # Hydra would miss a `# @package` line that follows a byte order mark.
+                name = FileConfigSource._normalize_file_name(config_path)
+                text = Path(file.path.removeprefix("file://"), name).read_text("utf-8-sig")
+                file.header = FileConfigSource._get_header_dict(text)
                 file.defaults_list = [
                     entry
                     for entry in file.defaults_list or ()

@@ -39,6 +39,8 @@ class Launch:
 
 @dataclass
 class HydraSettings:
+    """What one file or command says under `hydra`. `a | b` combines two of them."""
+
     launcher: str | None = None
     launcher_settings: Settings = field(default_factory=dict)
     """By dotted key, below `hydra.launcher`."""
@@ -48,7 +50,7 @@ class HydraSettings:
     @classmethod
     def of_file(cls, content: Settings) -> "HydraSettings":
         chosen = {g: v[0] for g, v in listed_choices(content).items() if g.startswith("hydra/")}
-        return cls._of([*chosen.items(), *leaves(content.get("hydra") or {}, "hydra.")])
+        return cls._of([*chosen.items(), *leaves({"hydra": content.get("hydra") or {}})])
 
     @classmethod
     def of_command(cls, arguments: Iterable[str]) -> "HydraSettings":

@@ -60,8 +60,8 @@ class Job:
 
     @property
     def name(self) -> str:
-        """The one given, or else such as "lda svm topics=50 split.seed=1"."""
-        if self.settings["name"]:
+        """The run's name: the one given, or else such as "lda svm topics=50 split.seed=1"."""
+        if self.settings.get("name"):
             return str(self.settings["name"])
         words = [self.choice("features")] if self.settings["features"] else []
         words += [self.choice("model"), *([f"({self.preset})"] if self.preset else [])]
@@ -100,7 +100,7 @@ def plan(
     several = [axis[0].key for axis in typed.values() if len(axis) > 1]
     sweeps = []
     for name in typed.pop(PRESETS, [Override(PRESETS, None)]):
-        preset = load_preset(name.value and str(name.value), catalogue)
+        preset = load_preset(None if name.value is None else str(name.value), catalogue)
         hydra = HydraSettings.of_file(catalogue.root) | preset.hydra | typed_hydra
         if several and not (multirun or hydra.multirun):
             raise SommelierError(
@@ -139,7 +139,7 @@ def plan(
 
 
 def _axes(arguments: Iterable[str], catalogue: Catalogue) -> Axes:
-    """As in Hydra, the last value of a key counts; but `+features` does not undo `features`."""
+    """Each key's values. The last argument for a key wins, but `+features` adds to `features`."""
     axes = {}
     for argument in arguments:
         axis = parse(argument, catalogue.options)

@@ -21,6 +21,8 @@ from sommelier.saving.format1 import current_name
 
 @dataclass
 class Preset:
+    """The options that a preset chooses, and the settings that it gives them."""
+
     name: str = ""
     choices: Choices = field(default_factory=dict)
     settings: list[Override] = field(default_factory=list)
@@ -43,7 +45,8 @@ def load_preset(name: str | None, catalogue: Catalogue, within: tuple[Path, ...]
     """The preset of that name, or the one in that YAML file."""
     if name is None:
         return Preset()
-    path = Path(name).expanduser() if name.endswith(".yaml") else catalogue.file(PRESETS, name)
+    is_file = name.endswith((".yaml", ".yml"))
+    path = Path(name).expanduser() if is_file else catalogue.file(PRESETS, name)
     if path in within:
         raise SommelierError(f"{path} builds on itself. Remove it from its own defaults.")
     content = map_texts(stored.as_preset(read_yaml(path), path), current_name, only="_target_")
@@ -69,6 +72,11 @@ def _own_part(content: Settings, path: Path) -> Preset:
     for group in GROUPS:
         if isinstance(settings.get(group), str | list):
             choices[group] = as_options(settings.pop(group))
+        elif group != "tune" and not isinstance(settings.get(group, {}), dict):
+            raise SommelierError(
+                f"{group} in {path} has neither an option's name nor settings indented beneath "
+                "it. Give it one or the other, or leave it out."
+            )
     return Preset(path.stem, choices, _flatten(settings), HydraSettings.of_file(content))
 
 

@@ -45,6 +45,8 @@ class General(Options):
 
 @dataclass(frozen=True)
 class RunConfig:
+    """A job with the objects that its settings describe. `building.build` makes it."""
+
     job: Job
     general: General
     recipe: Recipe
@@ -60,13 +62,13 @@ class RunConfig:
 
     @cached_property
     def data_files(self) -> WatchedFiles:
-        """Check them after reading, before anything is cached under `data_digest`."""
+        """The data's files, to be checked for changes once they have been read."""
         paths = self.recipe.source.files.values()
         return WatchedFiles(file for path in paths for file in files_of(path).values())
 
     @cached_property
     def data_digest(self) -> str:
-        """The content of the data files; the demo's is its code."""
+        """A digest of the data files' content or, for the demo, of its code."""
         files = self.data_files
         content = self.recipe.source.digest
         files.check()

@@ -1,4 +1,8 @@
-"""Classes from the user's own modules: importing them, noticing edits, saving them by value."""
+"""Importing the classes that users name as `_target_` from their own modules.
+
+Such code can be edited between two runs of one process, and may be absent where a model is loaded.
+So it is digested for the cache, reloaded after an edit, and pickled with its source.
+"""
 
 import importlib
 import sys
@@ -14,14 +18,14 @@ import psutil
 from sommelier.support.digests import digest, file_digest
 from sommelier.support.imports import follow_imports, is_installed, locations, versions
 
-# Every digest covers the versions of these already.
-_COVERED = {"sommelier", "sklearn", "numpy", "scipy", "pandas", *sys.stdlib_module_names}
+# Sommelier's own digests cover the versions of these.
+_BUILT_IN = {"sommelier", "sklearn", "numpy", "scipy", "pandas", *sys.stdlib_module_names}
 _imported_digests: dict[str, str] = {}
 
 
 @contextmanager
 def importable() -> Iterator[None]:
-    """Let `_target_` name modules of the working folder, as it can under `python -m`."""
+    """Within the block, modules of the working folder can be imported and pickled by value."""
     folder, registered = str(Path.cwd()), cloudpickle.list_registry_pickle_by_value()
     sys.path.append(folder)
     try:
@@ -35,10 +39,10 @@ def importable() -> Iterator[None]:
 
 
 def load(target: str) -> dict[str, str]:
-    """Import the code behind a target as it is on disk now, and give its digests and versions."""
+    """Import a target as it is on disk now. Returns its files' digests and libraries' versions."""
     if target.startswith("__main__."):
         return {target: _notebook_digest(target)}
-    if target.partition(".")[0] in _COVERED:
+    if target.partition(".")[0] in _BUILT_IN:
         return {}
     importlib.invalidate_caches()
     found = follow_imports([target], _is_own)
@@ -56,17 +60,17 @@ def load(target: str) -> dict[str, str]:
     _imported_digests.update(digests)
     for name in found.files.keys() & sys.modules.keys():
         cloudpickle.register_pickle_by_value(sys.modules[name])
-    for library in found.libraries - _COVERED:
+    for library in found.libraries - _BUILT_IN:
         digests |= versions(library)
     return digests
 
 
 def _is_own(top: str) -> bool:
-    return top not in _COVERED and any(not is_installed(place) for place in locations(top))
+    return top not in _BUILT_IN and any(not is_installed(place) for place in locations(top))
 
 
 def _was_edited(name: str, path: Path, current_digest: str) -> bool:
-    """Whether an imported module may differ from its file. If not, the caller's is left alone."""
+    """Whether a module's file may have changed since it was imported."""
     if name in _imported_digests:
         return _imported_digests[name] != current_digest
     status = path.stat()
@@ -77,7 +81,7 @@ def _notebook_digest(target: str) -> str:
     """A notebook's class has no file, so it is identified by its pickle, helpers included."""
     for name, module in list(sys.modules.items()):
         file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-        own = name.partition(".")[0] not in {*_COVERED, "__main__"}
+        own = name.partition(".")[0] not in {*_BUILT_IN, "__main__"}
         if file and own and module.__name__ == name and not is_installed(Path(file)):
             cloudpickle.register_pickle_by_value(module)
     return digest(cloudpickle.dumps(resolve_name(target)).hex())

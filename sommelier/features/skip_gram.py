@@ -19,11 +19,11 @@ Floats = NDArray[np.float32]
 FIRST_RATE, LAST_RATE = 0.025, 0.0001
 SUBSAMPLE = 1e-3
 NEGATIVES = 5
-PIECE = 200
+TEXTS_PER_STEP = 200
 
 
 def train(texts: Sequences, dimensions: int, window: int, epochs: int, seed: int | None) -> Floats:
-    """A vector for each word. Every number up to the largest must occur in `texts`."""
+    """A vector for each word. Every word id up to the largest must occur in `texts`."""
     random = np.random.default_rng(check_random_state(seed).randint(2**31 - 1))
     occurrences = np.bincount(texts.ids)
     rarity = SUBSAMPLE * len(texts.ids) / occurrences
@@ -32,7 +32,7 @@ def train(texts: Sequences, dimensions: int, window: int, epochs: int, seed: int
     # One allocation: compiled loops choose their path, and so their rounding, by address gaps.
     vectors, targets = np.zeros((2, len(keep), dimensions), float32)
     vectors[:] = random.uniform(-1, 1, vectors.shape) / dimensions
-    steps = pieces(texts.rows, PIECE) * epochs
+    steps = pieces(texts.rows, TEXTS_PER_STEP) * epochs
     rates = np.linspace(FIRST_RATE, LAST_RATE, len(steps), endpoint=False, dtype=float32)
     with progress.task("Learning word vectors", len(steps)) as advance:
         for rows, rate in zip(steps, rates, strict=True):

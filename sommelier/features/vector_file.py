@@ -1,7 +1,7 @@
 """Reading word vectors: GloVe's text format and word2vec's text and binary ones.
 
 gensim's reader parses and keeps every vector. This one parses only those of the words asked for,
-which is some thirty times faster for a corpus's words in a GloVe file, and needs little memory.
+which takes a fraction of the time and memory.
 """
 
 import gzip
@@ -116,10 +116,9 @@ def _parse(number: int, line: str, size: int) -> tuple[str, NDArray[np.float32]]
     fields = _fields(line)
     word, values = fields[:-size], fields[-size:]
     # Some GloVe files have a few entries with spaces in them, such as ". . .".
-    if word and _numbers(word[1:][-1:] or ["x"]) is None:
-        vector = _numbers(values)
-        if vector is not None:
-            return " ".join(word), vector
+    too_many_numbers = len(word) > 1 and _numbers(word[-1:]) is not None
+    if word and not too_many_numbers and (vector := _numbers(values)) is not None:
+        return " ".join(word), vector
     expected = f"{size} numbers" if size else "numbers"
     raise ValueError(f"line {number:,} is not a word and {expected}: {line.strip()[:60]!r}")
 

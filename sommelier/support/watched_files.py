@@ -1,4 +1,4 @@
-"""Files that are hashed at one moment and read at a later one."""
+"""Noticing that a file changed between being hashed for the cache and being read."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -122,6 +122,38 @@ def test_a_mistake_names_cause_and_cure(arguments, message):
     assert message in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("file", "content", "argument", "message"),
+    [
+        ("experiments/mine.yaml", "defaults: best", "experiments=mine", "is not a list"),
+        ("experiments/mine.yaml", "features:", "experiments=mine", "neither an option's name"),
+        ("experiments/mine.yaml", "hydra: 3", "experiments=mine", "hydra is not supported"),
+        ("conf/model/mine.yaml", "- 1", "model=mine", "does not give model its settings"),
+        ("conf/text/mine.yaml", "# @package _global_", "text=mine", "text names no class"),
+        ("conf/split/mine.yaml", "_target_:", "split=mine", "split names no class"),
+        ("unused", "", "~name", "name has no value"),
+        ("unused", "", "experiments=[]", "has no option"),
+    ],
+)
+def test_a_file_of_the_wrong_shape_is_explained(file, content, argument, message):
+    write(file, content)
+    with pytest.raises(SommelierError, match=message):
+        (job,) = jobs("data=demo", argument)
+        assert job.name and build(job)
+
+
+def test_files_may_start_with_a_byte_order_mark_and_a_preset_may_end_in_yml():
+    write("conf/tune/mine.yaml", "\ufeff# @package _global_\nseed: 4\n")
+    write("mine.yml", "\ufefftune: mine\n")
+    assert jobs("experiments=mine.yml")[0].settings["seed"] == 4
+
+
+def test_composing_one_job_does_not_change_the_next():
+    write("conf/tune/leaky.yaml", "# @package _global_\nrules: {mask_label: false}\n")
+    planned = jobs("tune=leaky,none")
+    assert [job.settings["rules"]["mask_label"] for job in planned] == [False, True]
+
+
 def test_several_values_need_the_sweep_flag():
     with pytest.raises(SommelierError, match="Add -m"):
         jobs("model=svm,nb", multirun=False)

@@ -24,7 +24,7 @@ class Axis:
 
     @classmethod
     def over(cls, values: Sequence[float], percent: bool = False) -> "Axis":
-        """Between round numbers."""
+        """An axis that spans the values and ends at round numbers."""
         ticks = round_ticks(min(values), max(values))
         shown = [round(100 * tick, 9) if percent else tick for tick in ticks]
         digits = max(len(f"{tick:.9f}".rstrip("0").partition(".")[2]) for tick in shown)
@@ -32,12 +32,14 @@ class Axis:
         return cls(ticks[0], ticks[-1], dict(zip(ticks, names, strict=True)))
 
     def place(self, value: float) -> float:
-        """In percent of the axis."""
+        """How far along the axis the value lies, in percent."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
 @dataclass(frozen=True)
 class Score:
+    """A score with its 95% interval."""
+
     value: float
     low: float
     high: float

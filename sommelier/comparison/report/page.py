@@ -11,7 +11,7 @@ from sommelier.comparison.notes import counted
 from sommelier.comparison.pairing import read_json
 from sommelier.comparison.ranking import PART_NAMES
 from sommelier.comparison.report import charts
-from sommelier.comparison.report.close_look import FEW_CLASSES, close_look
+from sommelier.comparison.report.top_runs import FEW_CLASSES, top_runs
 from sommelier.tracking import schema
 
 
@@ -40,7 +40,7 @@ def render(board: tables.Comparison) -> str:
         axis=charts.axis_of(list(scores.values())),
         grid=charts.grid(board),
         learning=charts.learning_curves(board),
-        look=close_look(board),
+        top=top_runs(board),
         few_classes=FEW_CLASSES,
         audit=read_json(board.rows[0].run, schema.LEAK_AUDIT),
         date=datetime.fromtimestamp(latest, UTC).date().isoformat(),

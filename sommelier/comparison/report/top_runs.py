@@ -1,4 +1,4 @@
-"""What the report reads from the stored predictions of the top runs."""
+"""The report's sections on the best few runs, made from their stored predictions."""
 
 import base64
 from contextlib import suppress
@@ -56,11 +56,13 @@ class RunDetail:
 
 @dataclass(frozen=True)
 class Picture:
+    """A PNG to embed in the page, drawn at `zoom` times the size at which it is shown."""
+
     png: bytes
     zoom: int
 
     @property
-    def address(self) -> str:
+    def data_uri(self) -> str:
         return "data:image/png;base64," + base64.b64encode(self.png).decode()
 
     @property
@@ -69,31 +71,33 @@ class Picture:
 
 
 @dataclass(frozen=True, eq=False)
-class CloseLook:
-    top: list[RunDetail]
-    """The best runs on the same rows; a baseline that the user chose comes second."""
-    numbers: bool
-    one_class_each: bool
+class TopRuns:
+    """Up to TOP_RUNS runs that were scored on the same rows. The page calls two A and B."""
+
+    runs: list[RunDetail]
+    """Best first, but a baseline that the user chose comes second."""
+    is_regression: bool
+    is_single_label: bool
     ordered: bool
 
     @property
-    def sides(self) -> list[RunDetail]:
+    def compared(self) -> list[RunDetail]:
         """The one or two runs that are set side by side."""
-        return self.top[:2]
+        return self.runs[:2]
 
     @property
     def classes(self) -> list[str]:
-        return self.top[0].classes
+        return self.runs[0].classes
 
     @property
     def gaps(self) -> list[float]:
         """Each class's F1 in the first run, less that in the second."""
-        first, second = (side.outcomes.counts.f1 for side in (self.sides[0], self.sides[-1]))
+        first, second = (side.outcomes.counts.f1 for side in (self.compared[0], self.compared[-1]))
         return (first - second).tolist()
 
     @property
     def class_order(self) -> list[int]:
-        outcomes, gaps = self.top[0].outcomes, self.gaps
+        outcomes, gaps = self.runs[0].outcomes, self.gaps
         present = np.flatnonzero(outcomes.present).tolist()
         if self.ordered:
             return present
@@ -101,7 +105,7 @@ class CloseLook:
 
     @property
     def numbered_classes(self) -> list[tuple[int, str]]:
-        """Those that the picture cannot name, for want of a font or of room."""
+        """The classes that the confusion matrix cannot name, for want of a font or of room."""
         pairs = zip(self.classes, confusion_plot.shown_labels(self.classes), strict=True)
         return [
             (n, name) for n, (name, shown) in enumerate(pairs, 1) if name.split() != shown.split()
@@ -109,7 +113,7 @@ class CloseLook:
 
     def scatter_picture(self, side: RunDetail) -> Picture:
         true, predicted = (side.predictions[name].to_numpy() for name in ("true", "predicted"))
-        both = pd.concat([each.predictions["predicted"] for each in self.sides])
+        both = pd.concat([each.predictions["predicted"] for each in self.compared])
         return Picture(scatter_picture(true, predicted, covering=[both.min(), both.max()]), 1)
 
     def precision_chart(self) -> charts.Chart | None:
@@ -119,16 +123,16 @@ class CloseLook:
                 side.outcomes.right,
                 sure.fillna(-1).to_numpy(float),
             )
-            for side in self.top
+            for side in self.runs
             if (sure := side.predictions.get("confidence")) is not None and sure.nunique() > 1
         ]
         return charts.precision_chart(lines) if lines else None
 
     def quotes(self) -> dict[str, list[list[str]]]:
         """Examples by their heading: the text, the truth, and each side's prediction."""
-        found = self._misses() if self.numbers else self._mistakes()
-        columns = [self.top[0].predictions[name] for name in ("text", "true")]
-        columns += [side.predictions["predicted"] for side in self.sides]
+        found = self._misses() if self.is_regression else self._mistakes()
+        columns = [self.runs[0].predictions[name] for name in ("text", "true")]
+        columns += [side.predictions["predicted"] for side in self.compared]
         return {
             title: [[_text(column[row]) for column in columns] for row in rows[:EXAMPLES]]
             for title, rows in found.items()
@@ -136,9 +140,9 @@ class CloseLook:
         }
 
     def _misses(self) -> dict[str, pd.Index]:
-        first = self.top[0].misses
+        first = self.runs[0].misses
         found = {"The largest misses": first.nlargest(EXAMPLES).index}
-        for second in self.sides[1:]:
+        for second in self.compared[1:]:
             lead = second.misses - first
             for name, own in (("A", lead), ("B", -lead)):
                 title = f"{name} is closer: {counted((own > 0).sum(), 'row')}"
@@ -147,11 +151,11 @@ class CloseLook:
 
     def _mistakes(self) -> dict[str, pd.Index]:
         """Where one run is right, rows come at random; where none is, the surest come first."""
-        rows = self.top[0].predictions.sample(frac=1, random_state=0)
+        rows = self.runs[0].predictions.sample(frac=1, random_state=0)
         surest = rows.index
         if "confidence" in rows:
             surest = rows.sort_values("confidence", ascending=False, kind="stable").index
-        a, b = self.sides[0].outcomes, self.sides[-1].outcomes
+        a, b = self.compared[0].outcomes, self.compared[-1].outcomes
         wrong = surest[(~a.right & ~b.right)[surest]]
         if a is b:
             return {f"Wrong: {counted(len(wrong), 'row')}": wrong}
@@ -165,7 +169,8 @@ class CloseLook:
         return found | {title: wrong[differ.argsort(kind="stable")]}
 
 
-def close_look(board: Leaderboard) -> CloseLook | None:
+def top_runs(board: Leaderboard) -> TopRuns | None:
+    """None if no run's predictions can be read."""
     reference, part = board.reference, board.part
     if not reference:
         return None
@@ -189,7 +194,7 @@ def close_look(board: Leaderboard) -> CloseLook | None:
         seen = labels_in(*(f[side] for f in frames.values() for side in ("true", "predicted")))
         classes = list(dict.fromkeys([*stored.get("classes", []), *sorted(seen)]))
     top = [RunDetail(row, frame, classes) for row, frame in frames.items()]
-    return CloseLook(top, kind is Number, kind is Classes, stored.get("ordered", False))
+    return TopRuns(top, kind is Number, kind is Classes, stored.get("ordered", False))
 
 
 def _text(value: object) -> str:
