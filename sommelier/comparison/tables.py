@@ -271,7 +271,7 @@ def _deviation(spread: float, ranking: Ranking) -> str:
 
 
 def _p_value(p: float) -> str:
-    if p < 1e-99:  # on many rows it underflows to 0
+    if p < 1e-99:  # on many rows it can be too small for a float
         return "<1e-99"
     return f"{p:.2f}" if p >= 0.1 else f"{p:.3f}" if p >= 0.001 else f"{p:.0e}"
 

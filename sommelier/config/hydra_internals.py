@@ -17,32 +17,38 @@ from hydra.plugins.config_source import ConfigResult
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf
 
+_parsed: dict[tuple[Path, bytes], ConfigResult] = {}
+
 
 class ConfigFiles(ConfigRepository):
-    """The YAML files of some folders, each parsed once. The first folder that has a file wins.
+    """The YAML files of some folders. The first folder that has a file wins.
 
     Hydra's own config and plugins are left out: they take most of the time of `hydra.compose`,
     and only a launcher needs them.
     """
 
     def __init__(self, folders: Sequence[Path]) -> None:
+        self._folders = folders
         self.sources = [FileConfigSource("sommelier", f"file://{folder}") for folder in folders]
-        self._parsed: dict[str, ConfigResult | None] = {}
 
     def load_config(self, config_path: str) -> ConfigResult | None:
-        if config_path not in self._parsed:
-            file = self._parsed[config_path] = super().load_config(config_path)
-            if file:
-                # Hydra would miss a `# @package` line that follows a byte order mark.
-                name = FileConfigSource._normalize_file_name(config_path)
-                text = Path(file.path.removeprefix("file://"), name).read_text("utf-8-sig")
-                file.header = FileConfigSource._get_header_dict(text)
-                file.defaults_list = [
-                    entry
-                    for entry in file.defaults_list or ()
-                    if not getattr(entry, "group", "").lstrip("/").startswith("hydra/")
-                ]
-        return self._parsed[config_path]
+        """A file is parsed again only if its content has changed."""
+        name = FileConfigSource._normalize_file_name(config_path)
+        paths = (folder / name for folder in self._folders)
+        if not (path := next(filter(Path.is_file, paths), None)):
+            return None
+        content = path.read_bytes()
+        if (path, content) not in _parsed:
+            file: Any = super().load_config(config_path)
+            # Hydra would miss a `# @package` line that follows a byte order mark.
+            file.header = FileConfigSource._get_header_dict(content.decode("utf-8-sig"))
+            file.defaults_list = [
+                entry
+                for entry in file.defaults_list
+                if not getattr(entry, "group", "").lstrip("/").startswith("hydra/")
+            ]
+            _parsed[path, content] = file
+        return _parsed[path, content]
 
     def compose(self, overrides: list[str]) -> tuple[dict[str, Any], Any]:
         """Each group's option, and the merged settings, of config.yaml with these choices."""
