@@ -14,6 +14,7 @@ from sommelier.learners.base import Inputs, Truth
 from sommelier.learners.component import Component
 from sommelier.support import cache, progress, stopwatch
 from sommelier.support.digests import digest
+from sommelier.text.corpus import Corpus
 
 
 @dataclass(eq=False)
@@ -134,20 +135,19 @@ def _given(extractor: Any, tokenizer: Step, inputs: Inputs) -> list[str] | pd.Da
     if getattr(extractor, "takes_columns", False):
         return inputs.columns
     if source := inputs.source:
-        return inputs.remember(
-            ("tokens", tokenizer.identity),
-            lambda: _tokens(tokenizer, source).take(inputs.positions),
-        )
+        return _tokens(tokenizer, source).take(inputs.positions)
     return _tokens(tokenizer, inputs)
 
 
-def _tokens(tokenizer: Step, inputs: Inputs) -> Any:
-    def tokenize() -> Any:
+def _tokens(tokenizer: Step, inputs: Inputs) -> Corpus:
+    def tokenize() -> dict[str, Any]:
+        """Without the texts, which the cache need not hold again."""
         with progress.task("Tokenising"):
-            return tokenizer.estimator.transform(inputs.texts)
+            return vars(tokenizer.estimator.transform(inputs.texts))
 
     with stopwatch.stage("text"):
-        return _shared("tokens", tokenizer.key, tokenizer.identity, inputs, tokenize)
+        tokens = _shared("tokens", tokenizer.key, tokenizer.identity, inputs, tokenize)
+        return Corpus(inputs.texts, **tokens)
 
 
 def _shared(

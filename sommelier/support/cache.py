@@ -5,11 +5,13 @@ import pickle
 import shutil
 import uuid
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial, reduce
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import platformdirs
@@ -117,32 +119,34 @@ def clear() -> None:
     shutil.rmtree(folder() / "entries", ignore_errors=True)
 
 
-def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4)
+def _checksum(content: Iterable[bytes]) -> bytes:
+    return reduce(lambda crc, part: zlib.crc32(part, crc), content, 0).to_bytes(4)
 
 
 def _read(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            checksum, content = file.read(4), file.read()
-    except OSError:
-        return _MISSING
-    if not content or checksum != _checksum(content):
-        return _MISSING
-    with suppress(OSError):
-        path.touch()
-    return pickle.loads(content)
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(path.open("rb"))
+            if file.read(4) != _checksum(iter(partial(file.read, 2**20), b"")) or file.tell() == 4:
+                return _MISSING
+        except OSError:
+            return _MISSING
+        with suppress(OSError):
+            path.touch()
+        file.seek(4)
+        return pickle.load(file)
 
 
 def _write(path: Path, value: object) -> None:
     import cloudpickle
 
-    content = cloudpickle.dumps(value)
+    content: list[bytes] = []  # large arrays arrive as views, so nothing is copied
+    cloudpickle.dump(value, SimpleNamespace(write=content.append))
     draft = path.with_suffix(f".{uuid.uuid4().hex}")  # one that a killed job leaves is evicted too
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as file:
-            file.writelines([_checksum(content), content])
+            file.writelines([_checksum(content), *content])
         draft.replace(path)
         evict()
     except OSError as error:
