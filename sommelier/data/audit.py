@@ -1,13 +1,11 @@
 """The leak audit: what could flatter a score, counted from the rows that a run really uses."""
 
-import string
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from sommelier.data.dataset import Check
-from sommelier.data.folding import text_hashes
 from sommelier.data.splits import Fold
 from sommelier.data.targets import Labels
 from sommelier.data.texts import Texts
@@ -28,7 +26,7 @@ def audit(
 
     twin = in_training(texts.twins)
     near = np.concatenate([texts.near.among(fold.test, fold.train) for fold in folds])
-    numbered = in_training(text_hashes(texts.folded, without=string.digits))
+    numbered = in_training(texts.number_twins)
     stated = _stating(texts.typed, labels, used)
     checks = [
         ("test_rows_with_twin", "Test rows with a twin in training", twin),
@@ -80,4 +78,5 @@ def _stating(texts: pd.Series, labels: Labels, rows: np.ndarray) -> np.ndarray:
         true = true[texts.iloc[rows].str.contains(r"\d")]
         pairs = zip(texts[true.index].str.findall(r"\d+(?:\.\d+)?"), true.abs(), strict=True)
         return true.index.to_numpy()[[number in map(float, found) for found, number in pairs]]
-    return true.index.to_numpy()[mentions(texts[true.index].tolist(), true.tolist())]
+    rows = true.index.to_numpy()
+    return rows[mentions(texts, true, rows)]

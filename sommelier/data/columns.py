@@ -9,7 +9,6 @@ import pandas as pd
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
 from sommelier.errors import SommelierError
-from sommelier.text.joining import join_texts
 
 _NUMBER = r"[-−+(\s]*(?:[A-Z]{0,2}[$€£¥₹]|USD|EUR|GBP|CHF)?[-\s]*[.,]?\d[\d.,'’\s\xa0]*"
 _NUMBER += r"(?:[eE][-+]?\d+)?(?:[$€£¥₹]|USD|EUR|GBP|CHF)?[)\s]*"
@@ -94,11 +93,9 @@ def main_text(rows: Rows) -> tuple[str, pd.Series] | None:
     others = [*source.label_columns, *([] if source.group is None else [source.group])]
     words = rows.tables["data"].word_counts(others)
     wordy = [name for name in words if words[name] > max(words.values()) / 10 and rows.has(name)]
-    if not wordy:
+    if not wordy or (len(wordy) == 1 and wordy == rows.text_columns):
         return None
-    texts = {name: join_texts([rows.column(name, "data.text")]) for name in wordy}
-    if len(wordy) == 1 and texts[wordy[0]].equals(rows.texts):
-        return None
+    texts = {name: rows.joined([name]) for name in wordy}
     distinct = {name: texts[name].nunique() for name in wordy}
     name = max(
         (n for n in wordy if distinct[n] >= max(distinct.values()) / 3), key=words.__getitem__

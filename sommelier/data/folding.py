@@ -3,6 +3,9 @@
 import re
 import string
 import unicodedata
+from collections.abc import Callable
+from operator import add
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,29 +13,47 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import compute
 
+from sommelier.support.parallel import pieces, thread_map
+from sommelier.text.packed import Packed, as_column
+
 _OTHER_FILLER = "|".join(rf"[^\x00-\x7f\P{{{kind}}}]" for kind in ("P", "Z", "Cc", "Cf"))
 _EMOTICON = (  # for both Arrow and re
     r"[:;=]['^-]?(?:[][()|*]|[/\\](?: |$))|(?:^| )[()]-?[:;](?: |$)|</?3\b"
     r"|[-^>;*@.]_+[-^<;*@.]|\^\^|\(\(+$|\)\)+$"
 )
+_KEPT_BYTES = ~np.isin(np.arange(256), list((string.punctuation + string.whitespace).encode()))
+_BATCH = 10_000
 _WHOLE_DECIMAL = re.compile(r"^(-?(?:0|[1-9]\d*))\.0$")
 
 
 def fold(texts: pd.Series, emoticons: bool = True) -> pd.Series:
     """Texts without their case, spacing and punctuation; as typed, where that leaves nothing."""
-    from sommelier.data.hashing import Packed
+    from sommelier.data.hashing import lower_and_filter
 
-    texts = texts.reset_index(drop=True)
-    plain, other = texts.copy(), ~texts.str.isascii()
-    if other.any():
-        normal = [unicodedata.normalize("NFKC", text).casefold() for text in texts[other].tolist()]
-        plain[other] = pd.array(compute.replace_substring_regex(normal, _OTHER_FILLER, ""), "str")
-    folded = Packed.of(plain).without(string.punctuation + string.whitespace)
-    nothing_left = folded == ""
-    found = np.asarray(compute.match_substring_regex(pa.array(plain), _EMOTICON))
-    if emoticons and found.any():
-        folded[found] += [_emoticons(text) for text in plain[found].tolist()]
-    return folded.mask(nothing_left, texts) if nothing_left.any() else folded
+    def fold_batch(typed: pa.Array) -> pa.Array:
+        plain = _changed(typed, compute.invert(compute.string_is_ascii(typed)), _normalised)
+        folded = bare = Packed(*lower_and_filter(*Packed.of(plain), _KEPT_BYTES)).column()
+        if emoticons:
+            found = compute.match_substring_regex(plain, _EMOTICON)
+            faces = map(_emoticons, plain.filter(found).to_pylist())
+            folded = _changed(bare, found, lambda words: map(add, words.to_pylist(), faces))
+        nothing_left = compute.equal(bare, "")
+        return _changed(folded, nothing_left, lambda _: typed.filter(nothing_left))
+
+    column = as_column(texts)
+    batches = thread_map(fold_batch, [column[rows] for rows in pieces(len(column), _BATCH)])
+    return pd.Series(pa.concat_arrays(batches), dtype="str")
+
+
+def _changed(texts: pa.Array, marked: pa.Array, change: Callable[[pa.Array], Any]) -> pa.Array:
+    if not marked.true_count:
+        return texts
+    return compute.replace_with_mask(texts, marked, as_column(change(texts.filter(marked))))
+
+
+def _normalised(texts: pa.Array) -> pa.Array:
+    normal = [unicodedata.normalize("NFKC", text).casefold() for text in texts.to_pylist()]
+    return compute.replace_substring_regex(as_column(normal), _OTHER_FILLER, "")
 
 
 def _emoticons(text: str) -> str:
@@ -41,11 +62,17 @@ def _emoticons(text: str) -> str:
     return re.sub(r"(.)\1+", r"\1", re.sub(r"[\sA-Za-z]|(?<=[:;=])['^-]", "", faces))
 
 
-def text_hashes(texts: pd.Series, without: str = "") -> NDArray[np.int64]:
-    """Equal for equal texts, or for folded texts that are equal `without` some ASCII characters."""
-    from sommelier.data.hashing import Packed, hashes
+class Hashes(NamedTuple):
+    """Equal for equal texts."""
 
-    return hashes(*Packed.of(Packed.of(texts).without(without) if without else texts))
+    whole: NDArray[np.int64]
+    without_digits: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, texts: pd.Series | list[str]) -> "Hashes":
+        from sommelier.data.hashing import hashes, on_threads
+
+        return cls(*on_threads(hashes, Packed.of(texts)))
 
 
 def tidy(label: str) -> str:
@@ -59,11 +86,9 @@ def spelling_key(label: str) -> str:
 
 def unify_spellings(labels: pd.Series) -> pd.Series:
     """Give labels that share a spelling key their commonest spelling."""
+    codes, typed = pd.factorize(labels)
     commonest: dict[str, str] = {}
-    spellings = {
-        typed: commonest.setdefault(spelling_key(typed), tidy(typed))
-        for typed in labels.value_counts(sort=False)
-        .sort_values(ascending=False, kind="stable")
-        .index
-    }
-    return labels.map(spellings).astype(str)
+    spellings = typed.tolist()
+    for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
+        spellings[code] = commonest.setdefault(spelling_key(spellings[code]), tidy(spellings[code]))
+    return pd.Series(pd.array(spellings, "str")[codes], labels.index, name=labels.name)

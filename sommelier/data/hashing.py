@@ -4,13 +4,13 @@ A text's shingles are its runs of five characters. Saved models hold these hashe
 so a change in how they are computed needs a new version of the model format.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 
 from sommelier.models.compiled import compiled
+from sommelier.support.parallel import pieces, thread_map
+from sommelier.text.packed import Packed
 
 SHINGLE = 5
 BINS = 128
@@ -20,35 +20,22 @@ _BAND = 4
 _BUCKET_DEPTH = 8
 _MOST_PARTNERS = 16
 _EMPTY = 2**32
+_BATCH = 10_000
 
 
-class Packed(NamedTuple):
-    """Text i is `data[starts[i]:starts[i + 1]]`."""
-
-    data: np.ndarray
-    starts: np.ndarray
-
-    @classmethod
-    def of(cls, texts: pd.Series) -> "Packed":
-        array = pa.chunked_array(pa.array(texts, pa.large_string()), pa.large_string())
-        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-        _, offsets, data = array.buffers()
-        starts = np.frombuffer(offsets, np.int64)[array.offset : array.offset + len(array) + 1]
-        content = np.frombuffer(data or b"", np.uint8)
-        content.flags.writeable = False  # numba would compile once more for a writable array
-        return cls(content, starts.copy())
-
-    def without(self, characters: str) -> pd.Series:
-        """The texts less some ASCII characters, and with ASCII letters in lower case."""
-        kept = np.ones(256, bool)
-        kept[list(characters.encode())] = False
-        data, starts = _filter(*self, kept)
-        buffers = pa.py_buffer(starts), pa.py_buffer(data)
-        return pd.Series(pa.LargeStringArray.from_buffers(len(starts) - 1, *buffers), dtype="str")
+def on_threads(
+    function: Callable[..., tuple], texts: Packed, *more: np.ndarray
+) -> list[np.ndarray]:
+    """A pass that gives arrays with a row for each text, made in batches."""
+    data, starts = texts
+    batches = [starts[rows.start : rows.stop + 1] for rows in pieces(len(starts) - 1, _BATCH)]
+    results = thread_map(lambda batch: function(data, batch, *more), batches)
+    return [np.concatenate(arrays) for arrays in zip(*results, strict=True)]
 
 
 @compiled(allocates=True)
-def _filter(data: np.ndarray, starts: np.ndarray, kept: np.ndarray) -> tuple:
+def lower_and_filter(data: np.ndarray, starts: np.ndarray, kept: np.ndarray) -> tuple:
+    """The texts with only the `kept` bytes, and with ASCII letters in lower case."""
     out = np.empty(starts[-1] - starts[0] + 1, np.uint8)
     ends = np.zeros(len(starts), np.int64)
     size = 0
@@ -69,19 +56,21 @@ def _mix(value: np.uint64) -> np.uint64:
 
 
 @compiled(allocates=True)
-def hashes(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    """A 64-bit hash of each text: FNV-1a, mixed."""
-    out = np.empty(len(starts) - 1, np.int64)
-    for row in range(len(out)):
-        value = np.uint64(0xCBF29CE484222325)
+def hashes(data: np.ndarray, starts: np.ndarray) -> tuple:
+    """A 64-bit hash (FNV-1a, mixed) of each text, and one of each text without its digits."""
+    out, prime = np.empty((2, len(starts) - 1), np.int64), np.uint64(0x100000001B3)
+    for row in range(len(starts) - 1):
+        whole = words = np.uint64(0xCBF29CE484222325)
         for byte in data[starts[row] : starts[row + 1]]:
-            value = (value ^ np.uint64(byte)) * np.uint64(0x100000001B3)
-        out[row] = _mix(value)
-    return out
+            whole = (whole ^ np.uint64(byte)) * prime
+            if not 48 <= byte <= 57:
+                words = (words ^ np.uint64(byte)) * prime
+        out[0, row], out[1, row] = _mix(whole), _mix(words)
+    return out[0], out[1]
 
 
 @compiled(allocates=True)
-def measure(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
+def measure(data: np.ndarray, starts: np.ndarray) -> tuple:
     """For each text, its length, digits and runs of digits. A CJK character counts as three."""
     out = np.empty((3, len(starts) - 1), np.int32)
     for row in range(len(starts) - 1):
@@ -94,7 +83,7 @@ def measure(data: np.ndarray, starts: np.ndarray) -> np.ndarray:
             runs += is_digit and not in_number
             in_number = is_digit
         out[0, row], out[1, row], out[2, row] = length, digits, runs
-    return out
+    return out[0], out[1], out[2]
 
 
 @compiled()

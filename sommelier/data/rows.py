@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sommelier.data.sources import Column, LabelledFile, Part, Source
 from sommelier.data.tables import ReadOptions, Table, layouts
 from sommelier.text.joining import join_texts
+from sommelier.text.packed import as_column
 
 
 class Rows:
@@ -31,7 +32,7 @@ class Rows:
         self.text_columns: list[Column] = tables["data"].found.get(
             "text_columns", source.text_columns
         )
-        self.texts = join_texts([self.column(name, "data.text") for name in self.text_columns])
+        self.texts = self.joined(self.text_columns)
 
     @classmethod
     def like(
@@ -66,6 +67,11 @@ class Rows:
 
     def column(self, name: Column, setting: str) -> pd.Series:
         return self._gather(lambda table: table.column(name, setting))
+
+    def joined(self, names: Sequence[Column]) -> pd.Series:
+        """The text of some columns, in one piece, which every later pass can read in place."""
+        texts = join_texts([self.column(name, "data.text") for name in names])
+        return pd.Series(as_column(texts), dtype="str")
 
     def numbers(self, name: Column, setting: str) -> pd.Series:
         return self._gather(lambda table: table.numbers(name, setting))

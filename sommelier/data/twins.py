@@ -4,7 +4,6 @@ They are found by the Jaccard overlap of folded texts' five-character shingles. 
 the pairs, and their overlap is then counted exactly.
 """
 
-import string
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sommelier.data.families import components, join_while_light
-from sommelier.data.folding import fold, text_hashes
+from sommelier.data.folding import Hashes, fold
+from sommelier.text.packed import Packed
 
 # Short texts overlap by chance, and so do very long ones, which hold most of a language's shingles.
 _LENGTHS = (20, 34, 44, 54, 84, 2_000, 20_000)
@@ -78,7 +78,7 @@ class NearTwins:
 
     def _pairs_past_boilerplate(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         """Compare a chain's texts again, leaving out what a third of them share, if anything."""
-        from sommelier.data.hashing import Packed, text_counts
+        from sommelier.data.hashing import text_counts
 
         texts = self._folded.iloc[rows]
         common = text_counts(*Packed.of(texts), _NO_SHINGLES) > max(len(rows) / 3, 3)
@@ -107,7 +107,7 @@ class SeenTexts:
     @classmethod
     def of(cls, texts: pd.Series | list[str]) -> "SeenTexts":
         folded = fold(pd.Series(texts, dtype="str"))
-        return Sketch(folded).seen(text_hashes(folded))
+        return Sketch(folded).seen(Hashes.of(folded).whole)
 
     def take(self, rows: np.ndarray) -> "SeenTexts":
         return SeenTexts(*(array[rows] for array in vars(self).values()))
@@ -133,17 +133,17 @@ class Sketch:
     """Folded texts with their MinHash signatures, less the shingles in `ignored`."""
 
     def __init__(self, folded: pd.Series, ignored: np.ndarray = _NO_SHINGLES) -> None:
-        from sommelier.data.hashing import Packed, measure, signatures
+        from sommelier.data.hashing import measure, on_threads, signatures
 
         self._texts, self._ignored = Packed.of(folded), ignored
-        self.signatures, shingles = signatures(*self._texts, ignored)
-        lengths, digits, numbers = measure(*self._texts)
+        self.signatures, shingles = on_threads(signatures, self._texts, ignored)
+        lengths, digits, numbers = on_threads(measure, self._texts)
         self.lengths = np.minimum(lengths, shingles) if len(ignored) else lengths
         words = lengths - digits
         rows = np.flatnonzero((digits > 0) & (words >= np.maximum(digits, 6 * numbers).clip(20)))
         self.templates = np.zeros(len(lengths), dtype=np.int64)
         """Equal for texts that differ only in a few numbers, and 0 for those without any."""
-        self.templates[rows] = text_hashes(folded.iloc[rows], without=string.digits)
+        self.templates[rows] = Hashes.of(folded.iloc[rows]).without_digits
 
     def seen(self, hashes: np.ndarray) -> SeenTexts:
         marks = self.signatures[:, :_SAVED_BINS].copy()

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from sommelier.support.parallel import pieces
+
 Matrix = Any
 """A NumPy array or a SciPy CSR matrix, with one row per text."""
 
@@ -18,11 +20,19 @@ def as_matrix(output: Any) -> Matrix:
     return dense.reshape(len(dense), -1)
 
 
+def column_sums(matrix: sparse.csr_matrix) -> np.ndarray:
+    """In float64, with no copy of the whole matrix."""
+    sums = np.zeros(matrix.shape[1])
+    for part in pieces(matrix.nnz, 2**16):
+        np.add.at(sums, matrix.indices[part], matrix.data[part].astype(float))
+    return sums
+
+
 def spread(matrix: Matrix) -> float:
     """The summed variance of the columns: half the mean squared distance between two rows."""
     values = matrix.data if sparse.issparse(matrix) else matrix.ravel()
     if sparse.issparse(matrix):
-        sums = np.bincount(matrix.indices, weights=values)
+        sums = column_sums(matrix)[: matrix.indices.max(initial=-1) + 1]
     else:
         sums = matrix.sum(axis=0, dtype=np.float64)
     rows = matrix.shape[0]

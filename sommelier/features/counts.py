@@ -53,7 +53,14 @@ def batches(texts: Sequences, size: int) -> list[Sequences]:
 
 def text_frequency(counts: csr_matrix) -> NDArray[np.int64]:
     """In how many texts each column occurs."""
-    return np.bincount(counts.indices, minlength=counts.shape[1])
+    return occurrences(counts.indices, counts.shape[1])
+
+
+def occurrences(ids: NDArray[np.integer], width: int) -> NDArray[np.int64]:
+    """`np.bincount`, which would copy all the numbers to make them 64 bits wide."""
+    counts = np.zeros(width, np.int64)
+    np.add.at(counts, ids, 1)
+    return counts
 
 
 def inverse_frequency(frequency: NDArray[np.int64], texts: int) -> NDArray[np.float32]:

@@ -1,6 +1,7 @@
 """Counting runs of words from their numbers, without building a string for each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,9 @@ from sommelier.text.corpus import UNKNOWN, Sequences
 
 LONGEST = 10
 _FEW_KEYS = 10_000
+
+Finder = Callable[[NDArray[np.integer]], NDArray[np.integer]]
+"""Gives the position of each key among some known ones, or UNKNOWN."""
 
 
 def check_range(ngrams: Sequence[int], option: str) -> None:
@@ -43,22 +47,23 @@ class NGrams:
         """Choose the n-grams. Every word counts as common enough."""
         import pandas as pd
 
-        def tally(batch: Sequences) -> tuple[NDArray[np.integer], NDArray[np.int64]]:
+        def tally(finders: list[Finder], batch: Sequences) -> tuple[np.ndarray, np.ndarray]:
             """The next length's keys, and how many of these texts hold each."""
-            codes, seen = pd.factorize(self._keys(batch, self._levels(batch)[-1]))
+            codes, seen = pd.factorize(self._keys(batch, self._levels(finders, batch)[-1]))
             frequency = text_frequency(count_ids(Sequences(codes, batch.offsets), len(seen)))
             return seen[seen >= 0], frequency[seen >= 0]
 
         self.keys = [np.arange(self.words)]
         while len(self.keys) < self.longest:
-            keys, frequencies = zip(*thread_map(tally, batches(texts, BATCH_TOKENS)), strict=True)
+            tallies = thread_map(partial(tally, self._finders(texts)), batches(texts, BATCH_TOKENS))
+            keys, frequencies = zip(*tallies, strict=True)
             codes, seen = pd.factorize(np.concatenate(keys), size_hint=1024)
             common = np.bincount(codes, np.concatenate(frequencies)) >= self.min_df
             self.keys.append(np.sort(seen[common]))
         return self
 
     def count(self, texts: Sequences) -> csr_matrix:
-        return in_batches(self._count, texts, BATCH_TOKENS)
+        return in_batches(partial(self._count, self._finders(texts)), texts, BATCH_TOKENS)
 
     def names(self, words: list[str]) -> list[str]:
         levels = [[words[key] for key in self.keys[0]]]
@@ -78,39 +83,40 @@ class NGrams:
         keys[texts.ids == UNKNOWN] = UNKNOWN
         return keys
 
-    def _levels(self, texts: Sequences) -> list[NDArray[np.integer]]:
+    def _finders(self, texts: Sequences) -> list[Finder]:
+        """One for each length. A hash table pays for itself only over many tokens."""
+        many = len(texts.ids) > _FEW_KEYS
+        finders = [_hashed(known) if many else partial(_searched, known) for known in self.keys]
+        return [np.asarray, *finders[1:]] if len(self.keys[0]) == self.words else finders
+
+    def _levels(self, finders: list[Finder], texts: Sequences) -> list[NDArray[np.integer]]:
         """For each length, the position among its keys of the n-gram that ends at each token."""
-        every_word = len(self.keys[0]) == self.words
-        levels = [texts.ids if every_word else _positions(texts.ids, self.keys[0])]
-        for known in self.keys[1:]:
-            levels.append(_positions(self._keys(texts, levels[-1]), known))
+        levels = [finders[0](texts.ids)]
+        for find in finders[1:]:
+            levels.append(find(self._keys(texts, levels[-1])))
         return levels
 
-    def _count(self, texts: Sequences) -> csr_matrix:
-        levels = self._levels(texts)[self.shortest - 1 :]
+    def _count(self, finders: list[Finder], texts: Sequences) -> csr_matrix:
+        levels = self._levels(finders, texts)[self.shortest - 1 :]
         columns = np.empty((len(texts.ids), len(levels)), np.int32)
         width = 0
         for at, positions in enumerate(levels):
-            if width:
-                positions[positions != UNKNOWN] += width
-            columns[:, at] = positions
+            columns[:, at] = positions + width * (positions != UNKNOWN) if width else positions
             width += len(self.keys[self.shortest - 1 + at])
         return count_ids(Sequences(columns.ravel(), texts.offsets * len(levels)), width)
 
 
-def _positions(keys: NDArray[np.integer], known: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Where each key stands among the sorted known ones, or UNKNOWN."""
+def _hashed(known: NDArray[np.int64]) -> Finder:
+    import pandas as pd
+
+    index = pd.Index(known)
+    index.get_indexer([UNKNOWN])  # builds the table before threads share it
+    return lambda keys: index.get_indexer(keys.astype(np.int64, copy=False))
+
+
+def _searched(known: NDArray[np.int64], keys: NDArray[np.integer]) -> NDArray[np.integer]:
     if not len(known):
         return np.full(len(keys), UNKNOWN)
-    if len(keys) > _FEW_KEYS:  # hashing costs less than a binary search for each repeat
-        import pandas as pd
-
-        codes, distinct = pd.factorize(keys, sort=True, size_hint=1024)
-        return _searched(distinct, known)[codes]
-    return _searched(keys, known)
-
-
-def _searched(keys: NDArray[np.integer], known: NDArray[np.int64]) -> NDArray[np.int64]:
     positions = known.searchsorted(keys)
     positions[known.take(positions, mode="clip") != keys] = UNKNOWN
     return positions

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sommelier.errors import SommelierError
-from sommelier.features.counts import count_ids, in_batches
+from sommelier.features.counts import count_ids, in_batches, occurrences
 from sommelier.support.constraints import COUNT, Constraints, one_of
 from sommelier.text.corpus import UNKNOWN, Corpus, Sequences
 
@@ -41,14 +41,14 @@ class Vocabulary:
         return list(self.numbers)
 
     def fit(self, corpus: Corpus) -> Self:
-        occurrences = np.bincount(corpus.ids, minlength=len(corpus.words))
-        used = occurrences > 0
+        counts = occurrences(corpus.ids, len(corpus.words))
+        used = counts > 0
         if not used.any():
             raise SommelierError(
                 "The training texts hold no words. Check the text column, or use features=chars."
             )
-        untagged = np.bincount(corpus.ids[~corpus.content], minlength=len(used))
-        tagged = occurrences - untagged >= self.min_tagged
+        untagged = occurrences(corpus.ids[~corpus.content], len(used))
+        tagged = counts - untagged >= self.min_tagged
         self.skipped = dict.fromkeys(sorted(corpus.words[used & ~tagged]))
         self._number({part for word in corpus.words[used] for part in self._parts(word)})
         if not self.numbers:

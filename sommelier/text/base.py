@@ -76,13 +76,11 @@ class Tokenizer(TextTransformer):
         least = self.min_length
         return [token for token in tokens if len(token) >= least or short.match(token)]
 
-    def _finisher(self) -> Callable[[list[str]], list[str]]:
-        """A function that drops the stop words among lower-case tokens and stems the rest."""
+    def _stems(self, tokens: list[str]) -> dict[str, str]:
+        """The lower-case tokens that are no stop words, each with its stem."""
         stop = set(self.stop_words_ if hasattr(self, "stop_words_") else self._read_stop_words())
-        if self.stem is None:
-            return lambda tokens: [token for token in tokens if token not in stop]
-        stem = _stemmer(self.stem)
-        return lambda tokens: [stem(token) or token for token in tokens if token not in stop]
+        stem = str if self.stem is None else _stemmer(self.stem)
+        return {token: stem(token) or token for token in tokens if token not in stop}
 
 
 @cache

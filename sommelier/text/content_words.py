@@ -12,7 +12,7 @@ from sommelier.support import progress
 from sommelier.support.parallel import pieces
 from sommelier.text import nltk_data
 from sommelier.text.base import Tokenizer, nltk_resources
-from sommelier.text.corpus import Corpus, Sequences, number_tokens, tokenize
+from sommelier.text.corpus import Corpus, Sequences, number_tokens, tokenize, unchanged
 
 STUDY_TAGS = ("JJ", "JJR", "JJS", "NN", "NNP", "NNS", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ")
 _PENN_TAGS = """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP
@@ -67,8 +67,7 @@ class ContentWords(Tokenizer):
         tagger = self._models[1]
         content = np.isin(tagger.tags, list(self.tags))[tagger.tag(cased, tokens)]
 
-        finish = self._finisher()
-        words, table = number_tokens([finish([token.lower()]) for token in cased])
+        words, table = number_tokens(([token.lower()] for token in cased), self._stems)
         kept = (np.diff(table.offsets) > 0)[tokens.ids]
         distinct = Corpus(rows, words, *tokens.expand(table), content[kept])
         return distinct.take(np.array([rows[text] for text in texts], np.int64))
@@ -94,7 +93,7 @@ class ContentWords(Tokenizer):
                 batch = [normalize("NFC", text) for text in texts[rows]]
                 spaced += [" ".join(treebank.tokenize(text)) for text in batch]
                 advance(len(batch))
-        return tokenize(spaced, lambda text: self._wanted(text.split()))
+        return tokenize(spaced, str.split, lambda tokens: unchanged(self._wanted(tokens)))
 
 
 def _english() -> dict[str, Any]:

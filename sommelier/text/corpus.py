@@ -1,18 +1,17 @@
 """Texts as numbered tokens, so that work on a word is done once however often it occurs."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, chain, count
+from itertools import accumulate, count, repeat
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 
 from sommelier.support.parallel import pieces, thread_map
+from sommelier.text.packed import FEW_TEXTS, Packed
 
 UNKNOWN = -1
-FEW_TEXTS = 50
-"""Below this many texts, calling Arrow's kernels costs more than it saves."""
 _BATCH = 5_000
 
 
@@ -53,8 +52,9 @@ class Sequences(NamedTuple):
 
     def known(self) -> "Sequences":
         """The rows without their UNKNOWN items."""
-        gaps = np.flatnonzero(self.ids == UNKNOWN)
-        return Sequences(np.delete(self.ids, gaps), self.offsets - gaps.searchsorted(self.offsets))
+        known = self.ids != UNKNOWN
+        gaps = (~known).nonzero()[0]
+        return Sequences(self.ids[known], self.offsets - gaps.searchsorted(self.offsets))
 
 
 class Corpus(list[str]):
@@ -68,7 +68,7 @@ class Corpus(list[str]):
     def __init__(
         self,
         texts: Iterable[str],
-        words: Sequence[str],
+        words: Sequence[str] | NDArray[np.object_],
         ids: NDArray[np.integer],
         offsets: NDArray[np.integer],
         content: NDArray[np.bool_] | None = None,
@@ -80,68 +80,74 @@ class Corpus(list[str]):
         self.content = np.ones(len(ids), dtype=bool) if content is None else content
 
     def take(self, rows: NDArray[np.integer]) -> "Corpus":
-        tokens, offsets = Sequences(np.arange(len(self.ids)), self.offsets).take(rows)
-        texts = [self[row] for row in rows.tolist()]
-        return Corpus(texts, self.words.tolist(), self.ids[tokens], offsets, self.content[tokens])
+        # SciPy copies a matrix's rows as they stand, with no array of every token's position.
+        shape = len(self), len(self.words)
+        taken = csr_matrix((self.content, self.ids, self.offsets), shape)[rows]
+        texts = map(self.__getitem__, rows.tolist())
+        return Corpus(texts, self.words, taken.indices, taken.indptr.astype(np.int64), taken.data)
 
     def tokens(self) -> list[list[str]]:
         flat = self.words[self.ids].tolist()
         return [flat[a:b] for a, b in zip(self.offsets[:-1], self.offsets[1:], strict=True)]
 
 
-def number_tokens(rows: Sequence[Sequence[str]]) -> tuple[list[str], Sequences]:
-    """The distinct tokens in sorted order, and the rows as positions among them."""
-    words = sorted(set(chain.from_iterable(rows)))
-    return words, Sequences.numbered(rows, dict(zip(words, count())))
+Spellings = Callable[[list[str]], dict[str, str]]
+"""From distinct tokens to those that are kept, each with the word that it counts as."""
+
+
+def number_tokens(rows: Iterable[list[str]], spellings: Spellings) -> tuple[list[str], Sequences]:
+    """The words that the tokens count as, in sorted order, and the rows as positions among them."""
+    tokens, offsets = [], [0]
+    for row in rows:
+        tokens += row
+        offsets.append(len(tokens))
+    spelled = spellings(list(set(tokens)))
+    words = sorted(set(spelled.values()))
+    numbers = dict(zip(spelled, map(dict(zip(words, count())).get, spelled.values()), strict=True))
+    ids = np.fromiter(map(numbers.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
+    return words, Sequences(ids, np.array(offsets, np.int64)).known()
 
 
 def tokenize(
-    texts: Sequence[str], tokens_of: Callable[[str], list[str]]
+    texts: Sequence[str], split: Callable[[str], list[str]], spellings: Spellings
 ) -> tuple[list[str], Sequences]:
     """`number_tokens` of each text's tokens, none of which may span or depend on white space."""
     if len(texts) < FEW_TEXTS:
-        return number_tokens([tokens_of(_utf8(text).decode()) for text in texts])
-    chunks, spelled = split_at_spaces(texts)
-    words, table = number_tokens([tokens_of(chunk) for chunk in chunks])
-    batches = thread_map(lambda rows: spelled.part(rows).expand(table), pieces(len(texts), _BATCH))
+        return number_tokens(map(split, map(_encodable, texts)), spellings)
+    chunks, batches = _chunks(texts)
+    words, table = number_tokens(map(split, chunks), spellings)
+    batches = thread_map(lambda batch: batch.expand(table), batches)
     lengths = np.concatenate([[0], *(np.diff(batch.offsets) for batch in batches)])
     return words, Sequences(np.concatenate([batch.ids for batch in batches]), lengths.cumsum())
 
 
-def split_at_spaces(texts: Sequence[str]) -> tuple[list[str], Sequences]:
-    """The distinct chunks between white space (some may be empty), and each text's chunks."""
-    if len(texts) < FEW_TEXTS:
-        rows = [_utf8(text).decode().split() for text in texts]
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(rows)), np.int32)
-        return list(numbers), Sequences(ids, np.cumsum([0, *map(len, rows)]))
+def unchanged(tokens: list[str]) -> dict[str, str]:
+    return dict(zip(tokens, tokens, strict=True))
+
+
+def _chunks(texts: Sequence[str]) -> tuple[list[str], list[Sequences]]:
+    """Cut the texts after each space and line break: the distinct chunks, and batches of rows."""
     import pyarrow as pa
-    import pyarrow.compute as pc
 
-    def split(batch: slice) -> tuple[pa.Array, pa.Array]:
-        rows = pc.utf8_split_whitespace(pa.array(map(_utf8, texts[batch]), pa.large_string()))
-        return rows.flatten().dictionary_encode(), rows.value_lengths()
+    def cut(rows: slice) -> tuple[pa.Array, NDArray[np.integer]]:
+        try:
+            data, starts = Packed.of(texts[rows])
+        except UnicodeError:
+            data, starts = Packed.of(map(_encodable, texts[rows]))
+        is_start = np.empty(len(data) + 1, bool)
+        np.logical_or(data == ord(" "), data == ord("\n"), out=is_start[1:])
+        is_start[starts] = True
+        chunks = Packed(data, is_start.nonzero()[0])
+        return chunks.column().dictionary_encode(), chunks.starts.searchsorted(starts)
 
-    batches, lengths = zip(*thread_map(split, pieces(len(texts), _BATCH)), strict=True)
-    chunks = pa.chunked_array(batches).combine_chunks()
-    offsets = np.cumsum(np.concatenate([[0], *lengths]), dtype=np.int64)
-    return chunks.dictionary.to_pylist(), Sequences(chunks.indices.to_numpy(), offsets)
-
-
-def candidates(texts: Sequence[str], pattern: str) -> Iterable[int]:
-    """The positions of at least all texts that match an RE2 pattern, found in bulk by Arrow."""
-    if len(texts) < FEW_TEXTS:
-        return range(len(texts))
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    try:
-        found = pc.match_substring_regex(pa.array(map(_utf8, texts), pa.large_string()), pattern)
-    except (pa.ArrowInvalid, UnicodeError):  # RE2 limits the size of a pattern
-        return range(len(texts))
-    return pc.indices_nonzero(found).to_pylist()
+    encoded, offsets = zip(*thread_map(cut, pieces(len(texts), _BATCH)), strict=True)
+    whole = pa.chunked_array(encoded).combine_chunks()
+    ids = np.split(
+        whole.indices.to_numpy(), np.cumsum([len(each) for each in encoded[:-1]], dtype=int)
+    )
+    return whole.dictionary.to_pylist(), list(map(Sequences, ids, offsets))
 
 
-def _utf8(text: str) -> bytes:
+def _encodable(text: str) -> str:
     """Half a surrogate pair, which Arrow refuses, becomes "?"."""
-    return text.encode(errors="replace")
+    return text.encode(errors="replace").decode()

@@ -10,6 +10,6 @@ def join_texts(columns: Sequence[pd.Series]) -> pd.Series:
     joined, *others = (column.astype("str").fillna("").str.strip() for column in columns)
     for column in others:
         joined = (joined + "\n" + column).str.strip()
-    if joined.str.contains("\r", regex=False).any():  # the same text, saved on another system
+    if joined.str.contains("\r").any():  # the same text, saved on another system
         joined = joined.str.replace("\r\n?", "\n", regex=True)
     return joined

@@ -1,10 +1,8 @@
 """Removing from a text the words that would give its label away."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import compress, count
-from typing import Self
+from typing import Any, Self
 from unicodedata import normalize
 
 import numpy as np
@@ -12,12 +10,10 @@ import regex
 from numpy.typing import NDArray
 
 from sommelier.errors import SommelierError
-from sommelier.support.parallel import pieces
 from sommelier.text.base import TextTransformer
+from sommelier.text.screening import screen_for, suspects
 from sommelier.text.terms import Span, Terms
-from sommelier.text.tidy import tidy
-
-_BATCH = 20_000
+from sommelier.text.tidy import MAYBE_UNTIDY, tidy
 
 
 class Mask(TextTransformer):
@@ -38,40 +34,63 @@ class Mask(TextTransformer):
 
     def transform(self, texts: Iterable[str]) -> list[str]:
         texts = list(texts)
-        if not len(self.terms) and not len(self.patterns):
-            return texts
-        terms, patterns = self._compile()
-        distinct = list(dict.fromkeys(texts))
-        masked: dict[str, str] = {}
-        for rows in pieces(len(distinct), _BATCH):
-            batch = [normalize("NFC", text) for text in distinct[rows]]
-            masked.update(zip(distinct[rows], _masked(batch, terms, patterns), strict=True))
-        return [masked[text] for text in texts]
+        for row, masked in self.changes(texts).items():
+            texts[row] = masked
+        return texts
 
-    def _compile(self) -> tuple[Terms | None, list[regex.Pattern[str]]]:
+    def changes(self, texts: Any, rows: np.ndarray | None = None) -> dict[int, str]:
+        """By position, what becomes of the texts that masking changes, out of `rows` or of all."""
+        if not len(self.terms) and not len(self.patterns):
+            return {}
+        compiled = self._compile()
+        found = suspects(texts, compiled.screen, rows)
+        masked = {text: compiled.masked(text) for text in set(found.values())}
+        return {row: masked[text] for row, text in found.items() if masked[text] != text}
+
+    def _compile(self) -> "_CompiledMask":
         for name, value in (("terms", self.terms), ("patterns", self.patterns)):
             if isinstance(value, str):
                 raise SommelierError(f"A mask's {name} must be a list. Write [{value}].")
         return _compiled(tuple(self.terms), tuple(self.patterns))
 
 
-def mentions(texts: Iterable[str], labels: Iterable[object]) -> NDArray[np.bool_]:
-    """Whether each text holds its own label, as a mask would find it."""
-    texts = [normalize("NFC", text) for text in texts]
-    rows_of = defaultdict(list)
-    for row, label in zip(range(len(texts)), labels, strict=True):
-        rows_of[str(label)].append(row)
-    found = np.zeros(len(texts), bool)
-    for name, rows in rows_of.items():
-        found[[rows[at] for at in Terms([name]).holders([texts[row] for row in rows])]] = True
+def mentions(
+    texts: Any, labels: Iterable[object], rows: np.ndarray | None = None
+) -> NDArray[np.bool_]:
+    """Whether each text, or that of each of `rows`, holds its label as a mask would find it."""
+    import pandas as pd
+
+    labels = pd.Series(labels)
+    rows = np.arange(len(texts)) if rows is None else rows
+    found = np.zeros(len(rows), bool)
+    for label, places in labels.groupby(labels, sort=False).indices.items():
+        terms = Terms([str(label)])
+        likely = suspects(texts, terms.screen, rows[places])
+        holders = [row for row, text in likely.items() if terms.occur_in(normalize("NFC", text))]
+        found[places] = np.isin(rows[places], holders)
     return found
 
 
-@lru_cache(maxsize=32)
-def _compiled(
-    terms: tuple[str, ...], patterns: tuple[str, ...]
-) -> tuple[Terms | None, list[regex.Pattern[str]]]:
-    return Terms(map(str, terms)) if terms else None, [_compile_pattern(str(p)) for p in patterns]
+class _CompiledMask:
+    def __init__(self, terms: tuple[str, ...], patterns: tuple[str, ...]) -> None:
+        self.terms = Terms(map(str, terms)) if terms else None
+        self.patterns = [_compile_pattern(str(pattern)) for pattern in patterns]
+        screens = [MAYBE_UNTIDY, *(screen_for(str(pattern)) for pattern in patterns)]
+        screens += [self.terms.screen] if self.terms else []
+        self.screen = "|".join(f"(?:{screen})" for screen in screens)
+
+    def masked(self, text: str) -> str:
+        before, text = None, normalize("NFC", text)
+        while text != before:  # closing a gap can bring the halves of another term together
+            spans = self.terms.spans(text) if self.terms else []
+            for pattern in self.patterns:
+                if pattern.search(text):
+                    spans += [found.span() for found in pattern.finditer(text) if found[0]]
+            before, text = text, tidy(_cut(text, spans) if spans else text)
+        return text
+
+
+_compiled = lru_cache(maxsize=32)(_CompiledMask)
 
 
 def _compile_pattern(pattern: str) -> regex.Pattern[str]:
@@ -82,24 +101,6 @@ def _compile_pattern(pattern: str) -> regex.Pattern[str]:
             f'The mask pattern "{pattern}" is not a regular expression: {error}. '
             "Correct it, or list it among the terms to remove it as plain text."
         ) from None
-
-
-def _masked(texts: list[str], terms: Terms | None, patterns: list[regex.Pattern[str]]) -> list[str]:
-    pending: Sequence[int] = range(len(texts))
-    while pending:  # closing a gap can bring the halves of another term together
-        batch = [texts[row] for row in pending]
-        spans = defaultdict(list, terms.spans(batch) if terms else ())
-        for pattern in patterns:
-            for at in compress(count(), map(pattern.search, batch)):
-                spans[at] += [found.span() for found in pattern.finditer(batch[at]) if found[0]]
-        for at, found in spans.items():
-            batch[at] = _cut(batch[at], found)
-        tidy(batch)
-        changed = {row: new for row, new in zip(pending, batch, strict=True) if new != texts[row]}
-        for row, new in changed.items():
-            texts[row] = new
-        pending = list(changed)
-    return texts
 
 
 def _cut(text: str, spans: list[Span]) -> str:

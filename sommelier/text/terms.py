@@ -3,16 +3,17 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import groupby
 
-from sommelier.text.corpus import candidates
 from sommelier.text.spelling import FOLDING, folded
 
 Span = tuple[int, int]
 
 _ENDING = r"(?:s|(?<=[sxzo])es|(?<=[cs]h)es)?(?:'s)?(?!\w)"
-_LOOSE_ENDING = r"(?:e?s)?(?:\W|$)"  # RE2 has no look-around
+# For the screen, which reads texts unfolded, and leaves those with other signs to the search.
+_SPACE, _APOSTROPHE = r"[ \t\n_–-]+", "['`‘’]"
+_OTHER_SIGN = r"[^ -~\t\n‘’“”–—]"
 
 
 def fold(term: str) -> str:
@@ -21,33 +22,25 @@ def fold(term: str) -> str:
 
 
 class Terms:
-    """Searches NFC texts for many terms in one pass."""
+    """Searches an NFC text for many terms in one pass."""
 
     def __init__(self, terms: Iterable[str]) -> None:
         forms = {fold(term) for term in terms} - {""}
         forms |= {term[:-1] + "ies" for term in forms if re.search("[^aeiou ]y$", term)}
         either = _prefix_tree(sorted(forms)) if forms else r"[^\s\S]"
         self._pattern = re.compile(rf"\W{either}{_ENDING}")
-        self._loose = rf"\W{either}{_LOOSE_ENDING}"
+        unfolded = either.replace(" +", _SPACE).replace("'", _APOSTROPHE)
+        self.screen = rf"(?i:(?:^|[\W_]){unfolded}(?:e?s)?(?:[\W_]|$))|{_OTHER_SIGN}"
 
-    def holders(self, texts: list[str]) -> list[int]:
-        """The positions of the texts that hold a term."""
-        return [row for row, text in self._candidates(texts) if self._pattern.search(text)]
+    def occur_in(self, text: str) -> bool:
+        return bool(self._pattern.search(" " + folded(text)))
 
-    def spans(self, texts: list[str]) -> Iterator[tuple[int, list[Span]]]:
-        """The position of each text that holds terms, and where they stand in it."""
-        for row, text in self._candidates(texts):
-            found: list[Span] = []
-            position = 0
-            while match := self._pattern.search(text, position):
-                found.append((match.start(), match.end() - 1))
-                position = match.start() + 1  # so that no part of overlapping terms is left over
-            if found:
-                yield row, _before_folding(texts[row], found)
-
-    def _candidates(self, texts: list[str]) -> list[tuple[int, str]]:
-        forms = [" " + folded(text) for text in texts]
-        return [(row, forms[row]) for row in candidates(forms, self._loose)]
+    def spans(self, text: str) -> list[Span]:
+        form, found, position = " " + folded(text), [], 0
+        while match := self._pattern.search(form, position):
+            found.append((match.start(), match.end() - 1))
+            position = match.start() + 1  # so that no part of overlapping terms is left over
+        return found and _before_folding(text, found)
 
 
 def _before_folding(text: str, spans: list[Span]) -> list[Span]:

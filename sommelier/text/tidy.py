@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from sommelier.text.corpus import candidates
+from sommelier.text.screening import PLAIN
 from sommelier.text.spelling import UNSPACED
 
 _STOPS = ".!?…。！？"
@@ -43,22 +43,16 @@ _REPAIRS = [
 ]
 _MAYBE_UNSPACED = re.compile(r"[^\0-\u0dff\u2000-\u206f]")
 _NEEDLESS_SPACE = regex.compile(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}。！？，、；：] ))")
-# For RE2: every text that tidying changes matches this, and few others do.
-_UNUSUAL_BEFORE_SPACE = re.sub("[.,;:!?]", "", _MARKS)
-_UNUSUAL_AT_END = re.sub("[.!?]", "", _MARKS)
-_MAYBE_UNTIDY = (
-    rf"^[ {_MARKS}]|[ {_MARKS}][{_MARKS}]|[ {_UNUSUAL_BEFORE_SPACE}] |[ {_UNUSUAL_AT_END}]$"
-    r"|[^ -~\x{a1}-\x{dff}\x{2010}-\x{2027}]"
+# A closing bracket is as good as a letter to what follows it, and an opening one to what precedes.
+_LEFT, _RIGHT = _MARKS.replace(_CLOSING, ""), _MARKS.replace(_OPENING, "")
+MAYBE_UNTIDY = (
+    rf"^[ {_RIGHT}]|[ {_LEFT}][{_RIGHT}]|[^{PLAIN}]"
+    rf"|[ {re.sub('[.,;:!?]', '', _LEFT)}] |[ {re.sub('[.!?]', '', _LEFT)}]$"
 )
+"""A screen for the texts that tidying changes, and for all that are not PLAIN."""
 
 
-def tidy(texts: list[str]) -> None:
-    """Tidy the texts in place."""
-    for row in candidates(texts, _MAYBE_UNTIDY):
-        texts[row] = _tidied(texts[row])
-
-
-def _tidied(text: str) -> str:
+def tidy(text: str) -> str:
     if "  " in text or not text.isprintable():
         text = " ".join(text.split())
     text = f"\n{text.strip()}\n"

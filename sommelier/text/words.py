@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import pairwise
 
 import regex
@@ -60,17 +61,18 @@ class Words(Tokenizer):
 
     def transform(self, texts: Iterable[str]) -> Corpus:
         texts = list(texts)
-        finish = self._finisher()
         words, (ids, offsets) = tokenize(
-            texts, lambda text: finish(self._wanted(_split(text, self.punctuation), _ANY_LENGTH))
+            texts,
+            partial(_split, self.punctuation),
+            lambda tokens: self._stems(self._wanted(tokens, _ANY_LENGTH)),
         )
         return Corpus(texts, words, ids, offsets)
 
     def _words_of_entry(self, entry: str) -> list[str]:
-        return _split(entry, False) or _split(entry, self.punctuation)
+        return _split(False, entry) or _split(self.punctuation, entry)
 
 
-def _split(text: str, marks: bool) -> list[str]:
+def _split(marks: bool, text: str) -> list[str]:
     if text.isascii():
         pattern = _ASCII_WORD_OR_MARK if marks else _ASCII_WORD
         return pattern.findall(lower_case(text))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from sommelier.errors import SommelierError
-from sommelier.text.corpus import FEW_TEXTS
+from sommelier.text.packed import FEW_TEXTS
 from sommelier.text.words import Words
 
 
