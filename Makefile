@@ -3,13 +3,19 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 ARGS ?= features=lda model=svm
 
-.PHONY: run test lint constraints
+PYTEST := $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
+
+.PHONY: run test test-all lint constraints
 
 run: $(VENV)/.run
 	$(BIN)/python -m sommelier $(ARGS)
 
+# test_transformer.py is ignored, not deselected, since collecting it would import PyTorch.
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+	$(PYTEST) -m 'not pytorch and not slow' --ignore tests/models/test_transformer.py
+
+test-all: $(VENV)/.transformer
+	$(PYTEST)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -32,7 +38,6 @@ $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[dev]'
 	touch $@ $(VENV)/.run
 
-# With PyTorch in the environment, `make test` also runs the tests that need it.
 $(VENV)/.transformer: $(VENV)/.dev
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[transformer]' \
 		sentence-transformers==6.3.0

@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 from pathlib import Path
@@ -24,6 +25,15 @@ settings.load_profile("seeded")
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+# For pytest's workers and the programs that they start: idle threads must not spin on busy cores.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+gc.set_threshold(200_000)  # as in the command, where the libraries' objects make collecting slow
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "pytorch: needs PyTorch, so only `make test-all` runs it")
+    config.addinivalue_line("markers", "slow: takes long, so only `make test-all` runs it")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -56,7 +56,9 @@ def statuses():
     return Counter((run.params["model.act"], run.status) for run in stored_runs())
 
 
-@pytest.mark.parametrize("launcher", [[], JOBLIB], ids=["in turn", "joblib"])
+@pytest.mark.parametrize(
+    "launcher", [[], pytest.param(JOBLIB, marks=pytest.mark.slow)], ids=["in turn", "joblib"]
+)
 def test_two_bad_jobs_do_not_stop_two_good_ones(launcher, workdir):
     done = command(*SWEEP, "model.act=raise,a,crash,b", *launcher)
     assert done.returncode == 1
@@ -74,6 +76,7 @@ def test_two_bad_jobs_do_not_stop_two_good_ones(launcher, workdir):
     assert not (workdir / "multirun").exists()
 
 
+@pytest.mark.slow
 def test_a_presets_submitit_launcher_runs_each_job_once_though_one_dies(workdir):
     pytest.importorskip("hydra_plugins.hydra_submitit_launcher")
     # The sweep imports this file. By default submitit seeks a dead job's result for 15 seconds.

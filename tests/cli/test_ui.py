@@ -42,6 +42,7 @@ def store(workdir, model_folder):
     return store
 
 
+@pytest.mark.slow
 def test_the_leaderboard_holds_while_a_user_looks_around(store):
     def assert_leaderboard():
         assert column(page, "f1_macro", 5) == ["0.7", "0.5", "0.3", "0.99", "-"]

@@ -52,7 +52,9 @@ def rate(name, events):
     return np.mean(events)
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(
+    "task", [pytest.param(task, marks=[pytest.mark.slow] * ("77" in task)) for task in TASKS]
+)
 def test_the_interval_covers_the_true_score(task, population):
     known = population(*TASKS[task])
     covered = []

@@ -127,6 +127,7 @@ def test_only_the_default_model_is_rounded_and_no_text_sways_another(model, tmp_
     np.testing.assert_array_equal(together, [rounded.transform([word])[0] for word in words])
 
 
+@pytest.mark.pytorch
 @pytest.mark.parametrize("pooling", [None, "mean", "cls", "max", "lasttoken"])
 def test_a_model_with_no_export_gives_the_vectors_of_sentence_transformers(tmp_path, pooling):
     reference = pytest.importorskip("sentence_transformers").SentenceTransformer

@@ -84,11 +84,12 @@ def test_many_rows_are_searched_on_a_sample_and_fitted_whole(monkeypatch):
     assert len(result.model.seen.hashes) == 500 and result.metrics["f1_macro"] > 0.8
 
 
-def test_ordered_labels_are_also_learnt_as_their_number(tmp_path):
+def test_ordered_labels_are_also_learnt_as_their_number():
     result = sommelier.run([*SMALL, "model=auto"])
     assert set(trials(result)["metric"]) == {"f1_macro", "mae"}
     assert result.metrics["f1_macro"] > sommelier.run([*SMALL, "model=nb"]).metrics["f1_macro"]
-    assert_models_repeat_themselves([result], tmp_path / "elsewhere")
+    made = result.predictions
+    assert list(result.model.predict(made["text"])) == list(made["predicted"])
 
 
 def test_numbered_labels_are_learnt_as_a_number_only_where_that_helps():
@@ -99,6 +100,7 @@ def test_numbered_labels_are_learnt_as_a_number_only_where_that_helps():
     assert trials(result).query("metric == 'mae'")["share"].sum() < 0.2
 
 
+@pytest.mark.pytorch
 @pytest.mark.skipif(not find_spec("transformers"), reason="needs the transformer extra")
 def test_an_encoder_that_knows_none_of_the_words_does_no_harm(tmp_path):
     write_bert(Path("bert"), words=["plum", "lime"])

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -184,21 +185,26 @@ def test_the_demo_serves_every_option(choice):
     assert result.metrics["majority_f1_macro"] < result.metrics["f1_macro"] <= 1
 
 
-def test_every_pair_of_features_and_model_is_saved_and_repeats_itself(tmp_path):
+FEATURES = sorted({*Catalogue().options("features")} - {"embeddings", "columns"})
+MODELS = sorted({*Catalogue().options("model")} - {"transformer", "auto"})
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        pytest.param([*zip(cycle(FEATURES), MODELS * 2)], id="each twice"),
+        pytest.param([*product(FEATURES, MODELS)], id="every pair", marks=pytest.mark.slow),
+    ],
+)
+def test_features_and_models_are_saved_and_repeat_themselves(pairs, tmp_path):
     vocabulary = CountVectorizer().fit(demo_reviews()["description"]).get_feature_names_out()
     vectors = np.random.default_rng(0).normal(size=(len(vocabulary), 6)).round(3)
     pd.DataFrame(vectors, vocabulary).to_csv("vectors.txt", sep=" ", header=False)
-    features = sorted({*Catalogue().options("features")} - {"embeddings", "columns"})
-    models = sorted({*Catalogue().options("model")} - {"transformer", "auto"})
-    results = sommelier.sweep(
-        [
-            *SMALL,
-            "split.test=0.03",
-            f"features={','.join(features)}",
-            f"model={','.join(models)}",
-            "features.glove.path=vectors.txt",
-        ]
-    )
+    results = []
+    for features, model in pairs:
+        settings = [*SMALL, "split.test=0.03", f"features={features}", f"model={model}"]
+        settings += ["features.glove.path=vectors.txt"] * (features == "glove")
+        results.append(sommelier.run(settings))
     assert len({result.metrics["f1_macro"] for result in results}) > len(results) / 2
     assert not [*Path("mlruns").rglob("*.pkl")]
     write("vectors.txt", "")

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 import sommelier
-from tests.programs import command, predictions, stored_runs
+from tests.programs import command, in_process, predictions, stored_runs
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 BARE_MLFLOW = """
@@ -69,7 +69,8 @@ def test_compare_ranks_and_pairs_the_runs(expected):
     )
     merits = [each["f1_macro"] if "f1_macro" in each else -each["mae"] for each in boards]
     assert all(each.is_monotonic_decreasing for each in merits)
-    assert command("compare", "--html", "report.html").returncode == 0
+    in_process("compare", "--html", "report.html")
+    assert "Leaderboard" in Path("report.html").read_text("utf-8")
 
 
 def test_predict_uses_a_run(expected):
