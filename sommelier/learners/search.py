@@ -12,7 +12,6 @@ import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from pydantic import Field, PositiveInt, field_validator
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
 
 from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError, describe
@@ -75,9 +74,13 @@ class Search(Options):
 
 class GridSearch(Search):
     def size(self) -> int:
+        from sklearn.model_selection import ParameterGrid
+
         return len(ParameterGrid(self.space))
 
     def explore(self, trial: Trial, seed: int) -> None:
+        from sklearn.model_selection import ParameterGrid
+
         trial(list(ParameterGrid(self.space)))
 
 

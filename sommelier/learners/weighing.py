@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize
 
 from sommelier.tasks import Classes, Number, Task
 
@@ -72,5 +71,7 @@ def _fit(
 
     start = np.r_[np.full(count, 1 / count), np.zeros(columns)]
     bounds = [(0, None)] * count + [(None, None)] * columns
+    from scipy import optimize
+
     found = optimize.minimize(loss, start, jac=True, bounds=bounds, tol=1e-6).x
     return found[:count], found[count:]
