@@ -11,11 +11,10 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from sommelier.models.losses import HUBER, SOFTMAX, Loss
-from sommelier.models.sparse_rows import SparseRows
+from sommelier.models.sparse_rows import LANES, SparseRows
 from sommelier.support.parallel import pieces, thread_map
 
 OUTPUTS_AT_ONCE = 32
-_LANES = 8
 _FREE_SHARE = 0.1  # a free intercept ends the same with a smaller constant, and sooner
 
 
@@ -54,8 +53,8 @@ class Descent:
         """Stops when the rows' root mean square distance from their optimum is under `tol`."""
         from sommelier.models.descent_steps import visit
 
-        width = 1 if loss.outputs == 1 else -(-loss.outputs // _LANES) * _LANES
-        table = np.zeros((matrix.shape[1], width), np.float32)
+        width = 1 if loss.outputs == 1 else -(-loss.outputs // LANES) * LANES
+        table = _aligned_zeros(matrix.shape[1], width)
         duals = np.zeros((matrix.shape[0], loss.outputs), np.float32)
         intercepts, scratch = np.zeros(loss.outputs), np.zeros((2, width), np.float32)
         free = loss.kind in (SOFTMAX, HUBER)
@@ -77,3 +76,10 @@ class Descent:
             if squares <= self.tol**2 * len(order):
                 return Solution(table[:, : loss.outputs], intercepts, passes, True)
         return Solution(table[:, : loss.outputs], intercepts, self.max_passes, False)
+
+
+def _aligned_zeros(count: int, width: int) -> np.ndarray:
+    """A float32 table whose vectors each lie within one cache line."""
+    cells = np.zeros(count * width + LANES, np.float32)
+    first = -cells.ctypes.data // cells.itemsize % LANES
+    return cells[first : first + count * width].reshape(count, width)

@@ -6,7 +6,7 @@ A step function fills `steps`, and returns the row's squared distance from its o
 import numpy as np
 
 from sommelier.models.losses import HUBER, HUBER_DELTA, LABEL_HINGE, LABEL_LOGISTIC, SOFTMAX, Loss
-from sommelier.models.products import add_outer, add_product, vector_loop
+from sommelier.models.products import add_outer, add_product, fetch_ahead, vector_loop
 from sommelier.models.sparse_rows import SparseRows
 
 
@@ -24,7 +24,8 @@ def visit(
 ) -> float:
     scores, steps = scratch[0], scratch[1]
     squares = 0.0
-    for row in order:
+    for place, row in enumerate(order):
+        fetch_ahead(rows, order[place + 1 :], table)
         for j in range(loss.outputs):
             scores[j] = intercepts[j]
         add_product(rows, row, table, scores)

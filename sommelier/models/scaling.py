@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
-from sommelier.features.blocks import Matrix, spread
+from sommelier.features.blocks import Matrix, column_sums, spread
+from sommelier.support.parallel import pieces
 
 _LONG = 3
 _HEADROOM = 1.2
@@ -27,13 +27,14 @@ class Centred:
     @classmethod
     def of(cls, rows: sparse.csr_matrix) -> "Centred":
         count, width = rows.shape
-        filled = np.flatnonzero(np.bincount(rows.indices, minlength=width) > count / 2)
+        holders = np.zeros(width, int)
+        for part in pieces(rows.nnz, 1 << 20):  # bincount makes a wide copy of what it is given
+            holders += np.bincount(rows.indices[part], minlength=width)
         origin = np.zeros(width, np.float32)
-        if len(filled):
-            origin[filled] = np.bincount(rows.indices, rows.data)[filled] / count
-            rows = rows - sparse.csr_matrix(np.ones((count, 1), np.float32)) @ sparse.csr_matrix(
-                origin
-            )
+        if (filled := holders > count / 2).any():
+            origin[filled] = column_sums(rows)[filled] / count
+            ones = sparse.csr_matrix(np.ones((count, 1), np.float32))
+            rows = rows - ones @ sparse.csr_matrix(origin)
         return cls(rows, origin, spread(rows) ** 0.5 or 1.0)
 
 
@@ -67,6 +68,8 @@ class Damping:
 
     def apply(self, X: Matrix) -> Matrix:
         if self.idf is not None:
+            from sklearn.preprocessing import normalize
+
             X = sparse.csr_matrix(X, copy=True)
             X.data = np.minimum(X.data, 1 + np.log(np.maximum(X.data, 1))) * self.idf[X.indices]
             return normalize(X, copy=False)
