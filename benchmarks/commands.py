@@ -1,29 +1,28 @@
-"""Whole commands, timed side by side: python -m benchmarks.commands DATA_FOLDER [case ...]"""
+"""Whole commands, timed side by side: python -m benchmarks.commands DATA_FOLDER [CASE ...]
 
+Seconds run from a process's start to its exit. Memory is the peak of it and its children together.
+"""
+
+import argparse
 import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
+import psutil
 
-from sommelier.config.building import build
-from sommelier.config.catalogue import Catalogue
-from sommelier.config.planning import plan
-from sommelier.runs.pipeline import load_dataset
-from sommelier.support import cache
-from sommelier.tracking.store import open_store
-
+# Sommelier and pandas are imported late, because a command's peak memory starts from its parent's.
 PLAIN_TFIDF = Path(__file__).with_name("plain_tfidf.py")
+EVERYDAY = ["features=tfidf", "model=linear_svm"]
 TEXT = "Ripe black cherry and plum, with firm tannins, toasty oak and a long, spicy finish."
 ONE_TEXT = """
 import pickle, sys, timeit, sommelier
@@ -56,26 +55,47 @@ def cold():
         yield
 
 
-def python(*arguments, interpreter=sys.executable):
-    start = time.perf_counter()
-    process = subprocess.Popen([interpreter, *arguments], stdout=subprocess.PIPE, text=True)
+def python(*arguments, release=None):
+    """`release` is the folder of another version of Sommelier, to run in place of this one."""
+    environment = os.environ | ({"PYTHONPATH": str(release)} if release else {})
+    start, ended, samples = time.perf_counter(), threading.Event(), [0]
+    process = psutil.Popen(
+        [sys.executable, *arguments], stdout=subprocess.PIPE, text=True, env=environment
+    )
+
+    def sample():
+        while not ended.wait(0.2):
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                samples.append(sum(each.memory_info().rss for each in family))
+
+    threading.Thread(target=sample, daemon=True).start()
     output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    ended.set()
     if status:
         sys.exit(f"{arguments} failed:\n{output}")
-    return Measured(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9, output)
+    return Measured(seconds, max(usage.ru_maxrss * 1024, *samples) / 1e9, output)
 
 
-def sommelier(*arguments):
-    return python("-m", "sommelier", *arguments)
+def sommelier(*arguments, release=None):
+    return python("-m", "sommelier", *arguments, release=release)
 
 
 def runs():
+    from sommelier.tracking.store import open_store
+
     store = open_store(None)
     return store.runs(store.latest_experiment())
 
 
 def dataset_of(overrides):
+    from sommelier.config.building import build
+    from sommelier.config.catalogue import Catalogue
+    from sommelier.config.planning import plan
+    from sommelier.runs.pipeline import load_dataset
+
     return load_dataset(build(plan(overrides, Catalogue(), multirun=False)[0]))
 
 
@@ -85,6 +105,9 @@ def row(what, measured, target="", met=None):
 
 
 def main_job(wine):
+    from sommelier.config.catalogue import Catalogue
+    from sommelier.config.planning import plan
+
     arguments = [f"data.path={wine}", "features=lda", "model=svm"]
     ours, (run,) = sommelier(*arguments), runs()
     settings = json.dumps(plan(arguments, Catalogue(), multirun=False)[0].settings)
@@ -108,10 +131,10 @@ def ratio_row(what, ours, theirs, target, unit="s"):
 
 def train_both(file, what, target):
     plain = python(PLAIN_TFIDF, "train", file)
-    ours = sommelier(f"data.path={file}", "features=tfidf", "model=linear_svm")
+    ours = sommelier(f"data.path={file}", *EVERYDAY)
     ratio_row(f"{what}, against the plain script", ours.seconds, plain.seconds, target)
     more = ours.gigabytes / plain.gigabytes
-    memory = f"{ours.gigabytes:.2f} GB against {plain.gigabytes:.2f} GB: {more:.1f}×"
+    memory = f"{ours.gigabytes:.2f} GB against {plain.gigabytes:.2f} GB: {more:.2f}×"
     row("Its peak memory", memory, "at most 1.3×", more <= 1.3)
 
 
@@ -120,17 +143,30 @@ def everyday(wine):
     plain = python(PLAIN_TFIDF, "predict", wine)
     ours = sommelier("predict", "--input", wine, "--output", "ours.csv")
     ratio_row("`predict --input`, against the plain script", ours.seconds, plain.seconds, 2)
-
     sommelier("export", "model")
-    seconds = statistics.median(
-        sommelier("predict", "--model", "model", TEXT).seconds for _ in range(3)
-    )
-    row("`predict --model FOLDER TEXT`", f"{seconds:.2f} s")
     ours, plain = map(float, python("-c", ONE_TEXT, TEXT).output.split())
     ratio_row("One text through the loaded model, against the pipeline", ours, plain, 2, "ms")
 
 
+def predict_text(wine):
+    def seconds(*arguments, release=None):
+        each = (sommelier("predict", *arguments, TEXT, release=release) for _ in range(3))
+        return statistics.median(measured.seconds for measured in each)
+
+    sommelier(f"data.path={wine}", *EVERYDAY)
+    sommelier("export", "model")
+    what, ours = "`predict --model FOLDER TEXT`", seconds("--model", "model")
+    if not (release := os.environ.get("SOMMELIER_RELEASE")):
+        row(what, f"{ours:.2f} s (set SOMMELIER_RELEASE to an unpacked release to compare)")
+        return
+    with cold():
+        sommelier(f"data.path={wine}", *EVERYDAY, release=release)
+        ratio_row(f"{what}, against the release's `predict`", ours, seconds(release=release), 2)
+
+
 def sweep(wine):
+    from sommelier.support import cache
+
     grid = ["features=bow,tfidf,lda", "model=nb,linear_svm,logreg,majority"]
     whole = sommelier("-m", f"data.path={wine}", *grid)
     fitted = sum(entry.path.parent.name == "features" for entry in cache.entries())
@@ -204,6 +240,9 @@ def memory(wine):
 
 def write_made_up(wine, count):
     """Each made-up text is half of one review and half of another with the same points."""
+    import numpy as np
+    import pandas as pd
+
     reviews = pd.read_csv(wine, usecols=["description", "points", "variety"])
     words = reviews["description"].str.split()
     heads = words.map(lambda each: " ".join(each[: len(each) // 2]))
@@ -219,30 +258,31 @@ def write_made_up(wine, count):
 
 
 def tenfold(wine):
-    # In another process, because a command's peak memory starts from its parent's.
     with ProcessPoolExecutor(1) as pool:
         pool.submit(write_made_up, wine, 10).result()
     train_both("made.csv", "`features=tfidf model=linear_svm` on ten times the rows", 2)
 
 
-CASES = {
-    case.__name__: case
-    for case in (everyday, help_imports, cached_features, sweep, memory, main_job, tenfold)
-}
+# Those that import Sommelier here come after those that measure memory.
+CASES = [everyday, predict_text, tenfold, memory, help_imports, cached_features, sweep, main_job]
 
 
 def main():
-    folder, *chosen = sys.argv[1:]
-    wine = Path(folder).absolute() / "winemag-150k-part.csv.gz"
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = [case.__name__ for case in CASES]
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"any of {', '.join(names)}")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.cases) - set(names):
+        parser.error(f"no case {unknown.pop()}: choose among {', '.join(names)}")
+    wine = arguments.folder.absolute() / "winemag-150k-part.csv.gz"
+    with cold():  # numba and Python compile once per installation, which is not timed
+        sommelier("-m", "data=demo", "features=bow,tfidf,lda", "model=svm,linear_svm,logreg")
     print("| What | Measured | Target | |\n|---|---|---|---|")
-    for name in ["compile", *(chosen or CASES)]:
-        with cold():
-            if name == "compile":  # numba compiles once per installation, which is not timed
-                sommelier(
-                    "-m", "data=demo", "features=bow,tfidf,lda", "model=svm,linear_svm,logreg"
-                )
-            else:
-                CASES[name](wine)
+    for case in CASES:
+        if case.__name__ in (arguments.cases or names):
+            with cold():
+                case(wine)
 
 
 if __name__ == "__main__":
