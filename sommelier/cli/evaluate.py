@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from sommelier.cli import model_choice
 from sommelier.cli.predict import add_read_arguments, read_options
+from sommelier.cli.process import import_sklearn
 from sommelier.errors import SommelierError, first_few
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ def main(argv: list[str]) -> int:
     add_read_arguments(parser)
     arguments = parser.parse_args(argv)
 
+    import_sklearn()
     from sommelier.data.rows import Rows
     from sommelier.data.tables.files import files_of
     from sommelier.runs import evaluating

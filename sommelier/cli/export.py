@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 from sommelier.cli import model_choice
+from sommelier.cli.process import import_sklearn
 from sommelier.cli.terminal import Terminal
 from sommelier.support import progress
 
@@ -22,6 +23,7 @@ def main(argv: list[str]) -> int:
     model_choice.add_arguments(parser, folder=False)
     arguments = parser.parse_args(argv)
 
+    import_sklearn()
     from sommelier.runs import export
 
     folder, terminal = arguments.folder.expanduser(), Terminal()

@@ -12,8 +12,9 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 from sommelier.support import progress
@@ -34,6 +35,7 @@ def owned_process() -> Iterator[None]:
     # Collecting the libraries' many objects costs a fifth of the start, and most of the exit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")  # Arrow then hands freed memory back
     logging.setLogRecordFactory(_log_record)
     warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
@@ -54,7 +56,32 @@ def worker_process(sweep_pid: int, alone: bool) -> Iterator[None]:
     if alone or os.getppid() == sweep_pid:
         _exit_with(sweep_pid)
     with owned_process(), progress.listening(Terminal(show_tasks=alone)):
+        import_sklearn()
         yield
+
+
+def import_sklearn() -> None:
+    """Import scikit-learn's core without `scipy.stats`, which would take most of the time.
+
+    The core names that module without using it. SciPy imports it later for any code that does.
+    """
+    name = "scipy.stats"
+    if name in sys.modules or "sklearn" in sys.modules:
+        return
+
+    def real(attribute: str) -> Any:
+        """For a version of scikit-learn that does use it."""
+        if sys.modules.get(name) is placeholder:
+            del sys.modules[name]
+        return getattr(import_module(name), attribute)
+
+    sys.modules[name] = placeholder = ModuleType(name)
+    vars(placeholder).update(__getattr__=real, __file__=None)
+    try:
+        import_module("sklearn.base")
+    finally:
+        if sys.modules.get(name) is placeholder:
+            del sys.modules[name]
 
 
 @cache

@@ -80,15 +80,14 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
 def load_dataset(config: RunConfig) -> Dataset:
     source = config.recipe.source
 
-    def read() -> dict:
+    def read() -> Rows:
         tables = source.read()
         config.data_files.check()
-        return tables
+        return Rows(source, tables)
 
     def compute() -> Dataset:
         with progress.task("Preparing the rows"):
-            tables = cache.cached("tables", [source.name, config.source_digest], read)
-            return prepare(config.recipe, Rows(source, tables))
+            return prepare(config.recipe, read())
 
     return cache.cached("datasets", [source.name, config.recipe_digest], compute)
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import cache
 from types import ModuleType
 from typing import IO, Any
 
@@ -32,13 +33,21 @@ class RecordingPickler(cloudpickle.Pickler):
 def pinned_requirements(modules: Iterable[str]) -> list[str]:
     """Pins for these modules, and for what those among them that travel with the model import."""
     by_value = {name.partition(".")[0] for name in cloudpickle.list_registry_pickle_by_value()}
-    modules = list(modules)
-    skipped = () if any(module.startswith(_NEED_TORCH) for module in modules) else _NEED_TORCH
-    found = follow_imports(modules, {"sommelier", *by_value}.__contains__, skipped)
-    libraries = (found.libraries | _LOADER_NEEDS) - sys.stdlib_module_names - {"__main__"}
+    find = _libraries if by_value else _remembered_libraries
+    libraries = find(frozenset(modules), frozenset(by_value))
     pins = {
         f"{name}=={version.partition('+')[0]}"
         for library in libraries
         for name, version in versions(library).items()
     }
     return sorted(pins, key=str.lower)
+
+
+def _libraries(modules: frozenset[str], by_value: frozenset[str]) -> set[str]:
+    skipped = () if any(module.startswith(_NEED_TORCH) for module in modules) else _NEED_TORCH
+    found = follow_imports(modules, {"sommelier", *by_value}.__contains__, skipped)
+    return (found.libraries | _LOADER_NEEDS) - sys.stdlib_module_names - {"__main__"}
+
+
+# Sommelier's own files, unlike a user's, do not change between the runs of one process.
+_remembered_libraries = cache(_libraries)

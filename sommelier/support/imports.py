@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import machinery, metadata, util
+from itertools import accumulate
 from pathlib import Path
 
 # A pattern, as parsing all of Sommelier's files would slow every run. It errs towards too much.
@@ -31,23 +32,29 @@ def follow_imports(
     """All that these dotted names import, in functions too, within the packages to follow."""
     found, seen, follows = Imports(), set(skipped), cache(follows)
 
+    @cache
+    def find(name: str) -> tuple[Path | None, list[Path]]:
+        """A module's file, and the folders that hold its submodules."""
+        parent, _, last = name.rpartition(".")
+        places = locations(name) if not parent else _candidates(find(parent)[1], last)
+        files = [place / "__init__.py" if place.is_dir() else place for place in places]
+        file = next((file for file in files if file.suffix and file.is_file()), None)
+        return file, [place for place in places if place.is_dir()]
+
     def visit(dotted: str) -> None:
-        top = dotted.partition(".")[0]
-        if not follows(top):
-            found.libraries.add(top)
+        parts = dotted.split(".")
+        if not follows(parts[0]):
+            found.libraries.add(parts[0])
             return
-        for name, path in _modules(dotted):
-            if name not in seen:
+        for name in accumulate(parts, "{}.{}".format):
+            if name not in seen and (path := find(name)[0]):
                 seen.add(name)
                 package = name if path.stem == "__init__" else name.rpartition(".")[0]
                 for imported in _imported(path, package) if path.suffix == ".py" else ():
-                    if imported not in asked:
-                        asked.add(imported)
-                        visit(imported)
+                    visit(imported)
                 found.files[name] = path
 
-    asked = set(filter(None, names))
-    for name in sorted(asked):
+    for name in sorted(filter(None, names)):
         visit(name)
     return found
 
@@ -84,18 +91,9 @@ def _version(distribution: str) -> dict[str, str]:
     return {about["Name"]: about["Version"]}
 
 
-def _modules(dotted: str) -> Iterator[tuple[str, Path]]:
-    """The files of the packages and the module that a dotted name passes through."""
-    parts = dotted.split(".")
-    places = locations(parts[0])
-    for depth, part in enumerate(parts, 1):
-        if depth > 1:
-            endings = ["", *machinery.all_suffixes()]
-            places = [place / f"{part}{ending}" for place in places for ending in endings]
-        files = [place / "__init__.py" if place.is_dir() else place for place in places]
-        if file := next((file for file in files if file.suffix and file.is_file()), None):
-            yield ".".join(parts[:depth]), file
-        places = [place for place in places if place.is_dir()]
+def _candidates(folders: list[Path], name: str) -> list[Path]:
+    endings = ["", *machinery.all_suffixes()]
+    return [folder / f"{name}{ending}" for folder in folders for ending in endings]
 
 
 def _imported(path: Path, package: str) -> Iterator[str]:

@@ -65,7 +65,7 @@ def _warm_up(setup: Setup) -> None:
 
 def work(setup: Setup, job: Job, uri: str) -> Outcome:
     with setup():
-        from sommelier.runs.sweep import attempt  # late, as it brings scikit-learn and MLflow
+        from sommelier.runs.sweep import attempt  # late, as it brings scikit-learn
 
         return attempt(job, uri)
 
