@@ -55,12 +55,12 @@ def cold():
         yield
 
 
-def python(*arguments, release=None):
+def python(*arguments, interpreter=sys.executable, release=None):
     """`release` is the folder of another version of Sommelier, to run in place of this one."""
     environment = os.environ | ({"PYTHONPATH": str(release)} if release else {})
     start, ended, samples = time.perf_counter(), threading.Event(), [0]
     process = psutil.Popen(
-        [sys.executable, *arguments], stdout=subprocess.PIPE, text=True, env=environment
+        [interpreter, *arguments], stdout=subprocess.PIPE, text=True, env=environment
     )
 
     def sample():

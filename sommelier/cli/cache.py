@@ -11,7 +11,7 @@ from sommelier.support import cache
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="sommelier cache",
-        description="Show the cache of tables, tokens and features. SOMMELIER_CACHE moves it, "
+        description="Show the cache of rows, tokens and features. SOMMELIER_CACHE moves it, "
         "and SOMMELIER_CACHE_GB sets its cap.",
     )
     parser.add_argument("--clear", action="store_true", help="empty it; runs are not touched")

@@ -25,11 +25,13 @@ def telling_words(model: Any, feature_names: Callable[[], Sequence[str]]) -> pd.
     return pd.DataFrame(found, columns=["class", "rank", "feature", "weight"])
 
 
-def confident_mistakes(predictions: pd.DataFrame) -> pd.DataFrame:
+def confident_mistakes(predictions: pd.DataFrame, wrong: Any = None) -> pd.DataFrame:
     """The wrong predictions that the model was surest of. Many turn out to be wrong labels."""
-    wrong = predictions[predictions["true"] != predictions["predicted"]]
-    surest = wrong.sort_values("confidence", ascending=False, kind="stable").head(MISTAKES)
-    return surest[["row", "true", "predicted", "confidence", "text"]].reset_index(drop=True)
+    if wrong is None:
+        wrong = predictions["true"] != predictions["predicted"]
+    surest = predictions[wrong].sort_values("confidence", ascending=False, kind="stable")
+    columns = ["row", "true", "predicted", "confidence", "text"]
+    return surest[columns].head(MISTAKES).reset_index(drop=True)
 
 
 def _class_weights(model: Any) -> Iterable[np.ndarray] | None:

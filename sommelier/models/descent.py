@@ -54,7 +54,7 @@ class Descent:
         from sommelier.models.descent_steps import visit
 
         width = 1 if loss.outputs == 1 else -(-loss.outputs // LANES) * LANES
-        table = _aligned_zeros(matrix.shape[1], width)
+        table = np.zeros((matrix.shape[1], width), np.float32)
         duals = np.zeros((matrix.shape[0], loss.outputs), np.float32)
         intercepts, scratch = np.zeros(loss.outputs), np.zeros((2, width), np.float32)
         free = loss.kind in (SOFTMAX, HUBER)
@@ -76,10 +76,3 @@ class Descent:
             if squares <= self.tol**2 * len(order):
                 return Solution(table[:, : loss.outputs], intercepts, passes, True)
         return Solution(table[:, : loss.outputs], intercepts, self.max_passes, False)
-
-
-def _aligned_zeros(count: int, width: int) -> np.ndarray:
-    """A float32 table whose vectors each lie within one cache line."""
-    cells = np.zeros(count * width + LANES, np.float32)
-    first = -cells.ctypes.data // cells.itemsize % LANES
-    return cells[first : first + count * width].reshape(count, width)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation.insight import MISTAKES
+from sommelier.evaluation.insight import confident_mistakes
 from sommelier.evaluation.metrics import evaluate_label_sets
 from sommelier.evaluation.outcomes import Counts
 from sommelier.evaluation.significance import Estimate, label_set_score
@@ -86,13 +86,10 @@ class LabelSets(Task):
 
     def judge(self, predictions: pd.DataFrame, title: str) -> Judgement:
         found = evaluate_label_sets(predictions, self.classes)
-        wrong = (self.encode(predictions["true"]) != self.encode(predictions["predicted"])).any(
-            axis=1
-        )
-        surest = predictions[wrong].nlargest(MISTAKES, "confidence")
+        differing = self.encode(predictions["true"]) != self.encode(predictions["predicted"])
         files = {
             "per_class.csv": found.per_class,
-            "mistakes.csv": surest[["row", "true", "predicted", "confidence", "text"]],
+            "mistakes.csv": confident_mistakes(predictions, differing.any(axis=1)),
         }
         return Judgement(found.metrics, files, found.never_predicted, found.rare)
 
