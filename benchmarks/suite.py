@@ -21,6 +21,7 @@ OURS = {
     "embeddings": ["model.embeddings=Xenova/all-MiniLM-L6-v2"],
     "best": ["experiments=best"],
 }
+LEAST_MEAN = {"auto": 0.765, "embeddings": 0.79, "best": 0.805}
 PEERS = ["scikit_learn", "fasttext", "autogluon"]
 
 
@@ -51,6 +52,27 @@ def measure(method, folder, task, interpreter):
     return f1_score(true, answers, labels=true.unique(), average="macro"), seconds
 
 
+def verdict(what, value, least):
+    print(f"{what}: {value:.4f}, against at least {least}: {'met' if value >= least else 'MISSED'}")
+
+
+def judge(scores, seconds):
+    """Each table has a row per task and a column per method."""
+    ran = set(scores)
+    if len(scores) == len(TASKS):
+        for method in ran & set(LEAST_MEAN):
+            verdict(f"The mean of {method}", scores[method].mean(), LEAST_MEAN[method])
+    if "best" in ran and "banking77" in scores.index:
+        verdict("best on banking77", scores["best"]["banking77"], 0.945)
+    if "auto" in ran and (peers := list(ran & set(PEERS))):
+        leads = scores["auto"] - scores[peers].max(axis=1)
+        verdict("The smallest lead of auto over a peer", leads.min(), -0.01)
+    if {"auto", "autogluon"} <= ran:
+        verdict(
+            "AutoGluon's time over auto's", seconds["autogluon"].sum() / seconds["auto"].sum(), 4
+        )
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("folder", type=lambda path: Path(path).absolute())
@@ -60,19 +82,16 @@ def main():
     arguments = parser.parse_args()
     with cold():  # numba compiles once per installation, which is not timed
         sommelier("data=demo", "model=auto", "split.train_rows=300")
-    totals = {}
+    scores, seconds = pd.DataFrame(), pd.DataFrame()
     for method in arguments.methods:
-        found = []
         for task in arguments.tasks:
             with cold():
-                found.append(measure(method, arguments.folder, task, arguments.peers))
-            print(f"{method} on {task}: {found[-1][0]:.4f} in {found[-1][1]:.1f} s", flush=True)
-        scores, seconds = zip(*found, strict=True)
-        totals[method] = sum(seconds)
-        print(f"{method}: mean {sum(scores) / len(scores):.4f}, {sum(seconds):.0f} s", flush=True)
-    if {"auto", "autogluon"} <= totals.keys():
-        share = totals["auto"] / totals["autogluon"]
-        print(f"auto takes {share:.2f} of AutoGluon's time; the target is 0.25")
+                found = measure(method, arguments.folder, task, arguments.peers)
+            scores.loc[task, method], seconds.loc[task, method] = found
+            print(f"{method} on {task}: {found[0]:.4f} in {found[1]:.1f} s", flush=True)
+        mean, total = scores[method].mean(), seconds[method].sum()
+        print(f"{method}: mean {mean:.4f}, {total:.0f} s", flush=True)
+    judge(scores, seconds)
 
 
 if __name__ == "__main__":
