@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Literal, Self
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from sommelier.data.tables import ReadOptions, Table, read_table
@@ -37,6 +36,8 @@ def data_digest(paths: Iterable[Path]) -> str:
 
 def frame_file(frame: pd.DataFrame) -> Path:
     """A DataFrame as a file in the cache, named after its content, to be given as `data.path`."""
+    import pyarrow.parquet as pq
+
     if not isinstance(frame, pd.DataFrame) or frame.empty:
         raise SommelierError("data= takes a pandas DataFrame with at least one row and column.")
     # As text, the cells read the same whatever their types, even mixed ones.

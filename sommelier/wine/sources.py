@@ -3,7 +3,8 @@
 from typing import Any
 
 from sommelier.data.sources import Column, FileSource, Part, Source
-from sommelier.data.tables import MissingColumnError, Table, read_table
+from sommelier.data.tables import Table, read_table
+from sommelier.errors import SommelierError
 from sommelier.wine import kaggle
 from sommelier.wine.demo import demo_reviews
 
@@ -36,14 +37,11 @@ class Demo(Reviews):
 class ReviewsTable(Table):
     """A file that was taken for the wine reviews because no label was named."""
 
-    def missing_column(self, name: Column, setting: str) -> MissingColumnError:
+    def missing_column(self, name: Column, setting: str, problem: str = "") -> SommelierError:
         is_wine = self.has("description") and self.has("variety")
-        if is_wine or name not in ("description", "variety", "points", "price", "country"):
-            return super().missing_column(name, setting)
-        return MissingColumnError(
-            f"Say what to predict in {self.name}: set data.label to one of its columns, which are "
-            f"{self.listed_columns()}.{self.header_hint(name)}"
-        )
+        if not is_wine and name in ("description", "variety", "points", "price", "country"):
+            setting, problem = "data.label", f"Say what to predict in {self.name}"
+        return super().missing_column(name, setting, problem)
 
 
 class WineReviews(Reviews, FileSource):

@@ -109,7 +109,7 @@ def test_dotted_paths_lead_into_label_studio_s_export(text, label):
 
     write("t.json", [[*(task(text, [label] * 2) for text, label in PAIRS), task("not yet", [])]])
     assert pairs(read("t.json", text, label)) == [*PAIRS, ("not yet", "")]
-    with pytest.raises(SommelierError, match=r"id, data\.text, annotations\.result\.value\.choic"):
+    with pytest.raises(SommelierError, match=r"id, annotations, data\.text\."):
         read("t.json", text, "annotations.choice")
 
 
@@ -180,7 +180,7 @@ def test_a_missing_header_is_pointed_out(line):
 @pytest.mark.parametrize("header", ["body,queue", "Description,queue"])
 def test_other_files_hear_nothing_of_wine(header):
     source = WineReviews(path=write("t.csv", [header, "a,b"]))
-    with pytest.raises(SommelierError, match=r"set data\.label") as refusal:
+    with pytest.raises(SommelierError, match=r"Set data\.label") as refusal:
         Rows(source, source.read()).column(source.category, "filter.per")
     assert "description" not in str(refusal.value)
     assert "variety" not in str(refusal.value)

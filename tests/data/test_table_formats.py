@@ -116,7 +116,7 @@ def test_a_key_that_comes_late_is_in_every_chunk(tmp_path, monkeypatch):
 def test_broken_json_is_refused_by_line(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "_BLOCK_CHARS", 16)
     (tmp_path / "t.jsonl").write_text('{"a": 1}\n' * 40 + "{a: 1}\n" + '{"a": 1}\n' * 40)
-    with pytest.raises(SommelierError, match=r"t\.jsonl: Line 41"):
+    with pytest.raises(SommelierError, match=r"Line 41 of t\.jsonl"):
         read_table(tmp_path / "t.jsonl")
 
 

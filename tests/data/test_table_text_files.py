@@ -88,10 +88,9 @@ def test_every_skipped_row_is_counted(read):
     assert read(CLEAN).notes == []
     assert read("Title\n\nbody,queue\na,x\n\n,\nbody,queue\nb\n").notes == [
         "t.csv: 2 rows above the header skipped.",
-        "t.csv: 1 blank line skipped.",
-        "t.csv: 1 blank row skipped.",
+        "t.csv: 1 short row filled up with empty cells.",
+        "t.csv: 2 blank rows skipped.",
         "t.csv: 1 repeat of the header skipped.",
-        "t.csv: 1 row with too few cells filled up with empty ones.",
     ]
 
 
@@ -111,10 +110,10 @@ def test_stray_quotes_never_merge_rows(read, texts, delimiter):
     assert cells(read(content, BY_POSITION, header=False)) == [list(row) for row in rows]
 
 
-def test_a_stray_quote_leaves_properly_quoted_rows_alone(read):
-    table = read('body,queue\n"one, two\nthree",b\n"Wait" she said,"c"\n"a ""b""",c\n')
-    assert cells(table) == [["one, two\nthree", "b"], ['"Wait" she said', "c"], ['a "b"', "c"]]
-    assert table.notes == ["t.csv: stray quotes were read as text."]
+@pytest.mark.parametrize("top", ['body,queue\n"one, two",b\n', '"body","queue"\n"one","b"\n'])
+def test_a_stray_quote_among_proper_ones_is_refused_by_its_line(read, top):
+    with pytest.raises(SommelierError, match=r"Line 3 of t\.csv has a stray quote"):
+        read(top + '"Wait" she said,c\n')
 
 
 def test_a_text_s_lines_may_look_like_rows(read):
@@ -189,7 +188,7 @@ def test_a_sep_line_is_no_row_of_a_file_without_a_header(read):
 
 def test_too_little_text_to_tell_its_code_page_is_refused(read):
     content = "body;queue\ncafé refund;1,5\n".encode("cp1252")
-    with pytest.raises(SommelierError, match=r"is unclear\. Set --encoding"):
+    with pytest.raises(SommelierError, match=r"unclear encoding\. Set --encoding"):
         read(content, prefix="--")
     for cure in ({"encoding": "cp1252"}, {"usual": {"encoding": "cp1252"}}):
         assert cells(read(content, **cure)) == [["café refund", "1,5"]]

@@ -3,21 +3,19 @@
 import glob
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 from typing import IO
 
-import xopen
+from xopen import xopen
 
 from sommelier.data.tables import options
 from sommelier.errors import SommelierError, first_few
 
-ZIP = b"PK\x03\x04"
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".xlsx", ".xls", *JSON_SUFFIXES)
-_PACKED = {"gz": rb"\x1f\x8b", "bz2": rb"BZh\d1AY&SY", "xz": rb"\xfd7zXZ", "zst": rb"\x28\xb5/\xfd"}
+ZIP = b"PK\x03\x04"
+_COMPRESSED = re.compile(rb"\x1f\x8b|BZh\d1AY&SY|\xfd7zXZ|\x28\xb5/\xfd")
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 # Hidden files, Office's locks, and what Hugging Face and Spark write beside their shards.
 _NOT_DATA = re.compile(
@@ -33,8 +31,8 @@ def table_suffix(name: str) -> str:
 
 
 def first_bytes(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(512)
+    with path.open("rb") as stream:
+        return stream.read(512)
 
 
 def files_of(path: Path) -> dict[str, Path]:
@@ -54,8 +52,7 @@ def files_of(path: Path) -> dict[str, Path]:
 
 def check_one_split(path: Path) -> None:
     """Refuse to pool a data set's training and test files."""
-    names = files_of(path)
-    places = {name.rpartition("/")[0] if name.endswith(".txt") else name for name in names}
+    places = {name.rpartition("/")[0] if name.endswith(".txt") else name for name in files_of(path)}
     splits = {found[-1] for place in places if (found := _SPLIT.findall(place.lower()))}
     if "train" in splits and len(splits) > 1:
         raise SommelierError(
@@ -64,55 +61,40 @@ def check_one_split(path: Path) -> None:
         )
 
 
-@contextmanager
-def unpacked(path: Path, request: options.Request) -> Iterator[tuple[Path, str]]:
-    """Yield a plain file with the table in `path`, and the name that the table goes by."""
-    with TemporaryDirectory(prefix="sommelier-") as folder:
-        try:
-            stream, name = _open_packed(path, request)
-            plain = Path(folder, "table") if stream else path
-            if stream:
-                with stream, plain.open("wb") as file:
-                    while block := stream.read(2**18):
-                        file.write(block)
-                        check_size(file.tell(), path, packed=True)
-            if first_bytes(plain).startswith(ZIP):
-                with zipfile.ZipFile(plain) as workbook:
-                    check_size(sum(part.file_size for part in workbook.filelist), path, packed=True)
-        except SommelierError:
-            raise
-        except Exception as error:  # each decompressor has error classes of its own
-            raise request.unreadable(error, f"Check that {path} is whole and readable.") from error
-        yield plain, name
+def unpack(path: Path, target: Path, prefer: Sequence[str]) -> tuple[Path, str]:
+    """The plain file, which is `target` if `path` is packed, and the name that it goes by."""
+    packed, name = _open_packed(path, prefer)
+    if packed:
+        with packed, target.open("wb") as stream:
+            while block := packed.read(2**18):
+                stream.write(block)
+                check_size(stream.tell(), path, packed=True)
+    if first_bytes(plain := target if packed else path).startswith(ZIP):
+        with zipfile.ZipFile(plain) as workbook:
+            check_size(sum(part.file_size for part in workbook.filelist), path, packed=True)
+    return plain, name
 
 
-def _open_packed(path: Path, request: options.Request) -> tuple[IO[bytes] | None, str]:
-    start = first_bytes(path)
-    for kind, signature in _PACKED.items():
-        if re.match(signature, start):
-            return xopen.xopen(path, "rb", threads=0, format=kind), path.name
+def _open_packed(path: Path, prefer: Sequence[str]) -> tuple[IO[bytes] | None, str]:
+    if _COMPRESSED.match(start := first_bytes(path)):
+        return xopen(path, "rb", threads=0), path.name
     if not start.startswith(ZIP):
         return None, path.name
     with zipfile.ZipFile(path) as archive:
-        files = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
-        if not _WORKBOOK_MEMBERS.isdisjoint(files):
+        names = [name for name in archive.namelist() if not _NOT_DATA.search(name)]
+        if _WORKBOOK_MEMBERS.intersection(names):
             return None, path.name
-        preferred = [name for best in request.prefer for name in files if Path(name).name == best]
-        tables = preferred[:1] or [f for f in files if table_suffix(f) in TABLE_SUFFIXES] or files
+        preferred = [name for best in prefer for name in names if Path(name).name == best]
+        tables = preferred[:1] or [n for n in names if table_suffix(n) in TABLE_SUFFIXES] or names
         if len(tables) != 1:
-            raise SommelierError(
-                f"{path.name} holds {len(tables)} files ({first_few(tables, 20) or 'none'}), not "
-                "one table. Unpack it and give the path of the file or folder to read."
-            )
-        check_size(archive.getinfo(tables[0]).file_size, path, packed=True)
+            listed = first_few(tables, 20) or "nothing"
+            raise SommelierError(f"{path.name} holds {listed}. Unpack it, and give what to read.")
         return archive.open(tables[0]), Path(tables[0]).name
 
 
 def check_size(size: int, path: Path, packed: bool = False) -> None:
-    limit = options.MAX_UNPACKED_BYTES
-    if packed:
-        plausible = options.MAX_PACKING_RATIO * path.stat().st_size
-        limit = min(limit, max(options.SMALL_UNPACKED_BYTES, plausible))
+    plausible = options.MAX_PACKING_RATIO * path.stat().st_size if packed else size
+    limit = min(options.MAX_UNPACKED_BYTES, max(options.SMALL_UNPACKED_BYTES, plausible))
     if size > limit:
         raise SommelierError(
             f"{path.name} holds more than {limit // 2**20:,} MiB, the limit for such a file. "

@@ -1,9 +1,9 @@
 """What a caller asks of the reader, and the limits on what it reads."""
 
-import codecs
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from sommelier.errors import SommelierError
@@ -21,7 +21,7 @@ ONE_COLUMN = "\x1f"  # the delimiter of a file that has none
 _MARKS = DELIMITERS | {"\\t": "\t", "space": " ", "point": "."}
 
 
-@dataclass(frozen=True)
+@dataclass
 class ReadOptions:
     """The cures for files that can be read in more than one way."""
 
@@ -34,23 +34,16 @@ class ReadOptions:
     usual: dict[str, Any] = field(default_factory=dict)  # a similar file's, to settle doubts
 
     def __post_init__(self) -> None:
-        for name in ("delimiter", "decimal"):
-            object.__setattr__(self, name, _MARKS.get(getattr(self, name), getattr(self, name)))
+        self.delimiter = _MARKS.get(self.delimiter or "", self.delimiter)
+        self.decimal = _MARKS.get(self.decimal or "", self.decimal)
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n'):
-            raise SommelierError(
-                f'"{self.delimiter}" cannot separate columns. '
-                f"Set {self.prefix}delimiter to {', '.join(DELIMITERS)}, space or one character."
-            )
+            raise self._invalid("delimiter", f"{', '.join(DELIMITERS)}, space or one character")
         if self.decimal not in (None, ".", ","):
-            raise SommelierError(
-                f'"{self.decimal}" is no decimal mark. Set {self.prefix}decimal to point or comma.'
-            )
+            raise self._invalid("decimal", "point or comma")
         try:
-            "".encode(codecs.lookup(self.encoding or "utf-8").name)
+            "".encode(self.encoding or "utf-8")
         except LookupError:
-            raise SommelierError(
-                f'Unknown encoding "{self.encoding}". Set {self.prefix}encoding to one like cp1252.'
-            ) from None
+            raise self._invalid("encoding", "one like cp1252") from None
 
     def switch(self, name: str, on: bool) -> str:
         """A yes-or-no setting as the user types it: data.header=false, or --no-header."""
@@ -58,19 +51,21 @@ class ReadOptions:
             return f"--{'' if on else 'no-'}{name.replace('_', '-')}"
         return f"{self.prefix}{name}={str(on).lower()}"
 
+    def _invalid(self, name: str, valid: str) -> SommelierError:
+        value = getattr(self, name)
+        return SommelierError(f'"{value}" is no valid {name}. Set {self.prefix}{name} to {valid}.')
+
 
 @dataclass
-class Request:
-    """One reading of one file, and what came to light in it."""
+class File:
+    """A file that is being read: what is asked of it, and what has come to light in it."""
 
-    name: str  # the file's, for messages
-    wanted: Sequence[str]  # columns, by which the header and the delimiter are recognised
+    path: Path
+    name: str  # for messages
+    wanted: list[str]  # columns, by which the header and the delimiter are recognised
     header: bool
     options: ReadOptions
-    streaming: bool = (
-        False  # for labelling: in bounded memory, with every column and blank rows kept
-    )
-    prefer: Sequence[str] = ()  # the members to look for, in order, in a zip archive
+    streaming: bool = False  # for labelling: in bounded memory, with every column and row kept
     notes: list[str] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)  # notes, whose {s} marks the plural
     found: dict[str, Any] = field(default_factory=dict)  # the encoding, delimiter and sheet
@@ -78,21 +73,20 @@ class Request:
     def note(self, remark: str) -> None:
         self.notes.append(f"{self.name}: {remark}.")
 
-    def unreadable(self, cause: object, cure: str) -> SommelierError:
-        return SommelierError(f"Cannot read {self.name}: {str(cause).rstrip('.')}. {cure}")
+    def error(self, problem: str, line: int = 0) -> SommelierError:
+        """A {prefix} in `problem` stands before the name of a setting."""
+        place = f"Line {line:,} of {self.name}" if line else self.name
+        return SommelierError(f"{place} {problem.replace('{prefix}', self.options.prefix)}")
 
-    def empty_file(self) -> SommelierError:
-        return SommelierError(f"{self.name} is empty. Give a file with at least one row.")
 
-
-def batches(sized: Iterable[tuple[Any, int]]) -> Iterator[list[Any]]:
-    """Group items, given with their sizes in characters. Yields at least one batch."""
+def batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    """Group rows into chunks of bounded size. Yields at least one."""
     batch: list[Any] = []
     chars = 0
-    for item, size in sized:
+    for row in rows:
         if len(batch) == CHUNK_ROWS or chars > CHUNK_CHARS:
             yield batch
             batch, chars = [], 0
-        batch.append(item)
-        chars += size
+        batch.append(row)
+        chars += len(str(row))
     yield batch

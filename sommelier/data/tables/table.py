@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -25,20 +25,13 @@ _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|(?<!\S)[^\W\d_]")
 
 
-class MissingColumnError(SommelierError):
-    """The file has no column that a setting asks for."""
-
-
 @dataclass(frozen=True, eq=False)
 class Table:
-    cells: pd.DataFrame
-    """With the types that the file gave them. The index counts the data rows from 0."""
+    cells: pd.DataFrame  # with the file's own types; the index counts the data rows from 0
     name: str
-    notes: list[str] = field(default_factory=list)
-    """What was skipped or repaired, with counts."""
+    notes: list[str] = field(default_factory=list)  # what was skipped or repaired
     options: ReadOptions = field(default_factory=ReadOptions)
-    found: dict[str, Any] = field(default_factory=dict)
-    """The encoding, delimiter and sheet with which the file was read."""
+    found: dict[str, Any] = field(default_factory=dict)  # the encoding, delimiter and sheet
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str) -> "Table":
@@ -58,7 +51,10 @@ class Table:
         """The column or dotted path that `setting` asks for, as text. A list of one is its item."""
         cells = self._find(name, setting)
         if cells.dtype.kind == "O" and cells.dtype != "str":
-            items = [_only_item(value) for value in values.python_values(cells)]
+            items = values.python_values(cells)
+            items = [
+                next(iter(v), None) if isinstance(v, list) and len(v) < 2 else v for v in items
+            ]
             cells = pd.Series(items, cells.index, object, cells.name)
         text = values.as_text(cells)
         limit = f"is too long: the limit is {MAX_CELL_CHARS:,} characters. Shorten or split it."
@@ -102,13 +98,11 @@ class Table:
 
     def word_counts(self, other_than: Collection[Column] = ()) -> dict[str, int]:
         """The words in the distinct cells of each column or path, among a sample of the rows."""
-        sample = replace(self, cells=self.cells.iloc[:: len(self.cells) // _SAMPLED_ROWS + 1])
         words = {}
-        for name in sample._paths():
-            if not matching(map(str, other_than), name) and sample.has(name):
-                cells = values.python_values(sample._find(name, ""))
-                texts = {cell[:10_000] for cell in cells if isinstance(cell, str)}
-                words[name] = sum(len(_WORD.findall(text)) for text in texts)
+        for name, cells in self._sample().items():
+            texts = {cell[:10_000] for cell in cells if isinstance(cell, str)}
+            if not matching(map(str, other_than), str(name)):
+                words[str(name)] = sum(len(_WORD.findall(text)) for text in texts)
         return words
 
     def free_text(self, other_than: Collection[Column] = ()) -> str | None:
@@ -127,26 +121,30 @@ class Table:
         added = added.set_axis(names, axis="columns")
         return replace(self, cells=pd.concat([self.cells, added], axis="columns"))
 
-    def missing_column(self, name: Column, setting: str) -> MissingColumnError:
-        return MissingColumnError(
-            f'No column "{name}" in {self.name}. Its columns are: {self.listed_columns()}. '
-            f"Set {setting} to one of them.{self.header_hint(name)}"
-        )
+    def missing_column(self, name: Column, setting: str, problem: str = "") -> SommelierError:
+        names = [n if len(n) <= 60 else n[:59] + "…" for n in list(self._sample()) or self.cells]
+        problem = problem or f'No column "{name}" in {self.name}'
+        cure = f"Its columns are: {first_few(names, 40)}. Set {setting} to one of them."
+        if self._may_lack_header(name):
+            switch = self.options.switch("header", False)
+            cure += (
+                f" If the file has no header, add {switch} and give columns by position, from 0."
+            )
+        return SommelierError(f"{problem}. {cure}")
 
-    def header_hint(self, wanted: Column) -> str:
-        """The cure if the header looks like data: a number, a sentence or a value of its column."""
+    def _may_lack_header(self, wanted: Column) -> bool:
+        """Whether the header looks like data: a number, a sentence or a value of its column."""
         if list(self.cells)[:1] == ["0"] or self.found.keys().isdisjoint(["delimiter", "sheet"]):
-            return ""
-        looks_like_data = str(wanted).isdecimal() or any(
+            return False
+        return str(wanted).isdecimal() or any(
             re.fullmatch(r"-?[\d.]+|(\S+\s+){3}.*", str(name)) or cells.eq(name).any()
             for name, cells in self.cells.items()
         )
-        switch = self.options.switch("header", False)
-        hint = f" If the file has no header, add {switch} and give columns by position, from 0."
-        return hint if looks_like_data else ""
 
-    def listed_columns(self) -> str:
-        return first_few([n if len(n) <= 60 else n[:59] + "…" for n in self._paths()], 40)
+    def _sample(self) -> pd.DataFrame:
+        """Rows from all over the table, with a column for each dotted path into nested objects."""
+        rows = self.cells.iloc[:: len(self.cells) // _SAMPLED_ROWS + 1]
+        return pd.json_normalize(rows.to_dict("records"))
 
     def _find(self, name: Column, setting: str) -> pd.Series:
         matches = matching(self.cells, name)
@@ -168,12 +166,6 @@ class Table:
             if any(value is not None for value in found):
                 return pd.Series(found, self.cells.index, object, path)
         return None
-
-    def _paths(self) -> list[str]:
-        """The names of the columns, with nested ones spelt out as dotted paths."""
-        tops = self.cells.head(20).items()
-        cells = [(str(n), cell) for n, top in tops for cell in values.python_values(top) or [None]]
-        return list(dict.fromkeys(path for name, cell in cells for path in _leaves(cell, name)))
 
     def _refuse(self, cells: pd.Series, marked: pd.Series, problem: str) -> None:
         if marked.any():
@@ -209,10 +201,6 @@ def column_names(header: Sequence[str], file: str) -> list[str]:
     return names
 
 
-def _only_item(value: Any) -> Any:
-    return next(iter(value), None) if isinstance(value, list) and len(value) < 2 else value
-
-
 def _walk(value: Any, keys: Sequence[str]) -> Any:
     """Follow keys. In a list, a number picks one item, and a name gathers from all of them."""
     if not keys:
@@ -229,14 +217,3 @@ def _walk(value: Any, keys: Sequence[str]) -> Any:
     found = [each for item in value if (each := _walk(item, keys)) is not None]
     flat = [item for each in found for item in (each if isinstance(each, list) else [each])]
     return list({values.cell_text(item): item for item in flat}.values()) if found else None
-
-
-def _leaves(value: Any, path: str) -> Iterator[str]:
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        value = value[0]
-    if isinstance(value, dict) and value:
-        for key, inner in value.items():
-            if inner is not None and "." not in key:
-                yield from _leaves(inner, f"{path}.{key}")
-    else:
-        yield path

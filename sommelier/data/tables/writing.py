@@ -1,6 +1,5 @@
 """Writing tables in the format that a file's extension names, safe to open in a spreadsheet."""
 
-import csv
 import gzip
 import json
 import math
@@ -13,7 +12,8 @@ from typing import Any, TextIO
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
+import pyarrow.compute as pc
+from pandas.api.types import is_numeric_dtype
 
 from sommelier.data.tables.files import table_suffix
 from sommelier.data.tables.table import Table
@@ -25,7 +25,6 @@ _OUTPUT_NAME = re.compile(r"\.(?:(?:csv|tsv|jsonl?)(?:\.gz)?|parquet|xlsx)$", re
 _SHEET_ROWS, _SHEET_CELL_CHARS = 2**20, 2**15 - 1
 # What a workbook must spell as _x000D_, and text that would be mistaken for such a spelling.
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGNS_OR_NUMBER = r"(?:[+-]+|[+-](?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
 
 
@@ -33,25 +32,26 @@ def write_csv(
     frame: pd.DataFrame, target: Path | str | TextIO, *, header: bool = True, delimiter: str = ","
 ) -> None:
     """Write UTF-8 without the index. Text that would run as a formula gets a leading apostrophe."""
-    safe = frame.copy(deep=False)
-    quoting = csv.QUOTE_MINIMAL
-    for position, dtype in enumerate(frame.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            cells = _defused(frame.iloc[:, position])
-            safe.isetitem(position, cells)
-            # Older Pythons leave a carriage return unquoted, which would start a new row.
-            if cells.str.contains("\r", regex=False).any():
-                quoting = csv.QUOTE_NONNUMERIC
-    safe.columns = pd.Index(_defused(pd.Series(frame.columns)))
-    safe.to_csv(
-        target, sep=delimiter, header=header, index=False, lineterminator="\n", quoting=quoting
-    )
+    if isinstance(target, Path | str):
+        with Path(target).open("w", encoding="utf-8", newline="") as file:
+            return write_csv(frame, file, header=header, delimiter=delimiter)
+    if header:
+        write_csv(pd.DataFrame([frame.columns]), target, header=False, delimiter=delimiter)
+    if frame.empty:
+        return None
+    columns = [pa.array(_csv_cells(cells, delimiter)) for _, cells in frame.items()]
+    lines = pc.binary_join_element_wise(*columns, pa.scalar(delimiter, pa.large_string()))
+    return target.writelines((line or '""') + "\n" for line in lines.to_pylist())
 
 
-def _defused(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str")
-    formula = text.str.startswith(_FORMULA_STARTS) & ~text.str.fullmatch(_SIGNS_OR_NUMBER)
-    return text.mask(formula, "'" + text)
+def _csv_cells(cells: pd.Series, delimiter: str) -> pd.Series:
+    """Arrow's own writer quotes every text, and that of pandas is several times slower."""
+    text = cells.astype("str").fillna("")
+    if (risky := text.str.match(r"[=+\-@\t\r]")).any() and not is_numeric_dtype(cells):
+        text = text.mask(risky & ~text.str.fullmatch(_SIGNS_OR_NUMBER), "'" + text)
+    if (special := text.str.contains(f'["\r\n{delimiter}]')).any():
+        text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
+    return text
 
 
 def check_output(path: Path, setting: str) -> None:
@@ -114,6 +114,8 @@ def _json_records(tables: Iterable[Table]) -> Iterator[str]:
 
 
 def _write_parquet(tables: Iterable[Table], path: Path) -> None:
+    import pyarrow.parquet as pq
+
     # Columns keep their types, except those whose type may change from row to row.
     parts = (
         pa.table({n: pa.array(as_text(c) if c.dtype == object else c) for n, c in t.cells.items()})
