@@ -27,7 +27,9 @@ def audit(
     twin = in_training(texts.twins)
     near = np.concatenate([texts.near.among(fold.test, fold.train) for fold in folds])
     numbered = in_training(texts.number_twins)
-    stated = _stating(texts.typed, labels, used)
+    stated = np.unique(_stating(texts.typed, labels, used))
+    is_cut = texts.masked.array[stated] != texts.typed.array[stated]
+    still_stated = np.append(stated[~is_cut], _stating(texts.masked, labels, stated[is_cut]))
     checks = [
         ("test_rows_with_twin", "Test rows with a twin in training", twin),
         ("test_rows_with_near_twin", "Other test rows with a near-twin in training", near & ~twin),
@@ -55,7 +57,7 @@ def audit(
         (
             "texts_stating_label",
             "Texts that still contain it for the model",
-            np.isin(used, _stating(texts.masked, labels, stated)),
+            np.isin(used, still_stated),
         ),
         (
             "test_rows_fitted",

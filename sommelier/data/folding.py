@@ -3,9 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Callable
-from operator import add
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +12,7 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 from sommelier.support.parallel import pieces, thread_map
-from sommelier.text.packed import Packed, as_column
+from sommelier.text.packed import Packed, as_column, replaced
 
 _OTHER_FILLER = "|".join(rf"[^\x00-\x7f\P{{{kind}}}]" for kind in ("P", "Z", "Cc", "Cf"))
 _EMOTICON = (  # for both Arrow and re
@@ -31,28 +29,23 @@ def fold(texts: pd.Series, emoticons: bool = True) -> pd.Series:
     from sommelier.data.hashing import lower_and_filter
 
     def fold_batch(typed: pa.Array) -> pa.Array:
-        plain = _changed(typed, compute.invert(compute.string_is_ascii(typed)), _normalised)
-        folded = bare = Packed(*lower_and_filter(*Packed.of(plain), _KEPT_BYTES)).column()
+        plain = Packed.of(typed).respelled(_normalised)
+        folded = Packed(*lower_and_filter(*plain, _KEPT_BYTES)).column()
+        nothing_left = compute.equal(folded, "")
         if emoticons:
-            found = compute.match_substring_regex(plain, _EMOTICON)
-            faces = map(_emoticons, plain.filter(found).to_pylist())
-            folded = _changed(bare, found, lambda words: map(add, words.to_pylist(), faces))
-        nothing_left = compute.equal(bare, "")
-        return _changed(folded, nothing_left, lambda _: typed.filter(nothing_left))
+            found = compute.match_substring_regex(plain.column(), _EMOTICON)
+            pairs = (each.filter(found).to_pylist() for each in (folded, plain.column()))
+            faces = [words + _emoticons(text) for words, text in zip(*pairs, strict=True)]
+            folded = replaced(folded, found, faces)
+        return replaced(folded, nothing_left, typed.filter(nothing_left))
 
     column = as_column(texts)
     batches = thread_map(fold_batch, [column[rows] for rows in pieces(len(column), _BATCH)])
     return pd.Series(pa.concat_arrays(batches), dtype="str")
 
 
-def _changed(texts: pa.Array, marked: pa.Array, change: Callable[[pa.Array], Any]) -> pa.Array:
-    if not marked.true_count:
-        return texts
-    return compute.replace_with_mask(texts, marked, as_column(change(texts.filter(marked))))
-
-
-def _normalised(texts: pa.Array) -> pa.Array:
-    normal = [unicodedata.normalize("NFKC", text).casefold() for text in texts.to_pylist()]
+def _normalised(runs: list[str]) -> pa.Array:
+    normal = [unicodedata.normalize("NFKC", run).casefold() for run in runs]
     return compute.replace_substring_regex(as_column(normal), _OTHER_FILLER, "")
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sommelier.models.compiled import compiled
-from sommelier.support.parallel import pieces, thread_map
+from sommelier.support.parallel import cores, pieces, thread_map
 from sommelier.text.packed import Packed
 
 SHINGLE = 5
@@ -41,7 +41,7 @@ def lower_and_filter(data: np.ndarray, starts: np.ndarray, kept: np.ndarray) -> 
     size = 0
     for row in range(len(starts) - 1):
         for byte in data[starts[row] : starts[row + 1]]:
-            out[size] = byte + 32 * (65 <= byte <= 90)
+            out[np.uint64(size)] = byte + 32 * (65 <= byte <= 90)
             size += kept[byte]
         ends[row + 1] = size
     return out[:size], ends
@@ -90,17 +90,18 @@ def measure(data: np.ndarray, starts: np.ndarray) -> tuple:
 def _shingles(text: np.ndarray, ignored: np.ndarray, out: np.ndarray) -> int:
     """Write the hashes of a text's shingles to `out`, and count them."""
     window, characters, count = np.uint64(0), 0, 0
-    for place in range(len(text)):
-        byte = np.uint64(text[place])
-        if text[place] & 0xC0 == 0x80:  # a further byte of the same character
+    for byte in text:
+        if byte & 0xC0 == 0x80:  # a further byte of the same character
             own = (window & np.uint64(0xFFF)) * np.uint64(67) + byte
             window = (window & ~np.uint64(0xFFF)) | (own & np.uint64(0xFFF))
         else:
             window = ((window << np.uint64(12)) | byte) & np.uint64(2 ** (12 * SHINGLE) - 1)
             characters += 1
-        if characters >= SHINGLE and (place + 1 == len(text) or text[place + 1] & 0xC0 != 0x80):
-            out[count] = _mix(window) >> np.uint64(1)
-            count += not len(ignored) or not ignored[out[count] & (SLOTS - 1)]
+        out[np.uint64(characters - 1)] = window  # an unsigned index needs no check of its sign
+    for shingle in out[SHINGLE - 1 : characters]:
+        value = _mix(np.uint64(shingle)) >> np.uint64(1)
+        out[np.uint64(count)] = value
+        count += not len(ignored) or not ignored[value & np.uint64(SLOTS - 1)]
     return count
 
 
@@ -125,7 +126,8 @@ def signatures(data: np.ndarray, starts: np.ndarray, ignored: np.ndarray) -> tup
         counts[row] = _shingles(data[starts[row] : starts[row + 1]], ignored, found)
         least[:] = _EMPTY
         for value in found[: counts[row]]:
-            least[value >> 56] = min(least[value >> 56], value & (_EMPTY - 1))
+            own = np.uint64(value >> 56)
+            least[own] = min(least[own], value & (_EMPTY - 1))
         for place in range(BINS if counts[row] else 0):
             source, attempt = place, 0
             while least[source] == _EMPTY:  # every text borrows from other bins in the same order
@@ -135,7 +137,6 @@ def signatures(data: np.ndarray, starts: np.ndarray, ignored: np.ndarray) -> tup
     return out, counts
 
 
-@compiled(allocates=True)
 def candidates(marks: np.ndarray, least: np.ndarray, blocks: np.ndarray, known: int) -> np.ndarray:
     """Pairs (later row, earlier row) whose signatures agree in at least one row's `least` share.
 
@@ -143,6 +144,18 @@ def candidates(marks: np.ndarray, least: np.ndarray, blocks: np.ndarray, known: 
     others, so the cost is linear. If `known` is above 0, each pair joins one of the first `known`
     rows to one of the rest.
     """
+    # Each thread builds the same tables, so more than a few would gain nothing.
+    shares = pieces(len(marks), max(len(marks) // min(cores(), 4) + 1, _BATCH))
+    return np.hstack(
+        thread_map(lambda own: _partners(marks, least, blocks, known, own.start, own.stop), shares)
+    )
+
+
+@compiled(allocates=True)
+def _partners(
+    marks: np.ndarray, least: np.ndarray, blocks: np.ndarray, known: int, start: int, stop: int
+) -> np.ndarray:
+    """The candidates whose later row is from `start` to before `stop`."""
     count, bins = marks.shape
     bands = marks.view(np.uint32)
     partners = np.empty((count, _MOST_PARTNERS), np.int32)
@@ -151,20 +164,22 @@ def candidates(marks: np.ndarray, least: np.ndarray, blocks: np.ndarray, known: 
     keys = np.empty(count, np.int64)
     for band in range(bins // _BAND):
         latest[:] = -1
-        for row in range(count):
+        for row in range(stop):
             keys[row] = (blocks[row] << 32) | np.int64(bands[row, band])
-        for row in range(count):
+        for row in range(stop):
             slot = ((_mix(np.uint64(keys[row])) >> np.uint64(32)) * np.uint64(len(latest))) >> 32
-            other = latest[slot]
+            previous[row] = latest[slot]
             if row < known or not known:
-                previous[row], latest[slot] = other, row
-            for _ in range(_BUCKET_DEPTH if row >= known else 0):
+                latest[slot] = row
+        for row in range(max(start, known), stop):
+            other = previous[row]
+            for _ in range(_BUCKET_DEPTH):
                 if other < 0 or found[row] == _MOST_PARTNERS:
                     break
                 if keys[other] == keys[row]:
-                    agreeing, is_new = 0, True
+                    agreeing, is_new = np.uint8(0), True
                     for place in range(bins):
-                        agreeing += marks[row, place] == marks[other, place]
+                        agreeing = np.uint8(agreeing + (marks[row, place] == marks[other, place]))
                     for place in range(found[row]):
                         is_new &= partners[row, place] != other
                     if is_new and agreeing >= bins * min(least[row], least[other]):
@@ -179,24 +194,39 @@ def candidates(marks: np.ndarray, least: np.ndarray, blocks: np.ndarray, known: 
     return pairs
 
 
-@compiled(allocates=True)
-def overlaps(
-    data: np.ndarray, starts: np.ndarray, ignored: np.ndarray, pairs: np.ndarray
-) -> np.ndarray:
+def overlaps(texts: Packed, ignored: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """The Jaccard overlap of each pair's shingles."""
+    longest = np.diff(texts.starts).max(initial=0)
+    batches = [np.ascontiguousarray(pairs[:, part]) for part in pieces(pairs.shape[1], _BATCH)]
+    return np.concatenate(thread_map(lambda own: _overlaps(*texts, ignored, own, longest), batches))
+
+
+@compiled(allocates=True)
+def _overlaps(
+    data: np.ndarray, starts: np.ndarray, ignored: np.ndarray, pairs: np.ndarray, longest: int
+) -> np.ndarray:
     out = np.zeros(pairs.shape[1])
-    found, seen = _scratch(starts), np.full(SLOTS, -1, np.int32)
+    # For each side of a pair: its row, which the next pair often has too, and its shingles as a
+    # list and as a set of bits, which is small enough for the processor's cache.
+    rows, listed, distinct = np.full(2, -1), np.zeros(2, np.int64), np.zeros(2, np.int64)
+    found, sets = np.empty((2, longest), np.int64), np.zeros((2, SLOTS // 64), np.int64)
     for pair in range(len(out)):
-        shared = union = 0
         for side in range(2):
-            row, stamp = pairs[side, pair], 2 * pair + side
-            count = _shingles(data[starts[row] : starts[row + 1]], ignored, found)
-            for value in found[:count]:
-                slot = value & (SLOTS - 1)
-                shared += side == 1 and seen[slot] == 2 * pair
-                union += seen[slot] < 2 * pair
-                seen[slot] = stamp
-        out[pair] = shared / max(union, 1)
+            row, own, first = pairs[side, pair], sets[side], sets[0]
+            if side == 0 and row == rows[0]:
+                continue
+            for value in found[side, : listed[side]]:
+                own[np.uint64(value & (SLOTS - 1)) >> 6] = 0
+            listed[side] = _shingles(data[starts[row] : starts[row + 1]], ignored, found[side])
+            size = shared = 0
+            for value in found[side, : listed[side]]:
+                word, bit = np.uint64(value & (SLOTS - 1)) >> 6, value & 63
+                is_new = (~own[word] >> bit) & 1
+                size += is_new
+                shared += is_new & (first[word] >> bit)
+                own[word] |= 1 << bit
+            rows[side], distinct[side] = row, size
+        out[pair] = shared / max(distinct[0] + distinct[1] - shared, 1)
     return out
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from sommelier.data.folding import Hashes, fold
 from sommelier.data.twins import NearTwins, SeenTexts
 from sommelier.text.mask import Mask
-from sommelier.text.packed import Packed
+from sommelier.text.packed import Packed, as_column, replaced
 
 
 class Texts:
@@ -25,16 +25,15 @@ class Texts:
     def apply(self, mask: Mask, needed: np.ndarray) -> None:
         """Set `masked`, which is empty where a row is not needed, and `masked_twins`."""
         changes = mask.changes(self.typed, np.flatnonzero(needed))
-        rows, masked = list(changes), pd.Series(changes.values(), dtype="str")
-        folded = fold(masked, self.emoticons)
-        self.masked = _patched(self.typed, needed, rows, masked)
-        self._folded = _patched(self._folded, needed, rows, folded)
+        self._changed, masked = list(changes), pd.Series(changes.values(), dtype="str")
+        self._refolded = fold(masked, self.emoticons)
+        self.masked = self._patched(self.typed, masked, needed)
         self._hashes = Hashes.of(self.masked).whole
         self.masked_twins = np.where(needed, self.twins, self._hashes)
-        self.masked_twins[rows] = Hashes.of(folded).whole
+        self.masked_twins[self._changed] = Hashes.of(self._refolded).whole
 
     def find_near_twins(self, among: np.ndarray, strata: np.ndarray) -> None:
-        self._folded = self._folded.where(among, "")
+        self._folded = self._patched(self._folded, self._refolded, among)
         self.near = NearTwins(self._folded, strata)
 
     def seen(self) -> SeenTexts:
@@ -65,11 +64,9 @@ class Texts:
             sha.update(pd.util.hash_pandas_object(cells).to_numpy().tobytes())
         return sha.hexdigest()[:32]
 
-
-def _patched(texts: pd.Series, needed: np.ndarray, rows: list[int], new: pd.Series) -> pd.Series:
-    """The needed texts, with new ones in some rows, which rise."""
-    patched, changed = texts.where(needed, ""), np.zeros(len(texts), bool)
-    changed[rows] = True
-    if rows:
-        patched[changed] = new.array
-    return patched
+    def _patched(self, texts: pd.Series, new: pd.Series, kept: np.ndarray) -> pd.Series:
+        """One copy of the texts: `new` where the mask changed them, and empty where not kept."""
+        source = np.full(len(texts), -1)
+        source[self._changed], source[~kept] = range(len(new)), len(new)
+        patches = pd.concat([new, pd.Series([""])]).array[source[source >= 0]]
+        return pd.Series(replaced(as_column(texts), source >= 0, patches), dtype="str")

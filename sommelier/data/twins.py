@@ -152,7 +152,7 @@ class Sketch:
     def overlaps(self, pairs: np.ndarray) -> np.ndarray:
         from sommelier.data.hashing import overlaps
 
-        return overlaps(*self._texts, self._ignored, np.ascontiguousarray(pairs))
+        return overlaps(self._texts, self._ignored, pairs)
 
     def pairs(
         self, rows: np.ndarray | None = None, known: int = 0, blocks: np.ndarray | None = None

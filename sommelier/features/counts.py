@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix, vstack
 from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from sommelier.errors import SommelierError
-from sommelier.support.parallel import thread_map
+from sommelier.support.parallel import pieces, thread_map
 from sommelier.text.corpus import UNKNOWN, Sequences
 
 
@@ -69,10 +69,12 @@ def inverse_frequency(frequency: NDArray[np.int64], texts: int) -> NDArray[np.fl
 
 def weigh(counts: csr_matrix, idf: NDArray[np.float32], sublinear: bool) -> csr_matrix:
     """Turn counts into TF-IDF rows of unit length, in place."""
-    if sublinear:
-        np.log(counts.data, out=counts.data)
-        counts.data += 1
-    counts.data *= idf[counts.indices]
+    for part in pieces(counts.nnz, 2**16):
+        values = counts.data[part]
+        if sublinear:
+            np.log(values, out=values)
+            values += 1
+        values *= idf.take(counts.indices[part])
     inplace_csr_row_normalize_l2(counts)
     return counts
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, count, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,38 +114,36 @@ def tokenize(
     """`number_tokens` of each text's tokens, none of which may span or depend on white space."""
     if len(texts) < FEW_TEXTS:
         return number_tokens(map(split, map(_encodable, texts)), spellings)
-    chunks, batches = _chunks(texts)
-    words, table = number_tokens(map(split, chunks), spellings)
-    batches = thread_map(lambda batch: batch.expand(table), batches)
-    lengths = np.concatenate([[0], *(np.diff(batch.offsets) for batch in batches)])
-    return words, Sequences(np.concatenate([batch.ids for batch in batches]), lengths.cumsum())
+    import pyarrow as pa
+
+    batches = thread_map(lambda rows: _chunks(texts[rows]), pieces(len(texts), _BATCH))
+    chunks = pa.concat_arrays([own for own, _ in batches]).dictionary_encode()
+    words, table = number_tokens(map(split, chunks.dictionary.to_pylist()), spellings)
+    ends = np.cumsum([len(own) for own, _ in batches])
+    numbers = np.split(chunks.indices.to_numpy(), ends[:-1])
+
+    def expand(at: int) -> Sequences:
+        rows, batches[at] = batches[at][1], None
+        return rows.expand(table.take(numbers[at]))
+
+    parts = thread_map(expand, range(len(batches)))
+    lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
+    return words, Sequences(np.concatenate([part.ids for part in parts]), lengths.cumsum())
 
 
 def unchanged(tokens: list[str]) -> dict[str, str]:
     return dict(zip(tokens, tokens, strict=True))
 
 
-def _chunks(texts: Sequence[str]) -> tuple[list[str], list[Sequences]]:
-    """Cut the texts after each space and line break: the distinct chunks, and batches of rows."""
-    import pyarrow as pa
-
-    def cut(rows: slice) -> tuple[pa.Array, NDArray[np.integer]]:
-        try:
-            data, starts = Packed.of(texts[rows])
-        except UnicodeError:
-            data, starts = Packed.of(map(_encodable, texts[rows]))
-        is_start = np.empty(len(data) + 1, bool)
-        np.logical_or(data == ord(" "), data == ord("\n"), out=is_start[1:])
-        is_start[starts] = True
-        chunks = Packed(data, is_start.nonzero()[0])
-        return chunks.column().dictionary_encode(), chunks.starts.searchsorted(starts)
-
-    encoded, offsets = zip(*thread_map(cut, pieces(len(texts), _BATCH)), strict=True)
-    whole = pa.chunked_array(encoded).combine_chunks()
-    ids = np.split(
-        whole.indices.to_numpy(), np.cumsum([len(each) for each in encoded[:-1]], dtype=int)
-    )
-    return whole.dictionary.to_pylist(), list(map(Sequences, ids, offsets))
+def _chunks(texts: Sequence[str]) -> Any:
+    """Cut the texts after each space and line break: the distinct chunks, and each text's own."""
+    try:
+        packed = Packed.of(texts)
+    except UnicodeError:
+        packed = Packed.of(map(_encodable, texts))
+    chunks, offsets = packed.cut((packed.data[:-1] == ord(" ")) | (packed.data[:-1] == ord("\n")))
+    encoded = chunks.column().dictionary_encode()
+    return encoded.dictionary, Sequences(encoded.indices.to_numpy(), offsets)
 
 
 def _encodable(text: str) -> str:

@@ -44,7 +44,8 @@ class Mask(TextTransformer):
             return {}
         compiled = self._compile()
         found = suspects(texts, compiled.screen, rows)
-        masked = {text: compiled.masked(text) for text in set(found.values())}
+        distinct = list(set(found.values()))
+        masked = dict(zip(distinct, compiled.masked(distinct), strict=True))
         return {row: masked[text] for row, text in found.items() if masked[text] != text}
 
     def _compile(self) -> "_CompiledMask":
@@ -79,15 +80,24 @@ class _CompiledMask:
         screens += [self.terms.screen] if self.terms else []
         self.screen = "|".join(f"(?:{screen})" for screen in screens)
 
-    def masked(self, text: str) -> str:
-        before, text = None, normalize("NFC", text)
-        while text != before:  # closing a gap can bring the halves of another term together
-            spans = self.terms.spans(text) if self.terms else []
-            for pattern in self.patterns:
-                if pattern.search(text):
-                    spans += [found.span() for found in pattern.finditer(text) if found[0]]
-            before, text = text, tidy(_cut(text, spans) if spans else text)
-        return text
+    def masked(self, texts: list[str]) -> list[str]:
+        texts = [normalize("NFC", text) for text in texts]
+        pending = list(range(len(texts)))
+        while pending:  # closing a gap can bring the halves of another term together
+            changed = []
+            for row in pending:
+                before, texts[row] = texts[row], self._cut_once(texts[row])
+                if texts[row] != before:
+                    changed.append(row)
+            pending = [changed[at] for at in suspects([texts[row] for row in changed], self.screen)]
+        return texts
+
+    def _cut_once(self, text: str) -> str:
+        spans = self.terms.spans(text) if self.terms else []
+        for pattern in self.patterns:
+            if pattern.search(text):
+                spans += [found.span() for found in pattern.finditer(text) if found[0]]
+        return tidy(_cut(text, spans) if spans else text)
 
 
 _compiled = lru_cache(maxsize=32)(_CompiledMask)

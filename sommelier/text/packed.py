@@ -1,5 +1,6 @@
 """Texts in bulk: as one Arrow array, and as the bytes and offsets inside it."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,13 @@ def as_column(texts: Any) -> Any:
     if isinstance(column, pa.ChunkedArray):
         return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     return column
+
+
+def replaced(column: Any, marked: Any, new: Any) -> Any:
+    """An Arrow array with the `new` texts in its marked rows."""
+    import pyarrow.compute as pc
+
+    return pc.replace_with_mask(column, marked, as_column(new)) if len(new) else column
 
 
 class Packed(NamedTuple):
@@ -38,3 +46,30 @@ class Packed(NamedTuple):
 
         buffers = pa.py_buffer(self.starts), pa.py_buffer(self.data)
         return pa.LargeStringArray.from_buffers(len(self.starts) - 1, *buffers)
+
+    def cut(self, between: np.ndarray) -> tuple["Packed", np.ndarray]:
+        """The texts in pieces, with no copy, and the number of each text's first piece.
+
+        `between[i]` asks for a cut between the bytes i and i + 1.
+        """
+        is_start = np.zeros(len(self.data) + 1, bool)
+        is_start[1:-1] = between
+        is_start[self.starts] = True
+        starts = is_start.nonzero()[0]
+        return Packed(self.data, starts), starts.searchsorted(self.starts)
+
+    def respelled(self, respell: Callable[[list[str]], Any]) -> "Packed":
+        """The texts with new spellings for their runs of signs beyond ASCII.
+
+        `respell` is given the distinct runs, each led by the sign that an accent might join.
+        """
+        in_run = self.data > 127
+        if not in_run.any():
+            return self
+        in_run[:-1] |= in_run[1:]
+        parts, firsts = self.cut(in_run[1:] != in_run[:-1])
+        is_run = in_run[parts.starts[:-1]]
+        runs = parts.column().filter(is_run).dictionary_encode()
+        spellings = as_column(respell(runs.dictionary.to_pylist())).take(runs.indices)
+        data, starts = Packed.of(replaced(parts.column(), is_run, spellings))
+        return Packed(data, starts[firsts])

@@ -87,7 +87,18 @@ SIGNS = st.text("ab .,!?…—-/&([“)”'’\"\t\u00a0\u2003\u3000。酒", max
     st.sampled_from([[], [], ["\ud83d Merlot"]]),
 )
 def test_a_text_is_masked_alike_alone_and_in_bulk(texts, odd):
-    texts = [*texts, "berries", "Merlots'", "a红酒b", "NERO_d’avola", "Mérlot", *odd]
+    texts = [
+        *texts,
+        "berries",
+        "Merlots'",
+        "a红酒b",
+        "NERO_d’avola",
+        "MÉRLÔT",
+        "Merlõts",
+        "Mer\xadlot",
+        "Merłot",
+        *odd,
+    ]
     bulk = [*texts, *map(str, range(FEW_TEXTS))]
     assert MASK.transform(bulk)[: len(texts)] == list(map(masked, texts))
     alone = [mentions([text], ["merlot"])[0] for text in bulk]
