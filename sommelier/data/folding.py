@@ -68,20 +68,20 @@ class Hashes(NamedTuple):
         return cls(*on_threads(hashes, Packed.of(texts)))
 
 
-def tidy(label: str) -> str:
+def _respaced(label: str) -> str:
     return " ".join(unicodedata.normalize("NFC", label).split())
 
 
 def spelling_key(label: str) -> str:
     """Equal for labels that differ in case or spacing, or as 1 and 1.0 do."""
-    return _WHOLE_DECIMAL.sub(r"\1", tidy(label).casefold())
+    return _WHOLE_DECIMAL.sub(r"\1", _respaced(label).casefold())
 
 
 def unify_spellings(labels: pd.Series) -> pd.Series:
     """Give labels that share a spelling key their commonest spelling."""
     codes, typed = pd.factorize(labels)
-    commonest: dict[str, str] = {}
-    spellings = typed.tolist()
+    spellings, commonest = typed.tolist(), dict[str, str]()
     for code in np.argsort(-np.bincount(codes), kind="stable").tolist():
-        spellings[code] = commonest.setdefault(spelling_key(spellings[code]), tidy(spellings[code]))
+        label = spellings[code]
+        spellings[code] = commonest.setdefault(spelling_key(label), _respaced(label))
     return pd.Series(pd.array(spellings, "str")[codes], labels.index, name=labels.name)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 
 @dataclass(frozen=True)
-class Step:
+class Drop:
     reason: str
     dropped: NDArray[np.intp]
 
@@ -19,14 +19,14 @@ class Ledger:
     def __init__(self, total: int, times: pd.Series | None = None) -> None:
         self._order = np.arange(total) if times is None else times.to_numpy().argsort(kind="stable")
         self.kept = np.ones(total, dtype=bool)
-        self.steps: list[Step] = []
+        self.steps: list[Drop] = []
 
     def drop(self, rows: ArrayLike, reason: str) -> None:
         """Drop the marked rows, where they are still kept."""
         dropped = np.flatnonzero(self.kept & np.asarray(rows, dtype=bool))
         if len(dropped):
             self.kept[dropped] = False
-            self.steps.append(Step(reason, dropped))
+            self.steps.append(Drop(reason, dropped))
 
     def marked(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         marks = np.zeros_like(self.kept)
@@ -39,7 +39,7 @@ class Ledger:
 
     def restore(self, rows: NDArray[np.bool_]) -> None:
         self.kept |= rows
-        steps = (Step(step.reason, step.dropped[~rows[step.dropped]]) for step in self.steps)
+        steps = (Drop(step.reason, step.dropped[~rows[step.dropped]]) for step in self.steps)
         self.steps = [step for step in steps if len(step.dropped)]
 
     def repeats(self, keys: ArrayLike, among: NDArray[np.bool_]) -> NDArray[np.bool_]:

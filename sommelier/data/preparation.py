@@ -56,7 +56,11 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
 
 
 class _Preparation:
-    """`read` are the texts of data.text. `main` choose the scored rows, and are mostly the same."""
+    """Works with two sets of texts, which are the same object in most runs.
+
+    `read` is what the model reads: the columns of data.text. `main` is the table's main text, by
+    which the scored rows are chosen, so that runs that read other columns share them.
+    """
 
     def __init__(self, recipe: Recipe, rows: Rows) -> None:
         self.recipe, self.rows, self.rules, self.split = recipe, rows, recipe.rules, recipe.split

@@ -20,6 +20,8 @@ class Extractor(TransformerMixin, BaseEstimator, ABC):
     """Texts in, one float32 row per text out."""
 
     _parameter_constraints: Constraints = {}
+    takes_tokens = True
+    """Whether it reads a Corpus's tokens. If no extractor does, a run does not tokenise."""
 
     @property
     def signed(self) -> bool:

@@ -3,7 +3,7 @@
 from scipy.sparse import csr_matrix
 
 from sommelier.features.base import Extractor
-from sommelier.features.counts import text_frequency, too_rare
+from sommelier.features.counts import in_enough_texts, too_rare
 from sommelier.features.ngrams import NGrams, check_range
 from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus
 from sommelier.support.constraints import COUNT, Constraints
@@ -30,7 +30,8 @@ class WordCounter(Extractor):
     def _fit_transform(self, texts: list[str]) -> csr_matrix:
         corpus = as_corpus(texts)
         self.vocabulary_ = Vocabulary(self.tokens, self.min_tagged, self.split_words).fit(corpus)
-        self.vocabulary_.keep(text_frequency(self.vocabulary_.count(corpus)) >= self.min_df)
+        encoded = self.vocabulary_.encode(corpus)
+        self.vocabulary_.keep(in_enough_texts(encoded, len(self.vocabulary_), self.min_df))
         encoded = self.vocabulary_.encode(corpus)
         self.ngrams_ = NGrams(self.ngrams, self.min_df, len(self.vocabulary_)).fit(encoded)
         counts = self.ngrams_.count(encoded)

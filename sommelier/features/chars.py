@@ -35,6 +35,7 @@ class CharNGrams(Extractor):
     sublinear : Use 1 + log(count) in place of the count.
     """
 
+    takes_tokens = False
     _parameter_constraints: Constraints = {
         "ngrams": [tuple, list],
         "min_df": COUNT,

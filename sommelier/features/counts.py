@@ -12,6 +12,8 @@ from sommelier.errors import SommelierError
 from sommelier.support.parallel import pieces, thread_map
 from sommelier.text.corpus import UNKNOWN, Sequences
 
+BATCH_TOKENS = 100_000
+
 
 def count_ids(texts: Sequences, width: int) -> csr_matrix:
     """How often each row holds each number below `width`. UNKNOWN is not counted."""
@@ -36,6 +38,10 @@ def count_ids(texts: Sequences, width: int) -> csr_matrix:
     return csr_matrix((counts, cells.astype(np.int32, copy=False), indptr), shape=(rows, width))
 
 
+def count_in_batches(texts: Sequences, width: int) -> csr_matrix:
+    return in_batches(lambda batch: count_ids(batch, width), texts, BATCH_TOKENS)
+
+
 def in_batches(
     function: Callable[[Sequences], csr_matrix], texts: Sequences, size: int
 ) -> csr_matrix:
@@ -54,6 +60,15 @@ def batches(texts: Sequences, size: int) -> list[Sequences]:
 def text_frequency(counts: csr_matrix) -> NDArray[np.int64]:
     """In how many texts each column occurs."""
     return occurrences(counts.indices, counts.shape[1])
+
+
+def in_enough_texts(texts: Sequences, width: int, least: int) -> NDArray[np.bool_]:
+    """Whether each number below `width` is in `least` rows or more."""
+    # Most tokens are of words that occur too often to fit into fewer rows, and need no counting.
+    common = occurrences(texts.ids, width) > (least - 1) * np.diff(texts.offsets).max()
+    places = np.flatnonzero((~common)[texts.ids])
+    others = Sequences(texts.ids[places], places.searchsorted(texts.offsets))
+    return common | (text_frequency(count_in_batches(others, width)) >= least)
 
 
 def occurrences(ids: NDArray[np.integer], width: int) -> NDArray[np.int64]:

@@ -12,6 +12,8 @@ SENTENCE_ENDS = (". ", "! ", "? ", "。", "！", "？")
 class Length(Extractor):
     """Logarithms of a few counts, shifted to start at 0 and scaled to a variance of 1."""
 
+    takes_tokens = False
+
     def _fit_transform(self, texts: list[str]) -> NDArray[np.float32]:
         if not texts:
             raise SommelierError("There are no training texts. Give at least one.")

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sommelier.errors import SommelierError
-from sommelier.features.counts import batches, count_ids, in_batches, text_frequency
-from sommelier.features.vocabulary import BATCH_TOKENS
+from sommelier.features.counts import BATCH_TOKENS, batches, count_ids, in_batches, text_frequency
 from sommelier.support.parallel import thread_map
 from sommelier.text.corpus import UNKNOWN, Sequences
 

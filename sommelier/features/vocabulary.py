@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sommelier.errors import SommelierError
-from sommelier.features.counts import count_ids, in_batches, occurrences
+from sommelier.features.counts import count_in_batches, occurrences
 from sommelier.support.constraints import COUNT, Constraints, one_of
 from sommelier.text.corpus import UNKNOWN, Corpus, Sequences
 
-BATCH_TOKENS = 100_000
 TOKEN_CONSTRAINTS: Constraints = {
     "tokens": one_of("all", "content"),
     "min_tagged": COUNT,
@@ -72,9 +71,7 @@ class Vocabulary:
         return Sequences(numbers[corpus.ids], corpus.offsets)
 
     def count(self, corpus: Corpus) -> csr_matrix:
-        return in_batches(
-            lambda part: count_ids(part, len(self)), self.encode(corpus), BATCH_TOKENS
-        )
+        return count_in_batches(self.encode(corpus), len(self))
 
     def _parts(self, word: str) -> list[str]:
         if word in self.skipped:

@@ -134,6 +134,8 @@ class Extraction:
 def _given(extractor: Any, tokenizer: Step, inputs: Inputs) -> list[str] | pd.DataFrame:
     if getattr(extractor, "takes_columns", False):
         return inputs.columns
+    if not getattr(extractor, "takes_tokens", True):
+        return inputs.texts
     if source := inputs.source:
         return _tokens(tokenizer, source).take(inputs.positions)
     return _tokens(tokenizer, inputs)

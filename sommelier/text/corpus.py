@@ -109,15 +109,21 @@ def number_tokens(rows: Iterable[list[str]], spellings: Spellings) -> tuple[list
 
 
 def tokenize(
-    texts: Sequence[str], split: Callable[[str], list[str]], spellings: Spellings
+    texts: Sequence[str], split: Callable[[str], list[str]], spellings: Spellings, idle: str = ""
 ) -> tuple[list[str], Sequences]:
-    """`number_tokens` of each text's tokens, none of which may span or depend on white space."""
+    """`number_tokens` of each text's tokens, none of which may span or depend on white space.
+
+    Many texts are cut into chunks at spaces, and each distinct chunk is split once. `idle` names
+    ASCII signs that change no token when they end a chunk, which makes more chunks equal.
+    """
     if len(texts) < FEW_TEXTS:
         return number_tokens(map(split, map(_encodable, texts)), spellings)
     import pyarrow as pa
+    import pyarrow.compute as pc
 
     batches = thread_map(lambda rows: _chunks(texts[rows]), pieces(len(texts), _BATCH))
-    chunks = pa.concat_arrays([own for own, _ in batches]).dictionary_encode()
+    chunks = pa.concat_arrays([own for own, _ in batches])
+    chunks = pc.ascii_rtrim(chunks, f" \n{idle}").dictionary_encode()
     words, table = number_tokens(map(split, chunks.dictionary.to_pylist()), spellings)
     ends = np.cumsum([len(own) for own, _ in batches])
     numbers = np.split(chunks.indices.to_numpy(), ends[:-1])

@@ -15,7 +15,7 @@ Span = tuple[int, int]
 _ENDING = r"(?:s|(?<=[sxzo])es|(?<=[cs]h)es)?(?:'s)?(?!\w)"
 
 
-def fold(term: str) -> str:
+def term_key(term: str) -> str:
     """The form in which terms that differ in case, accents, hyphens or spacing are equal."""
     return " ".join(folded(unicodedata.normalize("NFC", term)).split())
 
@@ -24,7 +24,7 @@ class Terms:
     """Searches an NFC text for many terms in one pass."""
 
     def __init__(self, terms: Iterable[str]) -> None:
-        forms = {fold(term) for term in terms} - {""}
+        forms = {term_key(term) for term in terms} - {""}
         forms |= {term[:-1] + "ies" for term in forms if re.search("[^aeiou ]y$", term)}
         either = _prefix_tree(sorted(forms)) if forms else "(?!)"
         self._pattern = re.compile(rf"\W{either}{_ENDING}")

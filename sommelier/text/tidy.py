@@ -20,11 +20,8 @@ _BREAKS = _STOPS + _PAUSES + _DASHES
 # A gap is what stands between two words. Line feeds mark the two ends of the text.
 _MARKS = _BREAKS + _JOINERS + _OPENING + _CLOSING + _QUOTES
 _SIGN = rf"[ \n{_MARKS}]"
-_GAP = re.compile(rf"{_SIGN}{_SIGN}+")
-# Most texts have only marks inside words, and commas and periods straight after them.
-_UNUSUAL_MARK = re.compile(
-    rf"[{_MARKS}](?:(?<={_SIGN}.)|(?={_SIGN})(?!(?<=[.,;:!?]) (?!{_SIGN})|(?<=[.!?])\n))"
-)
+# The usual gap, a stop or pause and then a space, needs no repair.
+_GAP = re.compile(rf"{_SIGN}(?!(?<=[.,;:!?]) (?!{_SIGN})){_SIGN}+")
 _REPAIRS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
@@ -55,11 +52,10 @@ MAYBE_UNTIDY = (
 def tidy(text: str) -> str:
     if "  " in text or not text.isprintable():
         text = " ".join(text.split())
-    text = f"\n{text.strip()}\n"
-    if _UNUSUAL_MARK.search(text):
-        text = _GAP.sub(lambda gap: _repair(gap[0]), text)
-    text = text.strip()
-    return _NEEDLESS_SPACE.sub("", text) if _MAYBE_UNSPACED.search(text) else text
+    text = _GAP.sub(lambda gap: _repair(gap[0]), f"\n{text.strip()}\n").strip()
+    if text.isascii() or not _MAYBE_UNSPACED.search(text):
+        return text
+    return _NEEDLESS_SPACE.sub("", text)
 
 
 @lru_cache(maxsize=10_000)

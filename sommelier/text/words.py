@@ -65,6 +65,7 @@ class Words(Tokenizer):
             texts,
             partial(_split, self.punctuation),
             lambda tokens: self._stems(self._wanted(tokens, _ANY_LENGTH)),
+            idle="" if self.punctuation else ".,;:!?)",
         )
         return Corpus(texts, words, ids, offsets)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from sommelier.text.terms import fold
+from sommelier.text.terms import term_key
 
 
 @dataclass(frozen=True)
@@ -21,10 +21,10 @@ class Variety:
 
 @cache
 def known_varieties() -> dict[str, Variety]:
-    """By folded name."""
+    """By the key of each name."""
     with Path(__file__).with_name("varieties.csv").open(encoding="utf-8", newline="") as file:
         _, *rows = csv.reader(file)
-    return {fold(name): Variety(name, color, usual or name) for name, color, usual in rows}
+    return {term_key(name): Variety(name, color, usual or name) for name, color, usual in rows}
 
 
 def color_of(variety: str) -> str | None:
@@ -44,7 +44,7 @@ def canonical_name(variety: str) -> str:
 @cache
 def _grapes(variety: str) -> tuple[Variety, ...]:
     """The known names that make up `variety`, longest first; none if anything is left over."""
-    known, words, grapes = known_varieties(), fold(variety).split(), []
+    known, words, grapes = known_varieties(), term_key(variety).split(), []
     while words:
         ends = [end for end in range(1, len(words) + 1) if " ".join(words[:end]) in known]
         if ends:
