@@ -29,6 +29,7 @@ from sommelier.tracking.stored_run import StoredRun
 
 Method = frozenset[tuple[str, str]]
 """The settings that do not describe the data."""
+_OTHER_COLUMNS = ("features", "model", "settings", "mean_rank")
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +125,7 @@ def _names(problems: Sequence[Sequence[StoredRun]]) -> list[str]:
     """The data's name, with as much more as it takes to tell the data sets apart."""
     latest = [runs[-1] for runs in problems]
     names = [run.tags.get(schema.DATA_TAG, "data") for run in latest]
+    names = [f"{name} (data)" if name in _OTHER_COLUMNS else name for name in names]
     for setting in ("data.label", "target", "data.path", "filter", None):
         details = [
             run.params.get(setting, "") if setting else str(n) for n, run in enumerate(latest, 1)

@@ -19,7 +19,7 @@ from sommelier.config.advice import options_with, unknown_setting
 from sommelier.config.catalogue import GROUPS, PRESETS, Catalogue, Choices, as_options
 from sommelier.config.choosing import UNNAMED, choose
 from sommelier.config.hydra_settings import HydraSettings, Launch
-from sommelier.config.overrides import MAX_JOBS, parse
+from sommelier.config.overrides import FREE_TEXT, MAX_JOBS, parse
 from sommelier.config.presets import Preset, load_preset
 from sommelier.config.settings import (
     Override,
@@ -216,7 +216,9 @@ def _check_no_features(job: Job, preset: Preset, overrides: Sequence[Override]) 
 
 def _resolved(job: Job, number: int, now: datetime) -> Job:
     """The job with its `${...}` filled in, and with the experiment that the environment names."""
-    described = ",".join(f"{key}={_brief(key, value)}" for key, value in job.changed.items())
+    described = ",".join(
+        f"{k}={_brief(k, v)}" for k, v in job.changed.items() if k not in FREE_TEXT
+    )
     choices = {group: job.choice(group) for group in GROUPS} | {PRESETS: job.preset}
     hydra = {
         "job": {"name": "sommelier", "num": number, "override_dirname": literal(described)},

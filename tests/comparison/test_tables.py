@@ -139,3 +139,9 @@ def test_across_data_ranks_methods_where_they_all_ran(run):
     assert best == f"| **b, svm** | {x} | **{y}** | – | **1.50** |"
     assert max(map(len, printed(table, 30).splitlines())) <= 30
     assert AcrossData.of(runs, False, "accuracy").records()[0]["x"] == runs[1].metrics["accuracy"]
+
+
+def test_a_data_set_may_be_named_like_a_column(run):
+    only = run(tags={schema.DATA_TAG: "model"})
+    (record,) = AcrossData.of([only], False, None).records()
+    assert (record["model"], record["model (data)"]) == ("svm", only.metrics["f1_macro"])

@@ -41,6 +41,11 @@ def test_interpolations_are_filled_in(monkeypatch, workdir):
     assert first.settings["note"] == "${model.C}"
 
 
+def test_a_name_made_of_the_overrides_holds_neither_itself_nor_the_store():
+    (job,) = jobs("seed=1", "tracking.uri=sqlite:///a.db", "name=${hydra:job.override_dirname}")
+    assert job.name == "seed=1"
+
+
 def test_mlflows_experiment_variable_is_the_default(monkeypatch):
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "a ${b}")
     assert jobs()[0].settings["tracking"]["experiment"] == "a ${b}"
