@@ -3,8 +3,6 @@
 import math
 import re
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -18,7 +16,7 @@ from sommelier.tracking import database, mlflow_internals, sqlite_writer
 from sommelier.tracking.evaluations import log_evaluation
 from sommelier.tracking.store import open_store
 from sommelier.tracking.writer import DatasetRecord
-from tests.programs import SMALL
+from tests.programs import SMALL, command
 
 ODD = 'it\'s "100%" `Rosé` 🍷'
 known_mlflow = pytest.mark.skipif(
@@ -125,13 +123,13 @@ def test_a_run_that_is_deleted_while_it_trains_keeps_its_model(store, model_fold
 
 
 @pytest.mark.skipif(mlflow.__version__ != sqlite_writer.KNOWN_MLFLOW, reason="a later MLflow")
-def test_a_first_run_does_not_import_mlflow(workdir):
-    script = f"""
-import sys, sommelier
-assert sommelier.run({[*SMALL, "model=majority"]}).status == "FINISHED"
-assert not {{"mlflow", "sqlalchemy"}} & set(sys.modules)
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
+def test_an_everyday_run_imports_no_slow_library_that_it_can_do_without(workdir):
+    done = command(
+        *SMALL, "features=tfidf", "model=linear_svm", env={"PYTHONPROFILEIMPORTTIME": "1"}
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "sklearn.base" in imported
+    assert not imported & {"matplotlib", "mlflow", "scipy.optimize", "scipy.stats", "sqlalchemy"}
 
 
 if __name__ == "__main__":
