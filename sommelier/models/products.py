@@ -51,8 +51,8 @@ def add_outer(rows: SparseRows, row: int, steps: np.ndarray, table: np.ndarray) 
     for j in range(len(steps)):
         moved += steps[j] != 0
     if moved >= len(steps) // LANES and _is_few_vectors(len(steps)):
-        for at in range(len(columns)):
-            for j in range(0, len(steps), LANES):
+        for j in range(0, len(steps), LANES):
+            for at in range(len(columns)):
                 add_lanes(table, columns[at] * table.shape[1] + j, values[at], steps, j)
         return
     if moved <= 1 + len(steps) // LANES:
@@ -78,9 +78,10 @@ def fetch_ahead(rows: SparseRows, coming: np.ndarray, table: np.ndarray) -> None
         prefetch(rows.columns, at)
         prefetch(rows.values, at)
     if _is_few_vectors(table.shape[1]):
-        for at in range(rows.starts[coming[0]], rows.starts[coming[0] + 1]):
-            for j in range(0, table.shape[1], _CELLS_PER_CACHE_LINE):
-                prefetch(table, rows.columns[np.uint64(at)] * table.shape[1] + j)
+        columns = rows.columns[rows.starts[coming[0]] : rows.starts[coming[0] + 1]]
+        for j in range(0, table.shape[1], _CELLS_PER_CACHE_LINE):
+            for at in range(len(columns)):
+                prefetch(table, columns[at] * table.shape[1] + j)
 
 
 @vector_loop

@@ -124,9 +124,8 @@ def test_a_run_that_is_deleted_while_it_trains_keeps_its_model(store, model_fold
 
 @pytest.mark.skipif(mlflow.__version__ != sqlite_writer.KNOWN_MLFLOW, reason="a later MLflow")
 def test_an_everyday_run_imports_no_slow_library_that_it_can_do_without(workdir):
-    done = command(
-        *SMALL, "features=tfidf", "model=linear_svm", env={"PYTHONPROFILEIMPORTTIME": "1"}
-    )
+    listing = {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = command(*SMALL, "features=tfidf", "model=linear_svm", env=listing)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "sklearn.base" in imported
     assert not imported & {"matplotlib", "mlflow", "scipy.optimize", "scipy.stats", "sqlalchemy"}
