@@ -182,6 +182,33 @@ def test_a_few_foreign_lines_among_english_ones_are_never_garbled(tmp_path, enco
     assert outcome == PHRASES[encoding].replace(",", "") or "Set data.encoding" in outcome
 
 
+@pytest.mark.parametrize(
+    ("word", "encoding"), [("błąd", "cp1250"), ("да", "cp1251"), ("差评", "gbk"), ("苦情", "cp932")]
+)
+def test_one_foreign_word_in_an_english_file_is_refused(read, word, encoding):
+    content = b"body,queue\n" + ENGLISH.replace(b"late", word.encode(encoding)) + ENGLISH * 100
+    with pytest.raises(SommelierError, match=r"Set data\.encoding"):
+        read(content)
+
+
+@pytest.mark.parametrize("word", ["café", "it’s", "£5", "Müller"])
+def test_one_western_word_in_an_english_file_is_read(read, word):
+    content = b"body,queue\n" + ENGLISH.replace(b"late", word.encode("cp1252")) + ENGLISH * 100
+    assert word in cells(read(content))[0][0]
+
+
+def test_a_long_file_of_quoted_texts_is_read_exactly_and_refused_at_its_fault(tmp_path):
+    rows = [[f'row {n}, "in quotes"\n' * 400, "a"] for n in range(700)]
+    content = as_csv([["the\nbody", "queue"], *rows])
+    (path := tmp_path / "t.csv").write_bytes(content.encode())
+    chunks = list(iter_tables(path, ["queue"]))
+    assert len(chunks) > 1
+    assert [row for chunk in chunks for row in cells(chunk)] == rows
+    path.write_bytes(content.encode() + b'"Wait" she said,a\n')
+    with pytest.raises(SommelierError, match=r"Line 280,703 of t\.csv has a stray quote"):
+        read_table(path, ["queue"])
+
+
 def test_a_sep_line_is_no_row_of_a_file_without_a_header(read):
     assert cells(read("sep=;\na;one\n", BY_POSITION, header=False)) == [["a", "one"]]
 

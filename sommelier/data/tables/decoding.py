@@ -42,7 +42,9 @@ def find_encoding(stream: BinaryIO, file: File) -> str:
 def _is_contested(encoding: str, words: set[bytes], is_usual: bool) -> bool:
     """Whether the accented words, which English text drowns out, favour another code page."""
     data = b" ".join(sorted(words))
-    guesses = chardet.detect_all(data, True, include_encodings=_WINDOWS, compat_names=False)
+    guesses = chardet.detect_all(
+        data, ignore_threshold=True, include_encodings=_WINDOWS, compat_names=False
+    )
     scores = {guess["encoding"] or encoding: guess["confidence"] for guess in guesses}
     noise = _NOISE if is_usual or len(words) > 20 else 0  # a few words must leave no doubt
     text, doubt = data.decode(encoding, "replace"), max(2 * scores.get(encoding, 0), noise)

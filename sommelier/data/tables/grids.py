@@ -118,12 +118,13 @@ def _read_flawless(file: File, dialect: Dialect, header: Header) -> Frames | Non
         if is_usual and _is_standard(file, mark):
             if not file.streaming:
                 return list(frames())
-            return frames() if sum(map(len, frames())) else None  # no fault may come midway
+            if sum(map(len, frames())):  # a dry run, so that no fault comes halfway through
+                return frames()
     return None
 
 
 def _is_standard(file: File, mark: str) -> bool:
-    """Whether quotes enclose whole cells and no \\r stands alone, which pyarrow never checks."""
+    """Whether quotes enclose whole cells and no return stands alone. pyarrow checks neither."""
     inside, rest = rf"[^{re.escape(mark)}\r\n]", b""
     quoted = rf'(?<!{inside})"[^"]*+(?:""[^"]*+)*+"(?!{inside})'
     standard = re.compile(rf'[^"]*+(?:(?:{quoted}|(?<={inside})")[^"]*+)*+'.encode())
@@ -136,15 +137,14 @@ def _is_standard(file: File, mark: str) -> bool:
 
 
 def _read_mended(file: File, dialect: Dialect, header: Header) -> Frames:
-    plain, width = dialect | {"quoting": csv.QUOTE_NONE}, len(header.cells)
+    """Any other file, by the csv module, which knows the line of each fault."""
+    plain = dialect | {"quoting": csv.QUOTE_NONE}
     if not _fits(file, dialect, header) and _fits(file, plain, header):
-        file.note("quotes were read as plain text")
         dialect = plain
-    rows = (_fitted(row, width, file, above + 1) for above, row in _body(file, dialect, header))
-    return (
-        pd.DataFrame(batch, columns=header.cells, dtype=str)
-        for batch in batches(filter(None, rows))
-    )
+        if dialect["delimiter"] != " ":
+            file.note("quotes were read as plain text")
+    for batch in batches(_fitted(_body(file, dialect, header), len(header.cells), file)):
+        yield pd.DataFrame(batch, columns=header.cells, dtype=str)
 
 
 def _rows(file: File, dialect: Dialect, start: int = 0) -> Rows:
@@ -179,14 +179,16 @@ def _fits(file: File, dialect: Dialect, header: Header) -> bool:
     return False
 
 
-def _fitted(row: Row, width: int, file: File, line: int) -> Row | None:
-    if len(row) == width:
-        return row
-    if (cells := _extent(row)) > width:
-        cure = "Put quotes around texts that contain the delimiter, or set {prefix}delimiter."
-        raise file.error(f"has {cells} cells, not {width}. {cure}", line)
-    file.counts["short row{s} filled up with empty cells"] += cells > 0 and len(row) < width
-    return None if file.streaming and width > 1 and not cells else [*row, *[""] * width][:width]
+def _fitted(rows: Rows, width: int, file: File) -> Iterator[Row]:
+    for above, row in rows:
+        if len(row) == width:
+            yield row
+        elif (cells := _extent(row)) > width:
+            cure = "Put quotes around texts that contain the delimiter, or set {prefix}delimiter."
+            raise file.error(f"has {cells} cells, not {width}. {cure}", above + 1)
+        elif cells or width == 1 or not file.streaming:  # a blank line in a table needs no label
+            file.counts["short row{s} filled up with empty cells"] += cells > 0 and len(row) < width
+            yield [*row, *[""] * width][:width]
 
 
 def _extent(row: Row) -> int:

@@ -50,7 +50,7 @@ def open_like(
     """Open a file in chunks, or whole if it has `labels`. What the user gave beats the layout."""
     columns, usual = text or layout["text_columns"], dict(layout.get("options", {}))
     had_header = layout.get("header", isinstance(columns[0], str))
-    has_header = had_header or not str(columns[0]).isdecimal() if header is None else header
+    has_header = (had_header or not str(columns[0]).isdecimal()) if header is None else header
     # Any text splits at its spaces, so that delimiter is only for files shown to be alike.
     space = usual.pop("delimiter") if usual.get("delimiter") == " " else None
     options, suffix = replace(options, usual=usual), table_suffix(path.name)
@@ -95,17 +95,12 @@ def _text_columns(table: Table, layout: Layout, header: bool) -> Sequence[Column
     trained = layout["text_columns"]
     named = [str(name) for name in table.cells if not str(name).startswith(UNNAMED)]
     if not all(map(table.has, trained)):
-        if len(named) == 1 and header and named != ["text"]:
-            table.notes.append(
-                "The first row was taken for the header. If it is a text, add --no-header."
-            )
-        return (
-            named
-            if len(named) == 1
-            else ["text"]
-            if table.has("text") and not trained[1:]
-            else trained
-        )
+        if len(named) != 1:
+            return ["text"] if len(trained) == 1 and table.has("text") else trained
+        if header and named != ["text"]:
+            hint = "If it is a text, add --no-header."
+            table.notes.append(f"The first row was taken for the header. {hint}")
+        return named
     wordiest = table.free_text() if "free_text" in layout and not header else None
     if wordiest not in (None, layout.get("free_text"), *map(str, trained)):
         raise SommelierError(

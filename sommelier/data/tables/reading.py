@@ -108,9 +108,6 @@ def _documents(paths: dict[str, Path], whole: File) -> Iterator[dict[str, str]]:
     code_page = find_encoding(io.BytesIO(b"\n".join(legacy.values())), whole)
     for name, path in paths.items():
         found = {"encoding": code_page} if name in legacy else {}
+        label = name.split("/")[0] if "/" in name else ""
         with open_text(replace(whole, path=path, name=name, found=found)) as stream:
-            yield {
-                "file": name,
-                "text": stream.read(),
-                "label": name.rpartition("/")[0].split("/")[0],
-            }
+            yield {"file": name, "text": stream.read(), "label": label}

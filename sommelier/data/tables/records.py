@@ -1,4 +1,4 @@
-"""Formats whose rows name their own columns: JSON, Parquet and Arrow, and lines of text."""
+"""The formats that need no search for a header: lines of text, JSON, Parquet and Arrow."""
 
 import json
 import re
