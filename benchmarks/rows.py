@@ -1,11 +1,13 @@
 """The cost of preparing rows, in CPU time: python -m benchmarks.rows DATA_FOLDER
 
-Prints the near-twin search's share of the preparation, and its growth on ten times the rows.
+Prints the shares of folding, masking and the near-twin search, and how the search grows with the
+rows.
 """
 
 import argparse
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +46,10 @@ def main() -> None:
     whole = seconds(lambda: prepare(recipe, rows))
     full, tenth = search(len(folded)), search(len(folded) // 10)
     print(f"Preparing {len(rows.texts):,} rows: {whole:.2f} s")
+    mask = recipe.target.mask([])
+    for step, work in ("Folding", fold), ("Masking", mask.changes):
+        taken = seconds(partial(work, rows.texts))
+        print(f"{step} every row: {taken:.2f} s, {taken / whole:.0%} of that")
     print(f"Near-twins among {len(folded):,} texts: {full:.2f} s, {full / whole:.0%} of that")
     print(f"Ten times the texts take {full / tenth:.1f} times as long")
 

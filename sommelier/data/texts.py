@@ -54,7 +54,7 @@ class Texts:
         """Identifies scored rows by their texts and answers, in order, as format 1 did."""
         cells = self.masked.iloc[rows] + "\x1f" + true.iloc[rows].map(str).astype(str)
         sha = hashlib.sha256(cells.str.len().to_numpy(dtype=np.int64).tobytes())
-        sha.update(Packed.of(cells).data)
+        sha.update(Packed.of(cells).data.tobytes())
         return sha.hexdigest()[:32]
 
     def input_digest(self, columns: pd.DataFrame) -> str:

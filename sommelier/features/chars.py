@@ -1,9 +1,11 @@
 """TF-IDF of character n-grams, which needs no tokeniser and so serves any language."""
 
-from itertools import count, repeat
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import chain, compress, count, repeat
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import csr_matrix, vstack
 
 from sommelier.errors import SommelierError
@@ -23,6 +25,7 @@ from sommelier.support.parallel import thread_map
 from sommelier.text.corpus import UNKNOWN, Sequences, tokenize, unchanged
 
 BATCH_WORDS = 10_000
+LONG_WORD = 64
 
 
 class CharNGrams(Extractor):
@@ -56,28 +59,20 @@ class CharNGrams(Extractor):
         words, spelled = tokenize(texts, str.split, unchanged)
         if not words:
             raise SommelierError("The training texts are all blank. Check the text column.")
-        names, grams = self._cut(words)
-        # Only n-grams that occur often enough can be in enough texts.
-        uses = occurrences(spelled.ids, len(words)).repeat(np.diff(grams.offsets))
-        frequent = np.flatnonzero(np.bincount(grams.ids, uses) >= self.min_df).tolist()
-        frequent.sort(key=names.__getitem__)
-        columns = np.full(len(names), UNKNOWN, np.int32)
-        columns[frequent] = range(len(frequent))
-        grams = Sequences(columns[grams.ids], grams.offsets).known()
+        names, grams = self._frequent(words, occurrences(spelled.ids, len(words)))
         counts = thread_map(
-            lambda batch: count_ids(batch.expand(grams), len(frequent)),
-            batches(spelled, BATCH_WORDS),
+            lambda batch: count_ids(batch.expand(grams), len(names)), batches(spelled, BATCH_WORDS)
         )
-        frequency = np.zeros(len(frequent), np.int64)
+        frequency = np.zeros(len(names), np.int64)
         for batch in counts:
             np.add.at(frequency, batch.indices, 1)
         kept = np.flatnonzero(frequency >= self.min_df)
         if not len(kept):
             raise too_rare("run of characters", self.min_df, "chars")
-        self.columns_ = dict(zip((names[frequent[at]] for at in kept.tolist()), count()))
+        self.columns_ = {names[at]: column for column, at in enumerate(kept.tolist())}
         self.idf_ = inverse_frequency(frequency[kept], len(texts))
 
-        def finish(at: int) -> None:
+        def finish(at: int) -> None:  # in place, so that the counts are let go batch by batch
             counts[at] = weigh(counts[at][:, kept], self.idf_, self.sublinear)
 
         thread_map(finish, range(len(counts)))
@@ -85,9 +80,7 @@ class CharNGrams(Extractor):
 
     def _transform(self, texts: list[str]) -> csr_matrix:
         words, spelled = tokenize(texts, str.split, unchanged)
-        names, (ids, offsets) = self._cut(words)
-        columns = np.fromiter(map(self.columns_.get, names, repeat(UNKNOWN)), np.int32, len(names))
-        grams = Sequences(columns[ids], offsets)
+        grams = self._cut(words, lambda found: map(self.columns_.get, found, repeat(UNKNOWN)))
 
         def weighed(batch: Sequences) -> csr_matrix:
             return weigh(count_ids(batch.expand(grams), len(self.idf_)), self.idf_, self.sublinear)
@@ -97,33 +90,36 @@ class CharNGrams(Extractor):
     def _names(self) -> list[str]:
         return list(self.columns_)
 
-    def _cut(self, words: list[str]) -> tuple[list[str], Sequences]:
-        """The words' distinct n-grams, and a row for each word with the numbers of its own.
+    def _frequent(self, words: list[str], uses: np.ndarray) -> tuple[list[str], Sequences]:
+        """The sorted n-grams that occur `min_df` times, and each word's as positions among them."""
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        ids, offsets = self._cut(words, lambda found: map(numbers.__getitem__, found))
+        totals = np.bincount(ids, uses.repeat(np.diff(offsets)))
+        names = sorted(compress(numbers, totals >= self.min_df))
+        positions = np.full(len(numbers), UNKNOWN, np.int32)
+        positions[[numbers[name] for name in names]] = range(len(names))
+        return names, Sequences(positions[ids], offsets).known()
 
-        A space pads a word at both ends. If it is then too short for any, it counts once, whole.
-        """
-        shortest, longest = self.ngrams
-        padded = [f" {word.lower()} " for word in words]
-        text = "".join(padded)
-        signs = np.frombuffer(text.encode("utf-32-le"), np.int32)
-        lengths = np.fromiter(map(len, padded), np.int64, len(padded))
-        offsets = np.append(0, lengths.cumsum())
-        starts = np.arange(len(signs))
-        room = offsets[1:].repeat(lengths) - starts
-        names: list[str] = []
-        ids = np.full((len(signs), longest - shortest + 1), UNKNOWN, np.int32)
-        codes = np.zeros(len(signs), np.int64)
-        for size in range(1, longest + 1):
-            # An n-gram is known by the number of its beginning and by its last sign.
-            fits = room[starts] >= size
-            starts = starts[fits]
-            codes, distinct = pd.factorize((codes[fits] << 21) + signs[starts + (size - 1)])
-            if size >= shortest:
-                ids[starts, size - shortest] = codes + len(names)
-                places = np.empty(len(distinct), np.int64)
-                places[codes] = starts
-                names += [text[place : place + size] for place in places.tolist()]
-        short: dict[str, int] = {}
-        for word in np.flatnonzero(lengths < shortest).tolist():
-            ids[offsets[word], 0] = short.setdefault(padded[word], len(names) + len(short))
-        return [*names, *short], Sequences(ids.ravel(), offsets * ids.shape[1]).known()
+    def _cut(self, words: list[str], number: Callable[[Iterable[str]], Iterable[int]]) -> Sequences:
+        """A row for each word, with the numbers of its n-grams. A space pads it at both ends."""
+        offsets = [0]
+
+        def grams(word: str) -> Iterable[str]:
+            padded = f" {word.lower()} "
+            cuts = (_word_cuts if len(padded) < LONG_WORD else _cuts)(len(padded), *self.ngrams)
+            offsets.append(offsets[-1] + len(cuts))
+            return map(padded.__getitem__, cuts)
+
+        ids = np.fromiter(number(chain.from_iterable(map(grams, words))), np.int32)
+        return Sequences(ids, np.array(offsets))
+
+
+def _cuts(length: int, shortest: int, longest: int) -> list[slice]:
+    """The n-grams of a word of this length. One shorter than `shortest` counts once, whole."""
+    if length < shortest:
+        return [slice(length)]
+    sizes = range(shortest, min(longest, length) + 1)
+    return [slice(start, start + size) for size in sizes for start in range(length - size + 1)]
+
+
+_word_cuts = cache(_cuts)  # not for scripts without spaces, where a "word" can be of any length

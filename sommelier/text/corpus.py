@@ -103,7 +103,8 @@ def number_tokens(rows: Iterable[list[str]], spellings: Spellings) -> tuple[list
         offsets.append(len(tokens))
     spelled = spellings(list(set(tokens)))
     words = sorted(set(spelled.values()))
-    numbers = dict(zip(spelled, map(dict(zip(words, count())).get, spelled.values()), strict=True))
+    places = dict(zip(words, count()))
+    numbers = {token: places[word] for token, word in spelled.items()}
     ids = np.fromiter(map(numbers.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
     return words, Sequences(ids, np.array(offsets, np.int64)).known()
 
@@ -121,27 +122,24 @@ def tokenize(
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    batches = thread_map(lambda rows: _chunks(texts[rows]), pieces(len(texts), _BATCH))
-    chunks = pa.concat_arrays([own for own, _ in batches])
-    chunks = pc.ascii_rtrim(chunks, f" \n{idle}").dictionary_encode()
+    cut = thread_map(lambda rows: _chunks(texts[rows]), pieces(len(texts), _BATCH))
+    listed = pa.concat_arrays([distinct for distinct, _ in cut])
+    chunks = pc.ascii_rtrim(listed, f" \n{idle}").dictionary_encode()
     words, table = number_tokens(map(split, chunks.dictionary.to_pylist()), spellings)
-    ends = np.cumsum([len(own) for own, _ in batches])
-    numbers = np.split(chunks.indices.to_numpy(), ends[:-1])
-
-    def expand(at: int) -> Sequences:
-        rows, batches[at] = batches[at][1], None
-        return rows.expand(table.take(numbers[at]))
-
-    parts = thread_map(expand, range(len(batches)))
+    # Each batch has numbered its chunks by itself, so it takes its own rows of the table.
+    own = np.split(chunks.indices.to_numpy(), np.cumsum([len(distinct) for distinct, _ in cut]))
+    parts = thread_map(lambda at: cut[at][1].expand(table.take(own[at])), range(len(cut)))
+    cut.clear()
     lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
     return words, Sequences(np.concatenate([part.ids for part in parts]), lengths.cumsum())
 
 
 def unchanged(tokens: list[str]) -> dict[str, str]:
+    """The Spellings that keep every token as it is."""
     return dict(zip(tokens, tokens, strict=True))
 
 
-def _chunks(texts: Sequence[str]) -> Any:
+def _chunks(texts: Sequence[str]) -> tuple[Any, Sequences]:
     """Cut the texts after each space and line break: the distinct chunks, and each text's own."""
     try:
         packed = Packed.of(texts)

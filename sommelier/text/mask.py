@@ -61,10 +61,10 @@ def mentions(
     """Whether each text, or that of each of `rows`, holds its label as a mask would find it."""
     import pandas as pd
 
-    labels = pd.Series(labels)
+    own = pd.Series(labels)
     rows = np.arange(len(texts)) if rows is None else rows
     found = np.zeros(len(rows), bool)
-    for label, places in labels.groupby(labels, sort=False).indices.items():
+    for label, places in own.groupby(own, sort=False).indices.items():
         terms = Terms([str(label)])
         likely = suspects(texts, terms.screen, rows[places])
         holders = [row for row, text in likely.items() if terms.occur_in(normalize("NFC", text))]
