@@ -46,6 +46,7 @@ def test_the_tutorial_for_own_data(workdir):
     assert len(stored_runs()) == 6 and Path("report.html").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt" or not shutil.which("curl"), reason="needs sh and curl")
 def test_the_tutorial_from_a_table_to_a_served_model_that_abstains(workdir, free_port):
     shutil.copy(TICKETS, workdir)

@@ -19,6 +19,11 @@ TASKS = {
 }
 
 
+def slow_after_first(*cases, count=1):
+    """`make test` simulates the first cases, and `make test-all` the others too."""
+    return [*cases[:count], *(pytest.param(case, marks=pytest.mark.slow) for case in cases[count:])]
+
+
 def estimate(true, predicted, **more):
     columns = {"row": np.arange(len(true)), "true": true, "predicted": predicted}
     return class_score(pd.DataFrame(columns | more))
@@ -52,9 +57,7 @@ def rate(name, events):
     return np.mean(events)
 
 
-@pytest.mark.parametrize(
-    "task", [pytest.param(task, marks=[pytest.mark.slow] * ("77" in task)) for task in TASKS]
-)
+@pytest.mark.parametrize("task", slow_after_first(*TASKS, count=2))
 def test_the_interval_covers_the_true_score(task, population):
     known = population(*TASKS[task])
     covered = []
@@ -66,7 +69,7 @@ def test_the_interval_covers_the_true_score(task, population):
     assert 0.92 <= rate(f"coverage, {task}", covered) <= 0.985
 
 
-@pytest.mark.parametrize("groups", [8, 60])
+@pytest.mark.parametrize("groups", slow_after_first(8, 60))
 def test_the_interval_covers_only_when_groups_are_resampled(groups):
     random = np.random.default_rng(0)
     by_group, by_row = [], []
@@ -96,7 +99,7 @@ def test_one_group_says_nothing():
     assert judge(difference).p_value == 1
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", slow_after_first(*TASKS, count=2))
 def test_equal_classifiers_are_seldom_called_different(task, population):
     known = population(*TASKS[task])
     runs = [estimate(known.true, known.predict()) for _ in range(200)]
@@ -106,7 +109,7 @@ def test_equal_classifiers_are_seldom_called_different(task, population):
     assert 0.01 <= rate(f"false positives, {task}", called) <= 0.07
 
 
-@pytest.mark.parametrize("task", ["4 even classes", "rare class, recall 0.4"])
+@pytest.mark.parametrize("task", slow_after_first("4 even classes", "rare class, recall 0.4"))
 def test_a_table_of_50_equal_runs_seldom_calls_any_worse(task, population):
     known = population(*TASKS[task])
     runs = [estimate(known.true, known.predict()) for _ in range(400)]

@@ -14,6 +14,7 @@ from sklearn.naive_bayes import MultinomialNB
 import sommelier
 from sommelier.config.catalogue import Catalogue
 from sommelier.learners.base import Inputs
+from sommelier.tracking.store import open_store
 from sommelier.wine.demo import demo_reviews
 from tests.programs import (
     SMALL,
@@ -212,6 +213,7 @@ def test_features_and_models_are_saved_and_repeat_themselves(pairs, tmp_path):
 
 
 def test_the_api_leaves_the_callers_state_alone(tmp_path):
+    open_store(str(tmp_path / "callers.db"))  # MLflow itself takes seconds to make one
     script = f"""
 import logging, sys, mlflow, hydra, sommelier
 from hydra.core.global_hydra import GlobalHydra
