@@ -1,7 +1,9 @@
 """Families, which are rows that must stay on one side of a split: forming and reuniting them."""
 
+from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -71,21 +73,29 @@ def reunite(
     # Single rows and waiting families: what could still give a part its first row of a label.
     left = count(single).sum(axis=1)
     np.add.at(left, [code for _, counts in queue for code in counts], 1)
+    # Lists, as NumPy is slow on so few numbers at a time.
+    rooms, wants, sides = room.tolist(), wanted.tolist(), range(len(parts))
     for places, counts in queue:
-        codes, sizes = list(counts), np.array(list(counts.values()))
-        lacking = (room[codes] == wanted[codes]) & (wanted[codes] > 0)
-        urgent = lacking[lacking.sum(axis=1) >= left[codes]].any(axis=0)
-        space = sizes @ room[codes]
-        fits = np.minimum(room[codes], sizes[:, None]).sum(axis=0) >= len(places) / 2
-        if urgent.any():
-            chosen = urgent.argmax()
-        elif (odds := (space.clip(0) * fits).cumsum())[-1]:
-            chosen = odds.searchsorted(random.uniform(0, odds[-1]), "right")
+        urgent, space, fitting = [], [0] * len(parts), [0] * len(parts)
+        for code, size in counts.items():
+            lacking = [part for part in sides if rooms[code][part] == wants[code][part] > 0]
+            if len(lacking) >= left[code]:
+                urgent += lacking
+            for part, free in enumerate(rooms[code]):
+                space[part] += size * free
+                fitting[part] += min(free, size)
+        odds = list(accumulate(max(space[p], 0) * (fitting[p] >= len(places) / 2) for p in sides))
+        if urgent:
+            chosen = min(urgent)
+        elif odds[-1]:
+            chosen = bisect(odds, odds[-1] * random.random_sample())
         else:
-            chosen = space.argmax()
+            chosen = space.index(max(space))
         side[places] = chosen
-        room[codes, chosen] -= sizes
-        left[codes] -= 1
+        for code, size in counts.items():
+            rooms[code][chosen] -= size
+            left[code] -= 1
+    room = np.array(rooms)
 
     short = (room > np.maximum(wanted / 20, 1)) | ((room == wanted) & (wanted > 0))
     for code, part in zip(*np.nonzero(short), strict=True):

@@ -59,17 +59,18 @@ class Strata:
         """The rows in a random order that spreads each label evenly and keeps groups together."""
         random = np.random.RandomState(seed)  # its stream is frozen across NumPy versions
         rows = random.permutation(rows)
-        units = rows if self.groups is None else self.groups[rows]
-        frame = pd.DataFrame({"unit": pd.factorize(units)[0], "label": self.labels[rows]})
-        unit = frame.groupby("unit")["label"].agg(["first", "size"])
-        unit = unit.iloc[random.permutation(len(unit))]
-        sizes = unit.groupby("first")["size"]
-        end, total = sizes.cumsum(), sizes.transform("sum")
-        place = (end - unit["size"] * random.uniform(size=len(unit))) / total
+        unit = np.arange(len(rows)) if self.groups is None else pd.factorize(self.groups[rows])[0]
+        _, first, sizes = np.unique(unit, return_index=True, return_counts=True)
+        turns = random.permutation(len(sizes))
+        by_label = pd.Series(sizes[turns]).groupby(self.labels[rows[first[turns]]])
+        end, total = by_label.cumsum().to_numpy(), by_label.transform("sum").to_numpy()
+        drawn = (end - sizes[turns] * random.uniform(size=len(turns))) / total
         if self.groups is None:  # each label gets a row at either end, so on both sides of a cut
-            place = place.mask(end == total, 1.0).mask(end == 1, 0.0)
-        unit_of_row = frame["unit"].to_numpy()
-        return rows[np.lexsort([unit_of_row, place.sort_index().to_numpy()[unit_of_row]])]
+            drawn[end == total] = 1
+            drawn[end == 1] = 0
+        place = np.empty_like(drawn)
+        place[turns] = drawn
+        return rows[np.lexsort([unit, place[unit]])]
 
     def boundary(self, ordered: Positions, wanted: int) -> int:
         """The place nearest to `wanted` at which a cut parts no group."""
