@@ -1,10 +1,12 @@
 """KernelSVC beside its peers: python -m benchmarks.svm DATA_FOLDER [case ...] [--rows N]
 
 Times are wall seconds for fit plus predict, on every core, once each library has warmed up.
-The cases against scikit-learn-intelex need that package.
+The cases against scikit-learn-intelex need that package. The cores-* cases set KernelSVC beside
+itself on two cores, and their target is for 16.
 """
 
 import argparse
+import os
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,6 +30,7 @@ BALANCED = {"C": 5, "gamma": "scale", "class_weight": "balanced"}
 BAND_STARTS = [83, 87, 90, 94, 98]
 LEAST_AGREEMENT = 0.998
 PEERS = {"SVC": "sklearn.svm", "intelex": "sklearnex.svm"}
+TWO_CORES = "2 cores"
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ CASES = {
     "lda-scaled-all": Case("lda", settings=BALANCED, peer="intelex", least_ratio=5),
     "study-lda-all": Case("study_lda", peer="intelex", least_ratio=5),
     "varieties-all": Case("bow", label="variety", peer="intelex", least_ratio=14),
+    "cores-bands": Case("bow", peer=TWO_CORES, least_ratio=5),
+    "cores-varieties": Case("bow", label="variety", peer=TWO_CORES, least_ratio=5),
     "study": Case("bow", table="with_twins", peer=None, most_seconds=30),
     "lda-all-svc": Case("lda"),
     "lda": Case("lda", 12_000),
@@ -120,6 +125,17 @@ def timed(model, X, y, X_test):
     return time.perf_counter() - start, predicted
 
 
+def timed_peer(case, X, y, X_test):
+    if case.peer == TWO_CORES:
+        every, os.environ["OMP_NUM_THREADS"] = cores(), "2"
+        result = timed(KernelSVC(**case.settings), X, y, X_test)
+        os.environ["OMP_NUM_THREADS"] = str(every)
+        return result
+    peer = import_module(PEERS[case.peer]).SVC(**case.settings)
+    timed(peer, X[:200], y[:200], X_test[:10])
+    return timed(peer, X, y, X_test)
+
+
 def measure(name, case, inputs):
     X, y, X_test = inputs.matrices(case)
     ours = KernelSVC(**case.settings)
@@ -132,9 +148,7 @@ def measure(name, case, inputs):
     if case.most_seconds:
         targets[f"under {case.most_seconds} s"] = seconds < case.most_seconds
     if case.peer:
-        peer = import_module(PEERS[case.peer]).SVC(**case.settings)
-        timed(peer, X[:200], y[:200], X_test[:10])
-        peer_seconds, expected = timed(peer, X, y, X_test)
+        peer_seconds, expected = timed_peer(case, X, y, X_test)
         ratio, agreement = peer_seconds / seconds, np.mean(predicted == expected)
         peer_cells = [f"{case.peer} {peer_seconds:.2f} s", f"{ratio:.1f}×", f"{agreement:.2%}"]
         if case.least_ratio:

@@ -11,7 +11,9 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from sommelier.errors import SommelierError
-from sommelier.models.svm import KernelSVC, gram, solver
+from sommelier.models.svm import KernelSVC, one_vs_one, series, solver
+from sommelier.models.svm.kernel import Kernel
+from sommelier.models.svm.rows import ArrangedRows, Layout
 from sommelier.support.parallel import thread_map
 
 ROWS, TRAIN = 700, 600
@@ -72,14 +74,16 @@ def problem(make, classes=3, rows=ROWS):
     return make(labels, rng), labels
 
 
-@pytest.fixture(params=["stored", "computed"])
+@pytest.fixture(params=["kept", "computed"])
 def large_problem_paths(request, monkeypatch):
     """Send a few hundred rows down the paths that otherwise take thousands."""
-    monkeypatch.setattr(solver, "SOLVED_WHOLE", 100)
+    monkeypatch.setattr(one_vs_one, "SMALL_CLASS", 16)
     monkeypatch.setattr(solver, "_FEWEST_CHOSEN", 96)
-    monkeypatch.setattr(solver, "_PIECE_ROWS", 128)
+    monkeypatch.setattr(solver, "_CHOSEN_OF_KEPT", 48)
     if request.param == "computed":
-        monkeypatch.setattr(gram, "STORED_ROWS", 0)
+        monkeypatch.setattr(ArrangedRows, "block_rows", 64)
+        monkeypatch.setattr(solver, "KEPT_ROWS", 100)
+        monkeypatch.setattr(one_vs_one, "KEPT_ROWS", 250)
 
 
 @pytest.mark.usefixtures("large_problem_paths")
@@ -93,6 +97,8 @@ def large_problem_paths(request, monkeypatch):
         (long_counts, {"C": 5, "gamma": 0.004}),
         (weights, {"C": 3, "class_weight": {0: 0.5, 2: 4}}),
         (vectors, {"C": 20, "gamma": "auto"}),
+        (vectors, {"C": 5, "gamma": 0.02, "class_weight": "balanced"}),
+        (vectors, {"C": 100, "gamma": 5e-5}),
         (vectors, {"kernel": "linear", "C": 0.1}),
         (topics, {"C": 100, "gamma": 0.02}),
         (topics, {"kernel": "linear"}),
@@ -122,6 +128,19 @@ def test_the_solution_is_optimal_to_the_tolerance():
     assert residual[may_rise].max() - residual[may_fall].min() < 1.01e-3
     assert abs(coef.sum()) < 1e-9
     assert np.all((sign * coef >= 0) & (sign * coef <= 2))
+
+
+def test_the_series_is_taken_only_where_it_keeps_float32s_digits():
+    X, _ = problem(vectors)
+    weights, everyone, taken = np.sin(np.arange(ROWS)), np.arange(ROWS), 0
+    for gamma in (gammas := np.geomspace(1e-6, 1e-2, 12)):
+        kernel = Kernel(Layout.plan(X, gamma), False, gamma)
+        if series.is_exact(kernel, rows := kernel.layout.arrange(X)):
+            exact = (rbf_kernel(X.astype(float), gamma=gamma) - 1) @ weights
+            found = series.times(kernel, rows, everyone, everyone, weights)
+            np.testing.assert_allclose(found, exact, atol=1e-7)
+            taken += 1
+    assert 3 < taken < len(gammas)
 
 
 @pytest.mark.parametrize("classes", [2, 7])
@@ -156,12 +175,12 @@ def test_gamma_factor_multiplies_scale():
 
 
 @pytest.mark.usefixtures("large_problem_paths")
-@pytest.mark.parametrize(("make", "classes"), [(counts, 2), (mixed, 4)])
+@pytest.mark.parametrize(("make", "classes"), [(counts, 2), (mixed, 4), (vectors, 4)])
 def test_the_number_of_cores_changes_no_bit(make, classes, monkeypatch):
     X, y = problem(make, classes)
 
     def scores(_=None):
-        return KernelSVC(C=3).fit(X, y).decision_function(X).tobytes()
+        return KernelSVC(C=3, gamma=0.02).fit(X, y).decision_function(X).tobytes()
 
     results = set()
     for cores in "125":
@@ -254,10 +273,8 @@ def test_square_root_weights_go_half_way_to_balanced():
     np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=3e-4)
 
 
-@pytest.mark.parametrize("stored_rows", [0, gram.STORED_ROWS])
-def test_small_classes_trained_in_tiles_get_libsvms_decisions(stored_rows, monkeypatch):
-    monkeypatch.setattr(solver, "SOLVED_WHOLE", 180)
-    monkeypatch.setattr(gram, "STORED_ROWS", stored_rows)
+def test_small_classes_trained_in_tiles_get_libsvms_decisions(monkeypatch):
+    monkeypatch.setattr(one_vs_one, "SMALL_CLASS", 30)
     X, y = problem(counts, classes=30)
     settings = {"tol": 1e-6, "class_weight": "balanced", "decision_function_shape": "ovo"}
     ours, theirs = (model(**settings).fit(X[:TRAIN], y[:TRAIN]) for model in (KernelSVC, SVC))

@@ -1,81 +1,101 @@
-"""The training rows' kernel matrix: kept whole if it is small, else computed piece by piece."""
+"""The training rows' kernel matrix, computed piece by piece on any threads that are idle."""
 
-from collections.abc import Callable
+import threading
+from functools import partial
 
 import numpy as np
 
-from sommelier.models.compiled import compiled
-from sommelier.models.svm.kernel import Kernel, KernelColumns, chunks, padded_width
+from sommelier.models.svm import series
+from sommelier.models.svm.kept import KeptLines
+from sommelier.models.svm.kernel import (
+    Kernel,
+    KernelColumns,
+    aligned,
+    batch_of,
+    chunks,
+    padded_width,
+)
+from sommelier.models.svm.kernel_loops import BLAS_ROWS
+from sommelier.models.svm.pool import PairPool
 from sommelier.models.svm.rows import ArrangedRows
-from sommelier.support.parallel import thread_map
+from sommelier.support.parallel import pieces, thread_map
 
-# 440 MB. All class pairs then share each value, and none is computed twice.
-STORED_ROWS = 10_500
-
-Product = Callable[[np.ndarray], np.ndarray]
+KEPT_ROWS = 8192
+"""The most rows among which kernel values are kept: up to 270 MB for each thread."""
 
 
-class ComputedGram:
-    def __init__(self, kernel: Kernel, rows: ArrangedRows) -> None:
-        self._kernel, self._rows = kernel, rows
-        self.block_rows = rows.block_rows
+class Gram:
+    """The rows are sorted by class. A block or kept lines last until the thread asks again."""
+
+    def __init__(self, kernel: Kernel, rows: ArrangedRows, pool: PairPool) -> None:
+        self.kernel, self.rows, self.pool = kernel, rows, pool
+        self._has_series = series.is_exact(kernel, rows)
+        self._thread = threading.local()
+
+    def _space(self, height: int, width: int) -> np.ndarray:
+        """The calling thread's one buffer. A fresh page costs as much as the values on it."""
+        if not hasattr(self._thread, "buffer"):
+            size = padded_width(min(len(self.rows), KEPT_ROWS)) ** 2
+            self._thread.buffer = aligned(1, size, np.dtype(np.float32))[0]
+        return self._thread.buffer[: height * width].reshape(height, width)
 
     def block(self, members: np.ndarray) -> np.ndarray:
         """The kernel among `members`, padded on the right."""
-        return KernelColumns(self._kernel, self._rows, members).values(self._rows, members)
-
-    def product(self, members: np.ndarray, weights: np.ndarray) -> Product:
-        """The function from any rows to K[rows, members] @ weights."""
-        columns = KernelColumns(self._kernel, self._rows, members)
-        return lambda which: columns.times(self._rows, which, weights)
-
-
-class StoredGram:
-    def __init__(self, kernel: Kernel, rows: ArrangedRows) -> None:
-        everyone = np.arange(len(rows))
-        self._values = np.empty((len(rows), len(rows)), np.float32)
-        self.block_rows = len(rows)
-
-        def fill(members: np.ndarray) -> None:
-            values = KernelColumns(kernel, rows, members).values(rows, everyone)
-            self._values[:, members[0] : members[-1] + 1] = values[:, : len(members)]
-
-        thread_map(fill, chunks(everyone, rows.block_rows // 2))
-
-    def block(self, members: np.ndarray) -> np.ndarray:
-        out = np.zeros((len(members), padded_width(len(members))), np.float32)
-        _gather(self._values, members.astype(np.uint32), out)
+        columns = KernelColumns(self.kernel, self.rows, members)
+        out = self._space(len(members), columns.width)
+        self.pool.share(
+            lambda part: columns.store(self.rows, members[part], out[part]), len(out), BLAS_ROWS
+        )
         return out
 
-    def product(self, members: np.ndarray, weights: np.ndarray) -> Product:
-        def times(which: np.ndarray) -> np.ndarray:
-            out = np.zeros(len(which))
-            _add_rows(self._values, members, weights, which.astype(np.uint32), out)
-            return out
+    def kept_lines(self, members: np.ndarray) -> KeptLines:
+        """Room for the kernel among `members`, with none of it computed yet."""
+        columns = KernelColumns(self.kernel, self.rows, members)
+        values, none = self._space(len(members), columns.width), np.full(len(members), -1)
+        return KeptLines(columns.block, batch_of(self.rows, members), values, none)
 
-        return times
+    def times(self, which: np.ndarray, members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """K[which, members] @ weights"""
+        if self._has_series and len(members) > self.rows.dense.shape[1]:
+            return series.times(self.kernel, self.rows, which, members, weights)
+        out, size = np.zeros(len(which)), self.rows.block_rows
 
+        def add(columns: KernelColumns, weights: np.ndarray, part: slice) -> None:
+            out[part] += columns.times(self.rows, which[part], weights)
 
-Gram = ComputedGram | StoredGram
+        for some, theirs in zip(chunks(members, size), chunks(weights, size), strict=True):
+            columns = KernelColumns(self.kernel, self.rows, some)
+            self.pool.share(partial(add, columns, theirs), len(which), BLAS_ROWS)
+        return out
 
+    def decisions(self, coef: np.ndarray, members_of: list[np.ndarray]) -> np.ndarray:
+        """K @ coef for every pair of classes, as rows × rival classes like `coef`.
 
-def gram_of(kernel: Kernel, rows: ArrangedRows) -> Gram:
-    return StoredGram(kernel, rows) if len(rows) <= STORED_ROWS else ComputedGram(kernel, rows)
+        Each kernel value is computed once, and serves both its rows in all their pairs.
+        """
+        out, size = np.zeros_like(coef), self.rows.block_rows
 
+        def add(some: np.ndarray, rivals: list[int], which: np.ndarray, theirs: list[int]) -> None:
+            columns = KernelColumns(self.kernel, self.rows, some)
+            weights, their_weights = coef[np.ix_(some, rivals)], coef[np.ix_(which, theirs)]
+            their_weights[np.isin(which, some)] = 0  # or these values would count twice
 
-@compiled()
-def _gather(values: np.ndarray, members: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(members)):
-        line = values[members[i]]
-        for j in range(len(members)):
-            out[i, j] = line[members[j]]
+            def product(part: slice) -> tuple[np.ndarray, np.ndarray]:
+                return columns.times_both_ways(self.rows, which[part], weights, their_weights[part])
 
+            by_row, by_member = zip(*thread_map(product, pieces(len(which), size)), strict=True)
+            out[np.ix_(which, theirs)] += np.concatenate(by_row)
+            out[np.ix_(some, rivals)] += np.sum(by_member, axis=0)
 
-@compiled(fastmath={"contract"})
-def _add_rows(
-    values: np.ndarray, members: np.ndarray, weights: np.ndarray, which: np.ndarray, out: np.ndarray
-) -> None:
-    for i in range(len(members)):
-        line, weight = values[members[i]], weights[i]
-        for j in range(len(which)):
-            out[j] += weight * line[which[j]]
+        for own, members in enumerate(members_of):
+            rivals, pending = list(np.flatnonzero(coef[members].any(axis=0))), members
+            for some in chunks(members[coef[members].any(axis=1)], size):
+                add(some, rivals, pending, rivals)
+                pending = np.setdiff1d(pending, some, assume_unique=True)
+            for rival in rivals:
+                pending = members_of[rival]
+                if rival < own:  # Its support vectors have already met this class.
+                    pending = pending[coef[pending, own] == 0]
+                for some in chunks(members[coef[members, rival] != 0], size):
+                    add(some, [rival], pending, [own])
+        return out

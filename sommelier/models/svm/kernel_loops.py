@@ -13,6 +13,8 @@ from sommelier.models.sparse_rows import SparseRows
 
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
+BLAS_ROWS = 256
+
 # (2**r - 1) / r on [-1/2, 1/2], to better than float32's precision.
 _C0, _C1, _C2, _C3, _C4, _C5 = (
     np.polynomial.Chebyshev.interpolate(lambda r: np.expm1(r * np.log(2)) / r, 5, (-0.5, 0.5))
@@ -37,6 +39,7 @@ class ColumnBlock(NamedTuple):
     values: np.ndarray
     packed_table: np.ndarray
     packable_norm: float
+    dense: np.ndarray
     half_norms: np.ndarray
     largest_half_norm: float
     linear: bool
@@ -44,22 +47,21 @@ class ColumnBlock(NamedTuple):
 
 
 class RowBatch(NamedTuple):
-    """ArrangedThe rows, `which`, whose kernel values against one block are wanted.
+    """The rows, `which`, whose kernel values against one block are wanted."""
 
-    The last four arrays are scratch space for one row's values.
-
-    `dense_dots` has a line for each of `which`, or none. With none, and no bytes, `dots` is `sums`.
-    """
-
-    rows: SparseRows
+    sparse: SparseRows
     sparse_norms: np.ndarray
+    dense: np.ndarray
     half_norms: np.ndarray
     which: np.ndarray
-    dense_dots: np.ndarray
+
+
+class Scratch(NamedTuple):
+    """Room for one row's sums over the table, and the dot products of one call to BLAS."""
+
     sums: np.ndarray
     packed_sums: np.ndarray
     dots: np.ndarray
-    line: np.ndarray
 
 
 @compiled(allocates=True)
@@ -130,33 +132,66 @@ def _sum_common(
     return entry
 
 
-@compiled(inline="always")
-def _add_rare(block: ColumnBlock, column: int, value: float, dots: np.ndarray) -> None:
-    holders = block.list_of_column[column]
-    for at in range(block.list_starts[holders], block.list_starts[holders + 1]):
-        dots[block.positions[at]] += value * block.values[at]
+@compiled(fastmath={"contract"}, forceinline=True)
+def _add_rare(
+    block: ColumnBlock,
+    columns: np.ndarray,
+    values: np.ndarray,
+    start: int,
+    end: int,
+    dots: np.ndarray,
+) -> None:
+    for entry in range(start, end):
+        holders, value = block.list_of_column[columns[entry]], dots.dtype.type(values[entry])
+        for at in range(block.list_starts[holders], block.list_starts[holders + 1]):
+            dots[block.positions[at]] += value * block.values[at]
 
 
-@compiled(fastmath={"contract"})
-def _dot_products(block: ColumnBlock, batch: RowBatch, index: int) -> None:
-    starts, columns, values = batch.rows
-    row, dots, sums = batch.which[index], batch.dots, batch.sums
-    start, end = starts[row], starts[row + 1]
+@compiled(allocates=True)
+def _scratch(block: ColumnBlock, batch: RowBatch) -> Scratch:
+    packed_sums = np.empty(block.packed_table.shape[1], block.packed_table.dtype)
+    sums = packed_sums.view(block.table.dtype)
+    if block.dense.size:
+        dots = np.empty((min(len(batch.which), BLAS_ROWS), len(sums)), block.dense.dtype)
+    elif sums.itemsize == 1:
+        dots = np.empty((1, len(sums)), block.dense.dtype)
+    else:
+        dots = sums.view(block.dense.dtype).reshape(1, -1)
+    return Scratch(sums, packed_sums, dots)
+
+
+@compiled(allocates=True)
+def _multiply_dense(block: ColumnBlock, batch: RowBatch, start: int, dots: np.ndarray) -> None:
+    which = batch.which[start : start + len(dots)]
+    dense = np.empty((len(which), batch.dense.shape[1]), batch.dense.dtype)
+    for index, row in enumerate(which):
+        for column in range(dense.shape[1]):
+            dense[index, column] = batch.dense[row, column]
+    np.dot(dense, block.dense.T, dots[: len(which)])
+
+
+@compiled(fastmath={"contract"}, forceinline=True)
+def _add_sparse(
+    block: ColumnBlock, batch: RowBatch, row: int, scratch: Scratch, dots: np.ndarray
+) -> None:
+    starts, columns, values = batch.sparse
+    start, end, sums = starts[row], starts[row + 1], scratch.sums
+    if block.dense.size and start == end:
+        return
     packed_end = end if batch.sparse_norms[row] <= block.packable_norm else start
-    start = _sum_common(block.packed_table, columns, values, start, packed_end, batch.packed_sums)
-    if len(batch.dense_dots):
+    start = _sum_common(block.packed_table, columns, values, start, packed_end, scratch.packed_sums)
+    if block.dense.size:
         for j in range(len(dots)):
-            dots[j] = batch.dense_dots[index, j] + sums[j]
+            dots[j] += sums[j]
     elif sums.itemsize == 1:
         for j in range(len(dots)):
             dots[j] = sums[j]
-    for entry in range(start, end):
-        column, value = columns[entry], dots.dtype.type(values[entry])
-        if column < len(block.table):
-            for j in range(len(dots)):
-                dots[j] += value * block.table[column, j]
-        else:
-            _add_rare(block, column, value, dots)
+    while start < end and columns[start] < len(block.table):
+        column, value = columns[start], dots.dtype.type(values[start])
+        for j in range(len(dots)):
+            dots[j] += value * block.table[column, j]
+        start += 1
+    _add_rare(block, columns, values, start, end, dots)
 
 
 @compiled(inline="always")
@@ -164,7 +199,7 @@ def _exp2m1(r: np.float32) -> np.float32:
     return r * (_C0 + r * (_C1 + r * (_C2 + r * (_C3 + r * (_C4 + r * _C5)))))
 
 
-@compiled(fastmath={"contract", "nnan", "nsz"})
+@compiled(fastmath={"contract", "nnan", "nsz"}, forceinline=True)
 def _kernel_values(block: ColumnBlock, half_norm: float, dots: np.ndarray, out: np.ndarray) -> None:
     if block.linear:
         for j in range(len(dots)):
@@ -191,84 +226,101 @@ def _dot(values: np.ndarray, weights: np.ndarray) -> float:
     return total
 
 
-@compiled(inline="always")
-def _kernel_line(block: ColumnBlock, batch: RowBatch, index: int, out: np.ndarray) -> None:
-    _dot_products(block, batch, index)
-    _kernel_values(block, batch.half_norms[batch.which[index]], batch.dots, out)
+@compiled(forceinline=True)
+def _kernel_line(
+    block: ColumnBlock, batch: RowBatch, index: int, scratch: Scratch, out: np.ndarray
+) -> None:
+    """The kernel for one row of the batch. Rows must be asked for in order."""
+    row, place = batch.which[index], index % len(scratch.dots)
+    if block.dense.size and place == 0:
+        _multiply_dense(block, batch, index, scratch.dots)
+    _add_sparse(block, batch, row, scratch, scratch.dots[place])
+    _kernel_values(block, batch.half_norms[row], scratch.dots[place], out)
 
 
-@compiled()
-def _sum_line(block: ColumnBlock, batch: RowBatch, index: int, weights: np.ndarray) -> float:
-    _kernel_line(block, batch, index, batch.line)
-    return _dot(batch.line, weights)
-
-
-@compiled()
+@compiled(allocates=True)
 def store(block: ColumnBlock, batch: RowBatch, out: np.ndarray) -> None:
     """out = K"""
+    scratch = _scratch(block, batch)
     for index in range(len(batch.which)):
-        _kernel_line(block, batch, index, out[index])
+        _kernel_line(block, batch, index, scratch, out[index])
 
 
-@compiled()
-def sum_over_block(
-    block: ColumnBlock, batch: RowBatch, weights: np.ndarray, out: np.ndarray
-) -> None:
-    """out = K @ weights"""
+@compiled(allocates=True)
+def sum_over_block(block: ColumnBlock, batch: RowBatch, weights: np.ndarray) -> np.ndarray:
+    """K @ weights"""
+    scratch, line = _scratch(block, batch), np.empty(len(weights), np.float32)
+    out = np.empty(len(batch.which))
     for index in range(len(batch.which)):
-        out[index] = _sum_line(block, batch, index, weights)
-
-
-@compiled(fastmath={"contract"})
-def add_sums_over_rows(
-    block: ColumnBlock, batch: RowBatch, weights: SparseRows, out: np.ndarray
-) -> None:
-    """out += weights.T @ K"""
-    line = batch.line[: out.shape[1]]
-    for index in range(len(batch.which)):
-        _kernel_line(block, batch, index, batch.line)
-        row = batch.which[index]
-        for entry in range(weights.starts[row], weights.starts[row + 1]):
-            column, weight = weights.columns[entry], weights.values[entry]
-            for j in range(len(line)):
-                out[column, j] += weight * line[j]
+        _kernel_line(block, batch, index, scratch, line)
+        out[index] = _dot(line, weights)
+    return out
 
 
 @compiled(allocates=True)
 def sum_by_lookup(
-    block: ColumnBlock, batch: RowBatch, weights: np.ndarray, out: np.ndarray, rate: float
-) -> None:
+    block: ColumnBlock, batch: RowBatch, weights: np.ndarray, rate: float
+) -> np.ndarray:
     """`sum_over_block` for counts, where most rows' dot products fit in a byte.
 
     The kernel is then a factor for each of the two rows, times one that is looked up by that byte.
     """
+    (starts, columns, values), scratch = batch.sparse, _scratch(block, batch)
     lookup, scaled, total = np.empty(256), np.empty(len(weights)), 0.0
     for dot in range(len(lookup)):
         lookup[dot] = np.exp(rate * dot)
     for j in range(len(weights)):
         scaled[j] = weights[j] * np.exp(-rate * block.half_norms[j])
         total += weights[j]
+    out, line = np.empty(len(batch.which)), np.empty(len(weights), np.float32)
     for index, row in enumerate(batch.which):
-        if batch.sparse_norms[row] <= block.packable_norm:
-            factor = np.exp(-rate * batch.half_norms[row])
-            out[index] = _look_up(block, batch, row, lookup, scaled) * factor - total
-        else:
-            out[index] = _sum_line(block, batch, index, weights)
+        if batch.sparse_norms[row] > block.packable_norm:
+            _kernel_line(block, batch, index, scratch, line)
+            out[index] = _dot(line, weights)
+            continue
+        start, end = starts[row], starts[row + 1]
+        start = _sum_common(block.packed_table, columns, values, start, end, scratch.packed_sums)
+        _add_rare(block, columns, values, start, end, scratch.sums)
+        factor = np.exp(-rate * batch.half_norms[row])
+        out[index] = _dot_looked_up(scratch.sums, lookup, scaled) * factor - total
+    return out
 
 
-@compiled(fastmath={"contract"})
-def _look_up(
-    block: ColumnBlock, batch: RowBatch, row: int, lookup: np.ndarray, weights: np.ndarray
-) -> float:
-    starts, columns, values = batch.rows
-    dots, end = batch.sums, starts[row + 1]
-    start = _sum_common(block.packed_table, columns, values, starts[row], end, batch.packed_sums)
-    for entry in range(start, end):
-        _add_rare(block, columns[entry], values[entry], dots)
-    a = b = c = d = 0.0
-    for j in range(len(dots) // 4):
-        a += lookup[dots[4 * j]] * weights[4 * j]
-        b += lookup[dots[4 * j + 1]] * weights[4 * j + 1]
-        c += lookup[dots[4 * j + 2]] * weights[4 * j + 2]
-        d += lookup[dots[4 * j + 3]] * weights[4 * j + 3]
-    return a + b + c + d
+@compiled(fastmath={"contract", "reassoc"})
+def _dot_looked_up(keys: np.ndarray, lookup: np.ndarray, weights: np.ndarray) -> float:
+    total = 0.0
+    for j in range(len(keys)):
+        total += lookup[keys[j]] * weights[j]
+    return total
+
+
+@compiled(allocates=True, fastmath={"contract"})
+def add_sums_over_rows(
+    block: ColumnBlock, batch: RowBatch, weights: SparseRows, out: np.ndarray
+) -> None:
+    """out += weights.T @ K"""
+    scratch, line = _scratch(block, batch), np.empty(len(block.half_norms), np.float32)
+    for index, row in enumerate(batch.which):
+        _kernel_line(block, batch, index, scratch, line)
+        for entry in range(weights.starts[row], weights.starts[row + 1]):
+            column, weight = weights.columns[entry], weights.values[entry]
+            for j in range(out.shape[1]):
+                out[column, j] += weight * line[j]
+
+
+@compiled(allocates=True, fastmath={"contract"})
+def sum_both_ways(
+    block: ColumnBlock, batch: RowBatch, weights: np.ndarray, row_weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """K @ weights.T, and row_weights.T @ K"""
+    scratch, line = _scratch(block, batch), np.empty(len(block.half_norms), np.float32)
+    by_row, by_column = np.zeros_like(row_weights), np.zeros_like(weights)
+    for index in range(len(batch.which)):
+        _kernel_line(block, batch, index, scratch, line)
+        for output in range(len(weights)):
+            by_row[index, output] = _dot(line, weights[output])
+            weight = row_weights[index, output]
+            if weight != 0:
+                for j in range(len(line)):
+                    by_column[output, j] += weight * line[j]
+    return by_row, by_column

@@ -9,8 +9,8 @@ import numpy as np
 from sommelier.features.blocks import Matrix
 from sommelier.models.compiled import compiled
 from sommelier.models.sparse_rows import SparseRows
-from sommelier.models.svm import smo, solver
-from sommelier.models.svm.gram import gram_of
+from sommelier.models.svm import series, smo, solver
+from sommelier.models.svm.gram import KEPT_ROWS, Gram
 from sommelier.models.svm.kernel import Kernel, KernelColumns, chunks
 from sommelier.models.svm.pool import PairPool
 from sommelier.models.svm.rows import ArrangedRows
@@ -18,6 +18,7 @@ from sommelier.support import progress
 from sommelier.support.parallel import thread_map
 
 _FINEST_TOLERANCE = 1e-12
+SMALL_CLASS = 256
 _BATCH_ROWS = 1024
 _BATCH_DECISIONS = 2**22
 
@@ -38,16 +39,16 @@ class OneVsOne:
         cls, kernel: Kernel, X: Matrix, labels: np.ndarray, costs: np.ndarray, tolerance: float
     ) -> "OneVsOne":
         """`labels` count from 0, and `costs` holds each class's C."""
-        coef, intercepts = _train_pairs(kernel, X, labels, costs, max(tolerance, _FINEST_TOLERANCE))
+        order = np.argsort(labels, kind="stable")
+        rows, labels = kernel.layout.arrange(X[order]), labels[order]
+        coef, intercepts = _train_pairs(kernel, rows, labels, costs, tolerance)
         pairs, pair_of = np.triu_indices(len(costs), 1), np.zeros(intercepts.shape, np.uint32)
         pair_of[pairs] = pair_of.T[pairs] = np.arange(len(pairs[0]))
         used = coef != 0
         support = np.flatnonzero(used.any(axis=1))
         starts = np.r_[0, used.sum(axis=1)[support].cumsum()]
         coefficients = SparseRows(starts, pair_of[labels][used], coef[used])
-        return cls(
-            kernel, support, kernel.layout.arrange(X[support]), coefficients, intercepts[pairs]
-        )
+        return cls(kernel, order[support], rows.take(support), coefficients, intercepts[pairs])
 
     def decide(self, X: Matrix, summarise: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """What `summarise` makes of the decisions, pairs × rows, a batch of rows at a time."""
@@ -67,45 +68,76 @@ class OneVsOne:
 
 
 def _train_pairs(
-    kernel: Kernel, X: Matrix, labels: np.ndarray, costs: np.ndarray, tolerance: float
+    kernel: Kernel, rows: ArrangedRows, labels: np.ndarray, costs: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's coefficient against each other class, and the intercepts, classes × classes."""
-    order, sizes = np.argsort(labels, kind="stable"), np.bincount(labels)
-    members_of = np.split(np.arange(len(order)), sizes.cumsum()[:-1])
-    coef, intercepts = np.zeros((len(order), len(sizes))), np.zeros((len(sizes), len(sizes)))
-    # Pairs of small classes take microseconds, so one compiled call trains a whole tile of them.
-    small = sizes <= solver.SOLVED_WHOLE // 6
-    group_of = sizes[small].cumsum() // (solver.SOLVED_WHOLE // 3)
+    """Each row's coefficient against each other class, and the intercepts, classes × classes.
+
+    The rows are sorted by class.
+    """
+    sizes, tolerance = np.bincount(labels), max(tolerance, _FINEST_TOLERANCE)
+    members_of = np.split(np.arange(len(rows)), sizes.cumsum()[:-1])
+    coef, intercepts = np.zeros((len(rows), len(sizes))), np.zeros((len(sizes), len(sizes)))
+    gram, decisions = Gram(kernel, rows, pool := PairPool()), np.broadcast_to(0.0, coef.shape)
+    tasks = _tasks(sizes)
+
+    def problem(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows of two classes, each one's rival class, and its C, negated in the second."""
+        members = np.concatenate([members_of[each] for each in classes])
+        signed = np.repeat(costs[classes] * [1, -1], sizes[classes])
+        return members, np.repeat(classes[::-1], sizes[classes]), signed
+
+    def start(task: _Task) -> None:
+        members, rivals, signed = problem(task.classes)
+        coef[members, rivals] = solver.rough_start(gram, members, signed)
+
+    def train(task: _Task) -> None:
+        pool.check()
+        classes = task.classes
+        if sizes[classes].max() <= SMALL_CLASS:
+            members = np.concatenate([members_of[each] for each in classes])
+            block = gram.block(members)
+            tile = block, members, labels[members], task.firsts, task.seconds
+            _train_tile(*tile, costs, tolerance, coef, intercepts)
+            advance(task.work)
+            return
+        members, rivals, signed = problem(classes)
+        dual = smo.start(signed)
+        dual.coef[:] = coef[members, rivals]
+        dual.residual[:] -= decisions[members, rivals]
+        binary = solver.BinarySolver(gram, tolerance, lambda done: advance(done * task.work))
+        binary.solve(dual, members)
+        coef[members, rivals], intercepts[tuple(classes)] = dual.coef, smo.intercept(dual)
+
+    large = [task for task in tasks if task.rows > KEPT_ROWS]
+    if large and series.is_close(kernel, rows):
+        with progress.task("Finding a start for the SVM"):
+            pool.map(start, large)
+            decisions = gram.decisions(coef, members_of)
+    with progress.task("Training the SVM", sum(task.work for task in tasks)) as advance:
+        pool.map(train, tasks)
+    return coef, intercepts
+
+
+class _Task:
+    """Each of the classes `firsts` against each later one of `seconds`."""
+
+    def __init__(self, firsts: np.ndarray, seconds: np.ndarray, sizes: np.ndarray) -> None:
+        self.firsts, self.seconds, self.classes = firsts, seconds, np.union1d(firsts, seconds)
+        self.rows = int(sizes[self.classes].sum())
+        self.work = int(sizes[firsts].sum() * sizes[seconds].sum())
+
+
+def _tasks(sizes: np.ndarray) -> list[_Task]:
+    """Largest first. Pairs of small classes take microseconds, so a task is a tile of them."""
+    small = sizes <= SMALL_CLASS
+    group_of = sizes[small].cumsum() // (2 * SMALL_CLASS)
     groups = [np.flatnonzero(small)[group_of == each] for each in np.unique(group_of)]
-    tasks = list(combinations_with_replacement(groups, 2)) + [
-        (np.array([a]), np.array([b]))
+    tasks = [_Task(*two, sizes) for two in combinations_with_replacement(groups, 2)] + [
+        _Task(np.array([a]), np.array([b]), sizes)
         for a, b in combinations(range(len(sizes)), 2)
         if not (small[a] and small[b])
     ]
-
-    def work(task: tuple[np.ndarray, np.ndarray]) -> int:
-        return int(sizes[task[0]].sum() * sizes[task[1]].sum())
-
-    def train(task: tuple[np.ndarray, np.ndarray]) -> None:
-        pool.check()
-        classes = np.union1d(*task)
-        members = np.concatenate([members_of[each] for each in classes])
-        rows = order[members]
-        if small[classes].all():
-            block = gram.block(members)
-            _train_tile(block, rows, labels[rows], *task, costs, tolerance, coef, intercepts)
-            advance(work(task))
-            return
-        signed, whole = np.repeat(costs[classes] * [1, -1], sizes[classes]), work(task)
-        others = np.repeat(classes[::-1], sizes[classes])
-        coef[rows, others], intercepts[tuple(classes)] = solver.BinarySolver(
-            gram, members, signed, tolerance, pool, lambda share: advance(share * whole)
-        ).solve()
-
-    with progress.task("Training the SVM", sum(map(work, tasks))) as advance:
-        gram, pool = gram_of(kernel, kernel.layout.arrange(X[order])), PairPool()
-        pool.map(train, sorted(tasks, key=work, reverse=True))
-    return coef, intercepts
+    return sorted(tasks, key=lambda task: task.work, reverse=True)
 
 
 @compiled(allocates=True)
@@ -120,7 +152,7 @@ def _train_tile(
     coef: np.ndarray,
     intercepts: np.ndarray,
 ) -> None:
-    """Train each of the classes `firsts` against each later one of `seconds`, on their `rows`."""
+    """Train a task of small classes, on their `rows`."""
     members, signed = np.empty(len(rows), np.int64), np.empty(len(rows))
     for a in firsts:
         for b in seconds:
@@ -131,9 +163,10 @@ def _train_tile(
                 if labels[t] == a or labels[t] == b:
                     members[size], signed[size] = t, costs[a] if labels[t] == a else -costs[b]
                     size += 1
-            found, intercepts[a, b] = smo.solve_pair(gram, members[:size], signed[:size], tolerance)
+            dual = smo.solve_pair(gram, members[:size], signed[:size], tolerance)
+            intercepts[a, b] = smo.intercept(dual)
             for s in range(size):
-                coef[rows[members[s]], b if signed[s] > 0 else a] = found[s]
+                coef[rows[members[s]], b if signed[s] > 0 else a] = dual.coef[s]
 
 
 @compiled(allocates=True)

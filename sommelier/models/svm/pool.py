@@ -1,14 +1,16 @@
 """A thread pool that trains class pairs, and lends its idle threads to the last, large ones."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
 
-from sommelier.support.parallel import cores, single_threaded_blas
+from sommelier.support.parallel import cores, pieces, single_threaded_blas
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+
+_MOST_STEPS = 32  # in one run, so that an interrupt is soon noticed
 
 
 class PairPool:
@@ -16,40 +18,42 @@ class PairPool:
         self._size = cores()
         self._unfinished: set[int] = set()
         self._stopped = threading.Event()
-        self._pool = ThreadPoolExecutor(self._size)
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map(self, function: Callable[[Item], None], items: Sequence[Item]) -> None:
         """Like `thread_map`, but an interrupt also stops running items, at their next `check`."""
         self._unfinished = set(range(len(items)))
 
-        def run(index: int) -> Result:
-            result = function(items[index])
+        def run(index: int) -> None:
+            function(items[index])
             self._unfinished.remove(index)
-            return result
 
-        with single_threaded_blas(), self._pool:
-            if self._size == 1:
-                return [function(item) for item in items]
+        with single_threaded_blas(), ThreadPoolExecutor(self._size) as self._pool:
             try:
-                return list(self._pool.map(run, range(len(items))))
-            finally:
+                list((map if self._size == 1 else self._pool.map)(run, range(len(items))))
+            except BaseException:
                 self._stopped.set()
+                raise
 
     def check(self) -> None:
         if self._stopped.is_set():
             raise CancelledError
 
-    def share(self, function: Callable[[Item], None], pieces: Sequence[Item]) -> None:
-        """Work through the pieces of an item, along with any threads that have nothing to do."""
-        queue = iter(pieces)
+    def share(self, function: Callable[[slice], None], count: int, step: int) -> None:
+        """Work through `range(count)`, in runs of whole steps, along with some idle threads."""
+        if not count:
+            return
+        busy = len(self._unfinished)
+        # Twice a fair share, since the other items do not use theirs all the time.
+        threads = max(min(self._size - busy + 1, 2 * self._size // busy), 1)
+        runs = pieces(count, step * min(math.ceil(count / step / threads), _MOST_STEPS))
+        queue = iter(runs)
 
         def work() -> None:
-            for piece in queue:
+            for run in queue:
                 self.check()
-                function(piece)
+                function(run)
 
-        idle = min(self._size - len(self._unfinished), len(pieces) - 1)
-        helpers = [self._pool.submit(work) for _ in range(idle)]
+        helpers = [self._pool.submit(work) for _ in range(min(threads, len(runs)) - 1)]
         work()
         for helper in helpers:
             if not helper.cancel():

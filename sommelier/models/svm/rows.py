@@ -40,6 +40,14 @@ class ArrangedRows:
         """How many rows a `ColumnBlock` takes, so that its table's busy part fits the L2 cache."""
         return 2048 if self.sparse.values.dtype == np.uint8 else 1024
 
+    def take(self, which: np.ndarray) -> "ArrangedRows":
+        starts, columns, values = self.sparse
+        shape = len(self), int(columns.max(initial=0)) + 1
+        rest = SparseRows.of(sparse.csr_array((values, columns, starts), shape)[which])
+        return ArrangedRows(
+            self.dense[which], rest, self.sparse_norms[which], self.half_norms[which]
+        )
+
     def comparable_with(self, other: "ArrangedRows") -> "ArrangedRows":
         """The same rows, in a number type that also holds the other's sparse values."""
         dtype = np.result_type(self.sparse.values, other.sparse.values)
@@ -69,10 +77,11 @@ class Layout:
             shares = np.count_nonzero(X, axis=0) / X.shape[0]
         else:
             shares = np.bincount(X.indices, minlength=X.shape[1]) / X.shape[0]
-        limit = _FLOAT32_REACH / max(gamma, 1e-300)
-        only_counts = not isinstance(X, np.ndarray) and _are_counts(X)
         order = np.argsort(-shares, kind="stable").astype(np.int32)
-        count = 0 if only_counts else int(np.sum(shares > _DENSE_SHARE))
+        if not isinstance(X, np.ndarray) and _are_counts(X):
+            common = int(np.sum(shares > _COMMON_SHARE_OF_COUNTS))
+            return cls(order[:0], order, False, np.zeros(0, np.float32), common, "float32")
+        count, limit = int(np.sum(shares > _DENSE_SHARE)), _FLOAT32_REACH / max(gamma, 1e-300)
         # A few filled columns, such as the commonest words' TF-IDF, do not repay a call to BLAS.
         few = 0 < count < _FEWEST_FILLED and not isinstance(X, np.ndarray)
         if few and _squared_norms(X).max() <= limit and not _are_counts(X[:, order[count:]]):
@@ -91,7 +100,7 @@ class Layout:
         close = (
             X.dtype == np.float32 and (rest_norms + _squared_norms(block - centre)).max() <= limit
         )
-        precision = "float32" if only_counts or close else "float64"
+        precision = "float32" if close else "float64"
         counts = not levelled and _are_counts(rest)
         least = _COMMON_SHARE_OF_COUNTS if counts else _COMMON_SHARE_OF_REALS
         common = int(np.sum(shares[others] > least)) + levelled * (1 + len(filled))
@@ -100,14 +109,16 @@ class Layout:
     def arrange(self, X: Matrix) -> ArrangedRows:
         block, rest = _split(X, self.filled, self.others)
         block = np.ascontiguousarray(block - self.centre, dtype=self.precision)
-        half_norms = ((_squared_norms(rest) + _squared_norms(block)) / 2).astype(self.precision)
+        rest_norms = _squared_norms(rest)
+        half_norms = ((rest_norms + _squared_norms(block)) / 2).astype(self.precision)
         if self.levelled:
             levels = _levels(block)
             levelled = sparse.csr_array(np.hstack([levels, block - levels]))
             rest, block = sparse.hstack([levelled, rest], format="csr"), block[:, :0].copy()
+            rest_norms = _squared_norms(rest)
         counts = not self.levelled and _are_counts(rest)
         rest.data = rest.data.astype(np.uint8 if counts else self.precision)
-        return ArrangedRows(block, SparseRows.of(rest), np.sqrt(_squared_norms(rest)), half_norms)
+        return ArrangedRows(block, SparseRows.of(rest), np.sqrt(rest_norms), half_norms)
 
     def complete(self, table: np.ndarray) -> None:
         """Undo levelling in a table, so that a levelled row times it gives true dot products."""

@@ -5,110 +5,89 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sommelier.models.svm import smo
-from sommelier.models.svm.gram import Gram, Product
-from sommelier.models.svm.kernel import chunks
-from sommelier.models.svm.pool import PairPool
+from sommelier.models.svm import kept, series, smo
+from sommelier.models.svm.gram import KEPT_ROWS, Gram
 
 _FEWEST_CHOSEN = 1024
-SOLVED_WHOLE = 1536
-_PIECE_ROWS = 4096
+_CHOSEN_OF_KEPT = 256
 _FIRST_GAP = 2.0
-# The share of the present gap at which each kind of subproblem hands back. Going further is
-# wasted while the other rows stand still.
-_CHOSEN_GAP = 0.35
-_SHRUNK_GAP = 0.05
+_SHRUNK_GAP = 1e-4  # the share of the present gap at which a shrunk problem hands back
 _WORTH_SHRINKING = 0.85
-# Overshooting anticipates the other rows' reply, which saves about a fifth of the kernel values.
-_OVER_RELAXATION = 1.25
+_ROUGH_GAP = 1.5
+_ROUGH_PASSES = 6
+
+
+def rough_start(gram: Gram, members: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Coefficients near the solution, found with the kernel's series in place of the kernel."""
+    dual, marks, size = smo.start(costs), np.zeros(len(costs), np.uint8), _set_size(len(costs))
+    for _ in range(_ROUGH_PASSES * len(members) // size):
+        gram.pool.check()
+        chosen, gap = smo.choose(dual, size, marks)
+        if gap < _ROUGH_GAP:
+            break
+        part = dual.take(chosen)
+        _optimise_block(part, gram.block(members[chosen]), smo.CHEAP_GAP * gap)
+        stale, moved, change = smo.merge(dual, chosen, part)
+        product = series.times(gram.kernel, gram.rows, members[stale], members[moved], change)
+        dual.residual[stale] -= product
+    return dual.coef
 
 
 class BinarySolver:
-    """Solves for the `members` of a Gram matrix. `costs` are their C, negated in one class."""
+    """Trains one pair of classes. `advance` is given 1 in all."""
 
-    def __init__(
-        self,
-        gram: Gram,
-        members: np.ndarray,
-        costs: np.ndarray,
-        tolerance: float,
-        pool: PairPool,
-        advance: Callable[[float], None],
-    ) -> None:
-        self._gram, self._members, self._pool, self._advance = gram, members, pool, advance
-        self._tolerance = tolerance
-        self._dual = smo.Dual(
-            np.zeros(len(costs)), np.minimum(costs, 0), np.maximum(costs, 0), np.sign(costs)
-        )
-        self._staying = np.zeros(len(costs), bool)
+    def __init__(self, gram: Gram, tolerance: float, advance: Callable[[float], None]) -> None:
+        self._gram, self._tolerance, self._advance = gram, tolerance, advance
         self._done = 0.0
 
-    def solve(self) -> tuple[np.ndarray, float]:
-        """The members' coefficients, and the intercept. `advance` is given 1 in all."""
-        everyone = np.arange(len(self._members))
-        self._optimise(everyone, self._tolerance)
+    def solve(self, dual: smo.Dual, members: np.ndarray) -> None:
+        self._optimise(dual, members, self._tolerance)
         self._advance(1 - self._done)
-        return self._dual.coef, smo.intercept(self._dual, everyone)
 
-    def _optimise(self, active: np.ndarray, tolerance: float) -> None:
-        """Optimise a part of the active rows and bring the rest up to date, until all agree."""
+    def _optimise(self, dual: smo.Dual, members: np.ndarray, tolerance: float) -> None:
+        """Optimise a part of the rows and bring the rest up to date, until all agree."""
+        if len(members) <= KEPT_ROWS:
+            self._optimise_kept(dual, members, tolerance)
+            return
+        marks = np.zeros(len(members), np.uint8)
         while True:
-            self._pool.check()
-            top, bottom = smo.extremes(self._dual, active)
-            gap = top - bottom
-            if not gap >= tolerance:
+            top, bottom = smo.extremes(dual)
+            if not (gap := top - bottom) >= tolerance:
                 return
             self._report(gap)
-            if len(active) <= SOLVED_WHOLE:
-                smo.solve(self._dual, active, self._gram.block(self._members[active]), tolerance)
-                return
-            part = np.empty(len(active), bool)
-            unsettled = smo.mark_unsettled(self._dual, active, top, bottom, part)
-            shrinking = unsettled < _WORTH_SHRINKING * len(active)
-            if not shrinking:
-                part = self._choose(active, top, bottom)
-            chosen, stale, before = smo.split(self._dual, active, part)
-            if shrinking:
-                self._optimise(chosen, max(tolerance, _SHRUNK_GAP * gap))
+            chosen = smo.unsettled(dual, top, bottom)
+            if len(chosen) < _WORTH_SHRINKING * len(members):
+                part = dual.take(chosen)
+                self._optimise(part, members[chosen], max(tolerance, _SHRUNK_GAP * gap))
             else:
-                block = self._gram.block(self._members[chosen])
-                enough = max(0.9 * tolerance, _CHOSEN_GAP * gap)
-                smo.optimise(self._dual, chosen, block, enough, _OVER_RELAXATION)
-            moved, change = smo.changes(self._dual, chosen, before, self._members)
+                chosen, _ = smo.choose(dual, _set_size(len(members)), marks)
+                part, block = dual.take(chosen), self._gram.block(members[chosen])
+                _optimise_block(part, block, max(0.9 * tolerance, smo.CHOSEN_GAP * gap))
+            stale, moved, change = smo.merge(dual, chosen, part)
             if not len(moved):  # The steps that remain are too small for float64.
                 return
-            if len(stale):
-                self._catch_up(stale, moved, change)
+            dual.residual[stale] -= self._gram.times(members[stale], members[moved], change)
 
-    def _choose(self, active: np.ndarray, top: float, bottom: float) -> np.ndarray:
-        """The worst violators on either side, and half of those that were new last time.
-
-        Without the second kind, each set undoes the one before along the kernel's main directions.
-        """
-        third = min(max(len(active) // 10, _FEWEST_CHOSEN), smo.MOST_CHOSEN) // 3
-        stayed = self._staying[active]
-        chosen = stayed.copy()
-        smo.mark_violators(self._dual, active, top, bottom, third, chosen)
-        smo.mark_violators(self._dual, active, bottom, top, third, chosen)
-        self._staying[:] = False
-        self._staying[active[chosen & ~stayed][::2]] = True
-        return chosen
-
-    def _catch_up(self, stale: np.ndarray, moved: np.ndarray, change: np.ndarray) -> None:
-        size = self._gram.block_rows
-        for members, weights in zip(chunks(moved, size), chunks(change, size), strict=True):
-            self._subtract(self._gram.product(members, weights), stale)
-
-    def _subtract(self, product: Product, stale: np.ndarray) -> None:
-        def update(piece: np.ndarray) -> None:
-            self._dual.residual[piece] -= product(self._members[piece])
-
-        self._pool.share(update, chunks(stale, _PIECE_ROWS))
+    def _optimise_kept(self, dual: smo.Dual, members: np.ndarray, tolerance: float) -> None:
+        lines, marks = self._gram.kept_lines(members), np.zeros(len(members), np.uint8)
+        while gap := kept.advance(dual, lines, _CHOSEN_OF_KEPT, marks, tolerance):
+            self._report(gap)
 
     def _report(self, gap: float) -> None:
-        """The gap falls about exponentially."""
+        """Stop if interrupted, or else tell the progress: the gap falls about exponentially."""
+        self._gram.pool.check()
         if self._tolerance < gap < _FIRST_GAP:
             done = math.log(_FIRST_GAP / gap) / math.log(_FIRST_GAP / self._tolerance)
             if done > self._done:
                 self._advance(done - self._done)
                 self._done = done
+
+
+def _set_size(rows: int) -> int:
+    return min(max(rows // 16, _FEWEST_CHOSEN), smo.MOST_CHOSEN)
+
+
+def _optimise_block(dual: smo.Dual, block: np.ndarray, tolerance: float) -> None:
+    everyone = np.arange(len(block))
+    change = smo.optimise(dual, everyone, block, tolerance, smo.OVER_RELAXATION)
+    smo.subtract(dual.residual, block, everyone, change)
