@@ -6,10 +6,11 @@ Positions count through a contiguous array as if it were flat, and are not check
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
 from sommelier.models.sparse_rows import LANES
+
+intrinsic: Any = extending.intrinsic  # its stub counts the first parameter, which numba supplies
 
 
 @intrinsic
