@@ -5,8 +5,10 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from itertools import chain
+from io import StringIO
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -93,9 +95,21 @@ def write_tables(tables: Iterable[Table], file: TextIO, suffix: str, *, header: 
             file.write(f"{',' if position else ''}\n{record}")
         file.write("\n]\n")
     else:
-        delimiter = "\t" if suffix == ".tsv" else ","
-        for position, table in enumerate(tables):
-            write_csv(table.frame, file, header=header and not position, delimiter=delimiter)
+        file.writelines(_csv_chunks(tables, header, "\t" if suffix == ".tsv" else ","))
+
+
+def _csv_chunks(tables: Iterable[Table], header: bool, delimiter: str) -> Iterator[str]:
+    """Each table is put into text on another thread, while the next one is being made."""
+
+    def text(position: int, table: Table) -> str:
+        file = StringIO()
+        write_csv(table.frame, file, header=header and not position, delimiter=delimiter)
+        return file.getvalue()
+
+    with ThreadPoolExecutor(1) as pool:
+        started = (pool.submit(text, *each) for each in enumerate(tables))
+        for earlier, _ in pairwise(chain(started, [Future()])):
+            yield earlier.result()
 
 
 def _typed_rows(table: Table) -> Iterator[list[Any]]:
