@@ -41,6 +41,7 @@ class Embeddings(Extractor):
         "pooling": one_of("auto", "auto_or_mean", *POOLINGS),
         "max_tokens": [*at_least(3), None],
     }
+    takes_tokens = False
     pooling = "auto_or_mean"
     max_tokens = None
 

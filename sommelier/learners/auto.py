@@ -13,6 +13,7 @@ from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
+from sommelier.learners.blend import Blend
 from sommelier.learners.candidates import (
     Candidate,
     blended,
@@ -34,7 +35,7 @@ WORK = 2_000_000_000
 """How many feature values a candidate may train on in all folds, each counted once per output."""
 _ROW_OVERHEAD = 12
 _TRAINING_ROWS = (6_000, 240_000)
-_ROWS_TO_SPARE = 20_000
+_MANY_ROWS = 20_000
 
 
 class Auto(BaseEstimator):
@@ -186,16 +187,27 @@ class AutoLearner(Learner):
     def _fine_tuned(
         self, encoder: Any, inputs: Inputs, truth: Truth, scored: np.ndarray
     ) -> Candidate:
-        """Weighed on one fold. If the blend takes it and rows are few, it is tuned again on all."""
+        """Weighed on held-out rows, and tuned again on all rows if the blend takes it.
+
+        With many rows the first has seen nearly all of them, so the two are averaged.
+        """
         model = Component.of(encoder).adapted(truth.task, "transformer")
         pipeline = Pipeline(replace(self.extraction, extractors={}), model, "transformer")
-        once = len(inputs) >= _ROWS_TO_SPARE
-        count = round(len(scored) / len(inputs) * (6 if once else 4))
+        many = len(inputs) >= _MANY_ROWS
+        count = round(len(scored) / len(inputs) * (8 if many else 4))
         test = scored[truth.take(scored).folds(count, self.seed)[0].test] if count > 1 else scored
         train = np.setdiff1d(np.arange(len(inputs)), test)
         first = _fitted(pipeline, inputs.take(train), truth.take(train))
-        finish = (lambda: first) if once else partial(_fitted, pipeline, inputs, truth)
-        return Candidate("transformer", "", HeldOut(test, first.predict(inputs.take(test))), finish)
+        made = first.predict(inputs.take(test))
+
+        def finish() -> Predictor:
+            if not many:
+                return _fitted(pipeline, inputs, truth)
+            reseeded = replace(pipeline, model=model.changed({"random_state": self.seed ^ 1}))
+            both = [first, _fitted(reseeded, inputs, truth)]
+            return Blend(truth.task, both, [0.5, 0.5], np.zeros(max(len(truth.task.classes), 1)))
+
+        return Candidate("transformer", "", HeldOut(test, made), finish)
 
 
 def _pipeline(recipe: Recipe, view: Extraction, truth: Truth, more: dict[str, Any]) -> Pipeline:

@@ -16,6 +16,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from sommelier.errors import SommelierError
 from sommelier.features.encoder_torch import GPU_BATCH_TOKENS, choose_device, network_files
+from sommelier.models.transformer_replay import REPLAYABLE, Replay
 from sommelier.support import progress
 from sommelier.support.parallel import cores, pieces
 
@@ -27,7 +28,8 @@ LOSSES: dict[str, Callable[..., torch.Tensor]] = {
 WARM_UP = 0.1
 CPU_BATCH_TOKENS = 1024
 CURVE_POINTS = 200
-TIMED_STEPS = 5
+REPLAYED_LENGTHS = 16
+TIMED_STEPS, TIMED_REPLAYS = 6, 150
 DEVICE_NAMES = {"cpu": "the CPU", "cuda": "the GPU", "mps": "Apple's GPU"}
 
 
@@ -66,8 +68,10 @@ class FineTuning:
         self.network = network.to(self.device).eval()  # dropout costs time, and gained nothing
         self.loss = LOSSES[loss]
         self.most_haste = 10 if loss == "number" else 100  # a number is overshot, log-odds are not
+        self.bf16 = _has_bf16(self.device)
+        self.replays = self.device.type == "cuda" and network.config.model_type in REPLAYABLE
         with torch.no_grad():
-            self.width = self._pooled([[0]]).shape[1]
+            self.width = self._pooled(*self._tensors([[0]], [[True]])).shape[1]
         parameter = partial(
             torch.tensor, dtype=torch.float32, device=self.device, requires_grad=True
         )
@@ -84,18 +88,30 @@ class FineTuning:
         batches = schedule.batches(lengths, np.random.default_rng(seed))
         work = np.array([lengths[rows].sum() for rows in batches])
         optimiser, rates = self._optimiser(schedule.learning_rate, len(batches))
+        weights = [weight for group in optimiser.param_groups for weight in group["params"]]
+        backward = Replay(self._backward) if self.replays else self._backward
+        if self.replays:  # each length needs a graph of its own
+            lengths = (lengths + -lengths % REPLAYED_LENGTHS).clip(max=lengths.max())
+        timed = min(TIMED_REPLAYS if self.replays else TIMED_STEPS, len(batches))
         losses, times = [], [time.perf_counter()]
         with (
             self._settings(),
             progress.task("Fine-tuning", work.sum()) as advance,
         ):
             for step, rows in enumerate(batches, 1):
-                losses.append(self._step([ids[row] for row in rows], targets[rows], optimiser))
+                texts = [ids[row] for row in rows]
+                loss = self._step(texts, targets[rows], lengths[rows[0]], backward)
+                norm = torch.nn.utils.clip_grad_norm_(weights, 1.0)
+                optimiser.step()
+                optimiser.zero_grad(set_to_none=False)
                 rates.step()
+                if not norm.isfinite():
+                    raise SommelierError("Fine-tuning diverged. Set a lower model.learning_rate.")
+                losses.append(loss.item())
                 advance(work[step - 1])
                 times.append(time.perf_counter())
-                if step == min(TIMED_STEPS, len(batches)):
-                    first = min(1, step - 1)  # the first step also sets things up
+                if step == timed:
+                    first = step // 2  # the first steps also set things up
                     seconds = (times[-1] - times[first]) * work.sum() / work[first:step].sum()
                     progress.note(
                         f"Fine-tuning on {DEVICE_NAMES[self.device.type]} takes about "
@@ -111,32 +127,32 @@ class FineTuning:
         coef, intercept = (part.detach().cpu().numpy() for part in (self.coef, self.intercept))
         return coef.astype(float), intercept.astype(float)
 
-    def _step(self, ids: list[list[int]], targets: np.ndarray, optimiser: Any) -> float:
-        """One update. Long texts go through a few at a time, which bounds the memory."""
+    def _step(
+        self, ids: list[list[int]], targets: np.ndarray, padded_length: int, backward: Any
+    ) -> torch.Tensor:
+        """A batch's gradients and loss. Long texts go a few at a time, which bounds the memory."""
         limit = CPU_BATCH_TOKENS if self.device.type == "cpu" else GPU_BATCH_TOKENS
-        total = 0.0
-        for rows in pieces(len(ids), max(limit // max(len(ids[0]), 1), 1)):
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=_has_bf16(self.device)):
-                pooled = self._pooled(ids[rows])
-            outputs = functional.linear(pooled, self.coef, self.intercept)
-            loss = self.loss(outputs, torch.tensor(targets[rows], device=self.device)) / len(ids)
-            loss.backward()
-            total += loss.item()
-        weights = [weight for group in optimiser.param_groups for weight in group["params"]]
-        if not torch.nn.utils.clip_grad_norm_(weights, 1.0).isfinite():
-            raise SommelierError("Fine-tuning diverged. Set a lower model.learning_rate.")
-        optimiser.step()
-        optimiser.zero_grad()
-        return total
+        losses = []
+        for rows in pieces(len(ids), max(limit // padded_length, 1)):
+            tokens, real = _padded(ids[rows], padded_length if self.replays else 1)
+            losses.append(backward(*self._tensors(tokens, real, targets[rows], len(ids))))
+        return torch.stack(losses).sum()
 
-    def _pooled(self, ids: list[list[int]]) -> torch.Tensor:
-        lengths = np.array([len(tokens) for tokens in ids])
-        real = np.arange(max(lengths.max(), 1)) < lengths[:, None]
-        padded = np.zeros(real.shape, np.int64)
-        padded[real] = np.concatenate(ids)
-        tokens, mask = (torch.from_numpy(each).to(self.device) for each in (padded, real))
-        states = self.network(input_ids=tokens, attention_mask=mask.long())[0].float()
-        return (states * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True).clamp(min=1)
+    def _backward(
+        self, tokens: torch.Tensor, real: torch.Tensor, targets: torch.Tensor, batch: torch.Tensor
+    ) -> torch.Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, self.bf16, cache_enabled=False):
+            pooled = self._pooled(tokens, real)
+        loss = self.loss(functional.linear(pooled, self.coef, self.intercept), targets) / batch
+        loss.backward()
+        return loss.detach()
+
+    def _pooled(self, tokens: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
+        states = self.network(input_ids=tokens, attention_mask=real.long())[0].float()
+        return (states * real[..., None]).sum(dim=1) / real.sum(dim=1, keepdim=True).clamp(min=1)
+
+    def _tensors(self, *values: Any) -> list[torch.Tensor]:
+        return [torch.tensor(each, device=self.device) for each in values]
 
     def _optimiser(self, rate: float, steps: int) -> tuple[Any, Any]:
         """The rate rises over the first tenth of the steps, then falls towards zero."""
@@ -159,11 +175,22 @@ class FineTuning:
         # torch.set_num_threads cannot be undone, whereas OpenMP's own limit belongs to this thread.
         with threadpool_limits(cores(), "openmp"), torch.enable_grad(), ExitStack() as restore:
             if self.device.type == "cuda":
+                torch.cuda.synchronize()
+                restore.enter_context(torch.cuda.stream(torch.cuda.Stream()))
                 restore.enter_context(sdpa_kernel(SDPBackend.MATH))
                 if not torch.are_deterministic_algorithms_enabled():
                     torch.use_deterministic_algorithms(True, warn_only=True)
                     restore.callback(torch.use_deterministic_algorithms, False)
             yield
+
+
+def _padded(ids: list[list[int]], least: int) -> tuple[np.ndarray, np.ndarray]:
+    """The tokens as a table at least that wide, and which of its cells are real."""
+    lengths = np.array([len(tokens) for tokens in ids])
+    real = np.arange(max(lengths.max(), least)) < lengths[:, None]
+    tokens = np.zeros(real.shape, np.int64)
+    tokens[real] = np.concatenate(ids)
+    return tokens, real
 
 
 def _has_bf16(device: torch.device) -> bool:

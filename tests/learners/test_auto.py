@@ -108,3 +108,28 @@ def test_an_encoder_that_knows_none_of_the_words_does_no_harm(tmp_path):
     best, plain = sommelier.run([*FILE, *pretrained]), sommelier.run(FILE)
     assert "transformer" in set(trials(best)["model"])
     assert best.metrics["f1_macro"] > plain.metrics["f1_macro"] - 0.03
+
+
+@pytest.mark.pytorch
+@pytest.mark.skipif(not find_spec("transformers"), reason="needs the transformer extra")
+@pytest.mark.parametrize(
+    "answers", [["a", "b"], [1.5, 30.5], [["a", "c"], ["b"]]], ids=["classes", "numbers", "sets"]
+)
+def test_with_many_rows_two_fine_tunings_are_averaged(answers, monkeypatch):
+    monkeypatch.setattr(auto, "_MANY_ROWS", 100)
+    write_bert(Path("bert"), words=["plum", "lime"])
+    texts = [f"{['plum', 'lime'][row % 2]} w{row * 7919}" for row in range(200)]
+    table = pd.DataFrame({"text": texts, "label": answers * 100})
+    target = ["target=number"] * isinstance(answers[0], float)
+    settings = ["features=length", "model=auto", "model.encoder=bert", *target]
+    result = sommelier.run(settings, table)
+    tuned = trials(result).query("model == 'transformer'").iloc[0]
+    assert tuned["rows"] == 20 and tuned["share"] > 0.5
+    weights = {path.read_bytes() for path in Path().rglob("mlruns/**/*model.safetensors")}
+    assert len(weights) == 2
+    assert result.metrics.get("f1_macro", 1) == 1 and result.metrics.get("mae", 0) < 3
+    made = result.predictions
+    loaded = sommelier.load_model(result.run_id).predict(made["text"])
+    pd.testing.assert_series_equal(
+        pd.Series(list(loaded)), made["predicted"], check_dtype=False, check_names=False
+    )
