@@ -11,7 +11,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from sommelier.errors import SommelierError
-from sommelier.models.svm import KernelSVC, one_vs_one, series, solver
+from sommelier.models.svm import KernelSVC, gram, one_vs_one, series, solver
 from sommelier.models.svm.kernel import Kernel
 from sommelier.models.svm.rows import ArrangedRows, Layout
 from sommelier.support.parallel import thread_map
@@ -74,12 +74,14 @@ def problem(make, classes=3, rows=ROWS):
     return make(labels, rng), labels
 
 
-@pytest.fixture(params=["kept", "computed"])
+@pytest.fixture(params=["kept", "stored", "computed"])
 def large_problem_paths(request, monkeypatch):
     """Send a few hundred rows down the paths that otherwise take thousands."""
     monkeypatch.setattr(one_vs_one, "SMALL_CLASS", 16)
     monkeypatch.setattr(solver, "_FEWEST_CHOSEN", 96)
     monkeypatch.setattr(solver, "_CHOSEN_OF_KEPT", 48)
+    if request.param == "stored":
+        monkeypatch.setattr(gram, "STORED_COLUMNS", 0)
     if request.param == "computed":
         monkeypatch.setattr(ArrangedRows, "block_rows", 64)
         monkeypatch.setattr(solver, "KEPT_ROWS", 100)

@@ -21,7 +21,7 @@ import numpy as np
 from numba.extending import is_jitted
 from sommelier.models.svm import kept, kernel_loops, smo
 
-smo.extremes(smo.Dual(*np.zeros((4, 1))), np.arange(1))
+smo.extremes(smo.Dual(*np.zeros((4, 1))))
 for module in kept, kernel_loops, smo:
     for function in filter(is_jitted, vars(module).values()):
         print("folder:", function.stats.cache_path)

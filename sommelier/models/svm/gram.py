@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from sommelier.models.svm import series
+from sommelier.models.svm import series, smo
 from sommelier.models.svm.kept import KeptLines
 from sommelier.models.svm.kernel import (
     Kernel,
@@ -22,6 +22,8 @@ from sommelier.support.parallel import pieces, thread_map
 
 KEPT_ROWS = 8192
 """The most rows among which kernel values are kept: up to 270 MB for each thread."""
+# With so many dense columns, copying a value beats computing it again for each pair of classes.
+STORED_ROWS, STORED_COLUMNS = 10_500, 200
 
 
 class Gram:
@@ -31,6 +33,16 @@ class Gram:
         self.kernel, self.rows, self.pool = kernel, rows, pool
         self._has_series = series.is_exact(kernel, rows)
         self._thread = threading.local()
+        stored = len(rows) <= STORED_ROWS and rows.dense.shape[1] >= STORED_COLUMNS
+        self._stored = self._whole() if stored else None
+
+    def _whole(self) -> np.ndarray:
+        everyone = np.arange(len(self.rows))
+        columns = KernelColumns(self.kernel, self.rows, everyone)
+        out = np.empty((columns.size, columns.width), np.float32)
+        parts = pieces(len(out), BLAS_ROWS)
+        thread_map(lambda part: columns.store(self.rows, everyone[part], out[part]), parts)
+        return out
 
     def _space(self, height: int, width: int) -> np.ndarray:
         """The calling thread's one buffer. A fresh page costs as much as the values on it."""
@@ -41,6 +53,8 @@ class Gram:
 
     def block(self, members: np.ndarray) -> np.ndarray:
         """The kernel among `members`, padded on the right."""
+        if self._stored is not None:
+            return smo.gather(self._stored, members, members)
         columns = KernelColumns(self.kernel, self.rows, members)
         out = self._space(len(members), columns.width)
         self.pool.share(
@@ -49,10 +63,13 @@ class Gram:
         return out
 
     def kept_lines(self, members: np.ndarray) -> KeptLines:
-        """Room for the kernel among `members`, with none of it computed yet."""
+        """The kernel among `members`, of which none is computed yet unless it is stored."""
         columns = KernelColumns(self.kernel, self.rows, members)
-        values, none = self._space(len(members), columns.width), np.full(len(members), -1)
-        return KeptLines(columns.block, batch_of(self.rows, members), values, none)
+        if self._stored is None:
+            values, line_of = self._space(len(members), columns.width), np.full(len(members), -1)
+        else:
+            values, line_of = self.block(members), np.arange(len(members))
+        return KeptLines(columns.block, batch_of(self.rows, members), values, line_of)
 
     def times(self, which: np.ndarray, members: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """K[which, members] @ weights"""
@@ -75,7 +92,9 @@ class Gram:
         """
         out, size = np.zeros_like(coef), self.rows.block_rows
 
-        def add(some: np.ndarray, rivals: list[int], which: np.ndarray, theirs: list[int]) -> None:
+        def add(
+            some: np.ndarray, rivals: np.ndarray, which: np.ndarray, theirs: np.ndarray
+        ) -> None:
             columns = KernelColumns(self.kernel, self.rows, some)
             weights, their_weights = coef[np.ix_(some, rivals)], coef[np.ix_(which, theirs)]
             their_weights[np.isin(which, some)] = 0  # or these values would count twice
@@ -88,7 +107,7 @@ class Gram:
             out[np.ix_(some, rivals)] += np.sum(by_member, axis=0)
 
         for own, members in enumerate(members_of):
-            rivals, pending = list(np.flatnonzero(coef[members].any(axis=0))), members
+            rivals, pending = np.flatnonzero(coef[members].any(axis=0)), members
             for some in chunks(members[coef[members].any(axis=1)], size):
                 add(some, rivals, pending, rivals)
                 pending = np.setdiff1d(pending, some, assume_unique=True)
@@ -97,5 +116,5 @@ class Gram:
                 if rival < own:  # Its support vectors have already met this class.
                     pending = pending[coef[pending, own] == 0]
                 for some in chunks(members[coef[members, rival] != 0], size):
-                    add(some, [rival], pending, [own])
+                    add(some, np.array([rival]), pending, np.array([own]))
         return out

@@ -1,4 +1,4 @@
-"""Blocks of the kernel matrix and their products with weights, computed as needed, never kept."""
+"""Blocks of the kernel matrix and their products with weights."""
 
 import math
 from dataclasses import dataclass

@@ -24,7 +24,7 @@ _C0, _C1, _C2, _C3, _C4, _C5 = (
 
 
 class ColumnBlock(NamedTuple):
-    """The rows, a thousand or two, that give the kernel matrix some of its columns.
+    """The rows, a few thousand at most, that give the kernel matrix some of its columns.
 
     They are stored by feature: common features in a dense table, rare ones as inverted lists.
 

@@ -69,8 +69,8 @@ def _mark_violators(dual: Dual, first: float, last: float, count: int, marks: np
     for row in range(len(marks)):
         depth = min((dual.residual[row] - first) * scale, _BINS)
         bins[row] = np.int32(_BINS if (marks[row] != 0) | (dual.coef[row] == bound[row]) else depth)
-    for index in bins:
-        room[index] += 1
+    for row in range(len(marks)):
+        room[bins[row]] += 1
     room[_BINS] = 0
     for index in range(_BINS):
         room[index] = min(room[index], count)
