@@ -8,7 +8,7 @@ from collections.abc import Callable
 import torch
 
 REPLAYABLE = {"bert", "distilbert", "roberta", "xlm-roberta"}
-"""Architectures that never wait for the GPU within a step, which a graph cannot record."""
+"""Architectures whose kernels all repeat exactly, and that never wait for the GPU within a step."""
 
 
 class Replay:
@@ -32,12 +32,9 @@ class Replay:
         for place, values in zip(self.inputs[shape], inputs, strict=True):
             place.copy_(values)
         if shape not in self.graphs:
-            graph = torch.cuda.CUDAGraph()
-            graph.capture_begin(self.pool, capture_error_mode="thread_local")
-            try:
+            graph, stream = torch.cuda.CUDAGraph(), torch.cuda.current_stream()
+            with torch.cuda.graph(graph, self.pool, stream, capture_error_mode="thread_local"):
                 self.graphs[shape] = graph, self.step(*self.inputs[shape])
-            finally:
-                graph.capture_end()
         graph, result = self.graphs[shape]
         graph.replay()
         return result.clone()  # the graphs share their memory

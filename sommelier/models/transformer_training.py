@@ -13,6 +13,7 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.utils import deterministic
 
 from sommelier.errors import SommelierError
 from sommelier.features.encoder_torch import GPU_BATCH_TOKENS, choose_device, network_files
@@ -177,10 +178,10 @@ class FineTuning:
             if self.device.type == "cuda":
                 torch.cuda.synchronize()
                 restore.enter_context(torch.cuda.stream(torch.cuda.Stream()))
-                restore.enter_context(sdpa_kernel(SDPBackend.MATH))
-                if not torch.are_deterministic_algorithms_enabled():
-                    torch.use_deterministic_algorithms(True, warn_only=True)
-                    restore.callback(torch.use_deterministic_algorithms, False)
+                # The quicker attention repeats only in strict mode, which some networks fail in.
+                quick = [SDPBackend.EFFICIENT_ATTENTION] * self.replays
+                restore.enter_context(sdpa_kernel([*quick, SDPBackend.MATH]))
+                restore.enter_context(_deterministic(strict=self.replays))
             yield
 
 
@@ -191,6 +192,21 @@ def _padded(ids: list[list[int]], least: int) -> tuple[np.ndarray, np.ndarray]:
     tokens = np.zeros(real.shape, np.int64)
     tokens[real] = np.concatenate(ids)
     return tokens, real
+
+
+@contextmanager
+def _deterministic(strict: bool) -> Iterator[None]:
+    """Ask for kernels that repeat, but not for new tensors to be filled first, which is slow."""
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    filled = deterministic.fill_uninitialized_memory
+    torch.use_deterministic_algorithms(True, warn_only=not strict)
+    deterministic.fill_uninitialized_memory = False
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(was_on, warn_only=only_warned)
+        deterministic.fill_uninitialized_memory = filled
 
 
 def _has_bf16(device: torch.device) -> bool:
