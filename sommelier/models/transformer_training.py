@@ -13,7 +13,6 @@ import torch
 from threadpoolctl import threadpool_limits
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.utils import deterministic
 
 from sommelier.errors import SommelierError
 from sommelier.features.encoder_torch import GPU_BATCH_TOKENS, choose_device, network_files
@@ -197,6 +196,7 @@ def _padded(ids: list[list[int]], least: int) -> tuple[np.ndarray, np.ndarray]:
 @contextmanager
 def _deterministic(strict: bool) -> Iterator[None]:
     """Ask for kernels that repeat, but not for new tensors to be filled first, which is slow."""
+    deterministic: Any = torch.utils.deterministic
     was_on = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
     filled = deterministic.fill_uninitialized_memory
