@@ -164,6 +164,20 @@ def predict_text(wine):
         ratio_row(f"{what}, against the release's `predict`", ours, seconds(release=release), 2)
 
 
+def lda_svm(wine):
+    arguments = [f"data.path={wine}", "features=lda", "model=svm"]
+    with cold():  # large problems have compiled loops of their own
+        sommelier(*arguments, "split.train_rows=30000")
+    what, ours = "`features=lda model=svm`, cold", sommelier(*arguments)
+    row(what, f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB")
+    if release := os.environ.get("SOMMELIER_RELEASE"):
+        with cold():
+            sommelier(*arguments, "split.train_rows=30000", release=release)
+        with cold():
+            theirs = sommelier(*arguments, release=release)
+        ratio_row(f"{what}, against the release", ours.seconds, theirs.seconds, 1.7)
+
+
 def sweep(wine):
     from sommelier.support import cache
 
@@ -264,7 +278,8 @@ def tenfold(wine):
 
 
 # Those that import Sommelier here come after those that measure memory.
-CASES = [everyday, predict_text, tenfold, memory, help_imports, cached_features, sweep, main_job]
+CASES = [everyday, predict_text, lda_svm, tenfold, memory]
+CASES += [help_imports, cached_features, sweep, main_job]
 
 
 def main():

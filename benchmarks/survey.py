@@ -19,8 +19,8 @@ call(*arguments)
 print(time.perf_counter() - start)
 """
 FEATURES = ["length", "bow", "tfidf", "chars", "lda", "w2v", "glove", "embeddings"]
-MODELS = ["majority", "nb", "word_share_nb", "logreg", "svm", "mlp", "ordinal"]
-TARGETS = ["variety", "country", "color", "price"]
+MODELS = ["majority", "nb", "word_share_nb", "logreg", "svm", "mlp", "ordinal", "auto"]
+TARGETS = ["variety", "country", "color", "price", "points"]
 CASES = [
     *([f"features={name}", "model=linear_svm"] for name in FEATURES),
     *(["features=bow", f"model={name}"] for name in MODELS),
@@ -47,6 +47,9 @@ def time_commands(path, data):
             "compare --html": ["compare", "--html", "report.html"],
             "predict TEXT": ["predict", "Has my card been sent?"],
             "predict --input": ["predict", "--input", path, "--output", "labelled.csv"],
+            "predict --explain": ["predict", "--explain", "Has my card been sent?"],
+            "evaluate": ["evaluate", path],
+            "export": ["export", "model"],
             "cache": ["cache"],
         }
         return {
