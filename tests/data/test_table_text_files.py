@@ -221,6 +221,16 @@ def test_too_little_text_to_tell_its_code_page_is_refused(read):
         assert cells(read(content, **cure)) == [["café refund", "1,5"]]
 
 
+@pytest.mark.parametrize("label", ["değil", "şikayet", "yanlış", "İptal"])
+def test_one_turkish_word_among_english_is_never_read_as_western(read, label):
+    rows = "".join(f"The parcel number {n} has not arrived yet,{label}\n" for n in range(60))
+    content = f"body,queue\n{rows}".encode("cp1254")
+    try:
+        assert cells(read(content))[0][1] == label
+    except SommelierError as error:
+        assert "data.encoding" in str(error)
+
+
 def test_an_ambiguous_delimiter_must_be_named(read):
     with pytest.raises(SommelierError, match=r"Set data\.delimiter to comma or semicolon"):
         read("a;1,5\nb;2,5\n", BY_POSITION, header=False)

@@ -48,6 +48,10 @@ def _is_contested(encoding: str, words: set[bytes], is_usual: bool) -> bool:
     scores = {guess["encoding"] or encoding: guess["confidence"] for guess in guesses}
     noise = _NOISE if is_usual or len(words) > 20 else 0  # a few words must leave no doubt
     text, doubt = data.decode(encoding, "replace"), max(2 * scores.get(encoding, 0), noise)
+    if (
+        encoding == "cp1252" and not noise and re.search("[ðþý]", text, re.IGNORECASE)
+    ):  # or Turkish ğ, ş and ı
+        return True
     return any(s > doubt and data.decode(other, "replace") != text for other, s in scores.items())
 
 
