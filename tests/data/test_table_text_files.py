@@ -116,6 +116,15 @@ def test_a_stray_quote_among_proper_ones_is_refused_by_its_line(read, top):
         read(top + '"Wait" she said,c\n')
 
 
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+@pytest.mark.parametrize("header", [True, False])
+def test_one_stray_quote_does_not_put_quotes_into_every_label(read, delimiter, header):
+    top = "body,queue\n" if header else '"zero","a"\n'
+    content = top + '"one","b"\n"a 5" screen","a"\n"two","b"\n'
+    with pytest.raises(SommelierError, match=r"Line 3 of t\.csv has a stray quote"):
+        read(content.replace(",", delimiter), *([] if header else [BY_POSITION]), header=header)
+
+
 def test_a_text_s_lines_may_look_like_rows(read):
     table = read('queue,body\na,fine\nb,"Was it good?\na, for a week"\n')
     assert cells(table) == [["a", "fine"], ["b", "Was it good?\na, for a week"]]

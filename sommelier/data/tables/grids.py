@@ -139,7 +139,8 @@ def _is_standard(file: File, mark: str) -> bool:
 def _read_mended(file: File, dialect: Dialect, header: Header) -> Frames:
     """Any other file, by the csv module, which knows the line of each fault."""
     plain = dialect | {"quoting": csv.QUOTE_NONE}
-    if not _fits(file, dialect, header) and _fits(file, plain, header):
+    is_broken = not _fits(file, dialect, header)
+    if is_broken and _fits(file, plain, header) and not _is_quoted(_body(file, plain, header)):
         dialect = plain
         if dialect["delimiter"] != " ":
             file.note("quotes were read as plain text")
@@ -177,6 +178,13 @@ def _fits(file: File, dialect: Dialect, header: Header) -> bool:
         rows = _body(file, dialect, header)
         return all(len(row) == len(header.cells) or not _extent(row) for _, row in rows)
     return False
+
+
+def _is_quoted(rows: Rows) -> bool:
+    """Whether most rows have several cells in quotes, which would else end up in the labels."""
+    opening = [row for _, row in islice(rows, OPENING_ROWS) if _extent(row)]
+    enclosed = [sum(cell[:1] == cell[1:][-1:] == '"' for cell in row) for row in opening]
+    return 2 * sum(count > 1 for count in enclosed) > len(opening)
 
 
 def _fitted(rows: Rows, width: int, file: File) -> Iterator[Row]:
