@@ -240,6 +240,12 @@ def test_one_turkish_word_among_english_is_never_read_as_western(read, label):
         assert "data.encoding" in str(error)
 
 
+@pytest.mark.parametrize("text", ["José García", "naïve résumé", "well…", "Acme®", "¿mañana?"])
+def test_an_english_file_whose_only_accents_come_last_is_western(read, text):
+    rows = "".join(f"The parcel number {n} has not arrived yet,late\n" for n in range(200))
+    assert cells(read(f"body,queue\n{rows}{text},late\n".encode("cp1252")))[-1][0] == text
+
+
 def test_an_ambiguous_delimiter_must_be_named(read):
     with pytest.raises(SommelierError, match=r"Set data\.delimiter to comma or semicolon"):
         read("a;1,5\nb;2,5\n", BY_POSITION, header=False)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, takewhile
 from typing import BinaryIO, TextIO
 
 import chardet
@@ -13,6 +13,8 @@ from sommelier.data.tables.options import File
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _WINDOWS = [f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))] + ["big5hkscs", "gb18030"]
 _NOISE = 0.03  # a sentence earns a confidence of about .1 from chardet, and a lone accent .01
+_CONTEXT = 4096  # bytes before the first accent, which tell the language
+_TURKISH = re.compile("[ğĞşŞıİ]".encode("cp1254"))  # other Latin code pages have letters there too
 _CURE = "Set {prefix}encoding to its own (cp1252 for Western Windows), or save it again as UTF-8."
 
 
@@ -20,8 +22,9 @@ def find_encoding(stream: BinaryIO, file: File) -> str:
     if file.options.encoding:
         return file.options.encoding
     # chardet reads only the start of what it is given, and ASCII is the same in every code page.
-    data = next((line for line in stream if not line.isascii() or 0 in line), b"")
-    data += stream.read(chardet.DEFAULT_MAX_BYTES)
+    lead = sum(map(len, takewhile(lambda line: line.isascii() and 0 not in line, stream)))
+    stream.seek(lead - _CONTEXT if lead > _CONTEXT else 0)
+    data = stream.read(chardet.DEFAULT_MAX_BYTES)
     usual = file.options.usual.get("encoding")
     candidates = _UNICODE + ([usual] if usual in _WINDOWS else _WINDOWS)
     guess = chardet.detect(data, include_encodings=candidates, compat_names=False)
@@ -48,9 +51,7 @@ def _is_contested(encoding: str, words: set[bytes], is_usual: bool) -> bool:
     scores = {guess["encoding"] or encoding: guess["confidence"] for guess in guesses}
     noise = _NOISE if is_usual or len(words) > 20 else 0  # a few words must leave no doubt
     text, doubt = data.decode(encoding, "replace"), max(2 * scores.get(encoding, 0), noise)
-    if (
-        encoding == "cp1252" and not noise and re.search("[ðþý]", text, re.IGNORECASE)
-    ):  # or Turkish ğ, ş and ı
+    if encoding in ("cp1250", "cp1252", "cp1257") and not noise and _TURKISH.search(data):
         return True
     return any(s > doubt and data.decode(other, "replace") != text for other, s in scores.items())
 
