@@ -32,6 +32,7 @@ from sommelier.config.settings import (
     select,
 )
 from sommelier.errors import SommelierError, suggestion
+from sommelier.support.digests import digest
 
 Axes = dict[str, list[Override]]
 """For each typed key, one override per value."""
@@ -122,7 +123,7 @@ def plan(
             if count == 1 and job.choice("features") == "none":
                 _check_no_features(job, preset, overrides)
             unused -= applied
-            key = json.dumps(job.settings, sort_keys=True, default=str)
+            key = digest(json.loads(json.dumps(job.settings, default=str)))
             distinct.setdefault(key, replace(job, launch=launch))
     jobs = list(distinct.values())
     if unused:

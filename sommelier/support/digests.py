@@ -13,7 +13,8 @@ LIBRARIES = ("gensim", "nltk", "numba", "numpy", "pandas", "pyarrow", "scikit-le
 
 def digest(value: object) -> str:
     """A digest of anything JSON can hold."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+    plain = json.loads(json.dumps(value))  # all keys become text, so that they can be sorted
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def array_digest(array: Any) -> str:

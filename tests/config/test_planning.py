@@ -81,6 +81,14 @@ def test_own_files_win_and_own_presets_need_no_package_line():
     assert (job.choice("features"), job.settings["seed"]) == ("lda+length", 4)
 
 
+def test_a_mapping_may_mix_numbers_and_names_as_keys():
+    target = "_target_: sommelier.models.linear.LinearSVM"
+    write("conf/model/mine.yaml", f"{target}\nclass_weight: {{1: 2, other: 3}}\n")
+    [job] = plan(["model=mine"], Catalogue(), multirun=False)
+    assert job.settings["model"]["class_weight"] == {1: 2, "other": 3}
+    build(job)
+
+
 def test_a_typo_in_a_preset_is_an_error():
     write("experiments/mine.yaml", "features:\n  lda:\n    topicz: 5\n")
     with pytest.raises(SommelierError, match=r"features\.lda\.topicz"):

@@ -223,11 +223,11 @@ def test_a_sep_line_is_no_row_of_a_file_without_a_header(read):
 
 
 def test_too_little_text_to_tell_its_code_page_is_refused(read):
-    content = "body;queue\ncafé refund;1,5\n".encode("cp1252")
+    content = "body;queue\nverð refund;1,5\n".encode("cp1252")
     with pytest.raises(SommelierError, match=r"unclear encoding\. Set --encoding"):
         read(content, prefix="--")
     for cure in ({"encoding": "cp1252"}, {"usual": {"encoding": "cp1252"}}):
-        assert cells(read(content, **cure)) == [["café refund", "1,5"]]
+        assert cells(read(content, **cure)) == [["verð refund", "1,5"]]
 
 
 @pytest.mark.parametrize("label", ["değil", "şikayet", "yanlış", "İptal"])

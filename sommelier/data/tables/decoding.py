@@ -13,7 +13,7 @@ from sommelier.data.tables.options import File
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _WINDOWS = [f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))] + ["big5hkscs", "gb18030"]
 _NOISE = 0.03  # a sentence earns a confidence of about .1 from chardet, and a lone accent .01
-_CONTEXT = 4096  # bytes before the first accent, which tell the language
+_CONTEXT = 512  # bytes before the first accent, which tell the language
 _TURKISH = re.compile("[ğĞşŞıİ]".encode("cp1254"))  # other Latin code pages have letters there too
 _CURE = "Set {prefix}encoding to its own (cp1252 for Western Windows), or save it again as UTF-8."
 
