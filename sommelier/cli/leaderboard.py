@@ -107,7 +107,8 @@ def _aligned(table: Sequence[Column], places: Sequence[int]) -> list[Text]:
 def _details(verdict: Verdict, cells: dict[str, str]) -> list[Text]:
     said = Text.assemble((verdict.value, STYLES.get(verdict, "yellow")))
     if cells.get("difference"):
-        said.append(f": {cells['difference']} ({cells['range']}), p = {cells['p']}", "dim")
+        p = f"p = {cells['p']}".replace("= <", "< ")
+        said.append(f": {cells['difference']} ({cells['range']}), {p}", "dim")
     settings = [Text(word, "cyan") for word in cells.get("settings", "").split()]
     spread = [Text(f"({cells['spread']})", "dim")] if cells.get("spread") else []
     for later in (settings, spread):

@@ -47,7 +47,8 @@ def test_latex_has_no_live_character_from_a_label(board):
 def test_a_p_value_too_small_for_a_float_is_shown_as_a_bound(run):
     board = build([run("lda", 0.99, rows=range(6000)), run("bow", 0.2, rows=range(6000))])
     assert board.rows[1].difference.p_value < 1e-300
-    assert "<1e-99" in printed(board, 200) and "<0.001" in tables.as_markdown(board)
+    assert "<1e-99" in printed(board, 200) and "p < 1e-99" in printed(board, 80)
+    assert "<0.001" in tables.as_markdown(board)
 
 
 def test_csv_keeps_every_digit_and_runs_no_formula(board):
