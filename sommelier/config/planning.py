@@ -123,8 +123,7 @@ def plan(
             if count == 1 and job.choice("features") == "none":
                 _check_no_features(job, preset, overrides)
             unused -= applied
-            key = digest(json.loads(json.dumps(job.settings, default=str)))
-            distinct.setdefault(key, replace(job, launch=launch))
+            distinct.setdefault(digest(job.settings, default=str), replace(job, launch=launch))
     jobs = list(distinct.values())
     if unused:
         planned = [(job.choices, job.settings) for job in jobs]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sys
+from collections.abc import Callable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -11,9 +12,9 @@ from typing import Any
 LIBRARIES = ("gensim", "nltk", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
 
-def digest(value: object) -> str:
-    """A digest of anything JSON can hold."""
-    plain = json.loads(json.dumps(value))  # all keys become text, so that they can be sorted
+def digest(value: object, default: Callable[[Any], Any] | None = None) -> str:
+    """A digest of anything JSON can hold. `default` converts the rest, as in `json.dumps`."""
+    plain = json.loads(json.dumps(value, default=default))  # keys become text, so that they sort
     return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
 
 
