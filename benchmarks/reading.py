@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sommelier.data.tables import read_table
+from sommelier.tables import read_table
 
 ROUNDS = 5
 

@@ -37,8 +37,8 @@ def main(argv: list[str]) -> int:
 
     import_sklearn()
     from sommelier.data.rows import Rows
-    from sommelier.data.tables.files import files_of
     from sommelier.runs import evaluating
+    from sommelier.tables.files import files_of
 
     if not files_of(path := arguments.file.expanduser().absolute()):
         raise SommelierError(f"{path} does not exist, or holds no data files. Check the path.")

@@ -49,7 +49,7 @@ def _settings_that_name(file: Path, store: "Store") -> Iterator[str]:
     """The settings by which runs read this file, there or before it was moved or copied."""
     from sommelier.comparison.run_data import DATA_PATHS
     from sommelier.data.sources import data_digest
-    from sommelier.data.tables.files import files_of
+    from sommelier.tables.files import files_of
     from sommelier.tracking.schema import DATA_HASH_TAG
 
     def is_among(place: Path) -> bool:

@@ -20,9 +20,9 @@ from sommelier.cli.process import import_sklearn
 from sommelier.errors import SommelierError
 
 if TYPE_CHECKING:
-    from sommelier.data.tables import ReadOptions, Table
-    from sommelier.data.tables.layouts import Opened
     from sommelier.saving.model import Model
+    from sommelier.tables import ReadOptions, Table
+    from sommelier.tables.layouts import Opened
 
 _TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|arrow|xlsx)(\.\w+)?", re.IGNORECASE)
 _EXAMPLES = """examples:
@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
     _check(arguments)
 
     import_sklearn()
-    from sommelier.data.tables import writing
+    from sommelier.tables import writing
 
     options = read_options(arguments)
     if arguments.output:
@@ -103,7 +103,7 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(arguments: argparse.Namespace) -> ReadOptions:
-    from sommelier.data.tables import ReadOptions
+    from sommelier.tables import ReadOptions
 
     names = ("encoding", "delimiter", "sheet", "decimal", "day_first")
     return ReadOptions(**{name: getattr(arguments, name) for name in names}, prefix="--")
@@ -132,7 +132,7 @@ def _check(arguments: argparse.Namespace) -> None:
     if arguments.top_k is not None and arguments.top_k < 1:
         raise SommelierError(f"--top-k is {arguments.top_k}. Set it to 1 or more.")
     if source and str(source) != "-":
-        from sommelier.data.tables.files import files_of
+        from sommelier.tables.files import files_of
 
         if not (files := files_of(source).values()):
             problem = "holds no data files" if source.is_dir() else "does not exist"
@@ -158,7 +158,7 @@ def _open_source(
 ) -> Opened:
     import pandas as pd
 
-    from sommelier.data.tables import Table, layouts
+    from sommelier.tables import Table, layouts
 
     if model.columns and not arguments.input:
         raise SommelierError(

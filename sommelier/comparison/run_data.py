@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sommelier.data.sources import data_digest
-from sommelier.data.tables.files import files_of
+from sommelier.tables.files import files_of
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 

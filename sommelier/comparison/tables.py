@@ -147,7 +147,7 @@ def as_json(table: Comparison) -> str:
 
 
 def as_csv(table: Comparison) -> str:
-    from sommelier.data.tables import write_csv
+    from sommelier.tables import write_csv
 
     frame, file = table.frame(), io.StringIO()
     if isinstance(table, Leaderboard):

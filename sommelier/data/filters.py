@@ -13,9 +13,9 @@ from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
-from sommelier.data.tables import parse_date
 from sommelier.errors import SommelierError, suggestion
 from sommelier.support.options import Options
+from sommelier.tables import parse_date
 
 Values = str | list[str]
 Bound = Annotated[float | str, Field(union_mode="left_to_right")]

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sommelier.data.sources import Column, LabelledFile, Part, Source
-from sommelier.data.tables import ReadOptions, Table, layouts
+from sommelier.tables import ReadOptions, Table, layouts
 from sommelier.text.joining import join_texts
 from sommelier.text.packed import as_column
 

@@ -11,13 +11,13 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from sommelier.data.tables import ReadOptions, Table, read_table
-from sommelier.data.tables.files import files_of
 from sommelier.errors import SommelierError
 from sommelier.support.cache import stage_folder
 from sommelier.support.digests import digest, file_digest
 from sommelier.support.options import Options
 from sommelier.support.outputs import atomic_output
+from sommelier.tables import ReadOptions, Table, read_table
+from sommelier.tables.files import files_of
 
 Column = int | str
 Part = Literal["data", "validation", "test"]

@@ -8,13 +8,13 @@ import pandas as pd
 
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
-from sommelier.data.tables import write_csv
 from sommelier.errors import describe
 from sommelier.evaluation.trials_plot import trials_picture
 from sommelier.runs.scoring import Scored, Scores, suspect_labels
 from sommelier.runs.training import Trained
 from sommelier.support import progress
 from sommelier.support.values import cell_text
+from sommelier.tables import write_csv
 from sommelier.tracking import schema
 
 

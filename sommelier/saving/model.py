@@ -19,8 +19,8 @@ from sommelier.text.mask import Mask
 
 if TYPE_CHECKING:
     from sommelier.data.rows import Rows
-    from sommelier.data.tables import Table
     from sommelier.data.twins import SeenTexts
+    from sommelier.tables import Table
 
 BATCH_ROWS = 20_000
 
@@ -181,7 +181,7 @@ class Model:
         if not len(table):
             return [], None
         if absent := {*names, *self.columns} - set(table.columns):
-            from sommelier.data.tables import Table
+            from sommelier.tables import Table
 
             # Training also finds a column in another case, or at a dotted path.
             source = Table.from_frame(table, "the table")

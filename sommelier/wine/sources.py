@@ -3,8 +3,8 @@
 from typing import Any
 
 from sommelier.data.sources import Column, FileSource, Part, Source
-from sommelier.data.tables import Table, read_table
 from sommelier.errors import SommelierError
+from sommelier.tables import Table, read_table
 from sommelier.wine import kaggle
 from sommelier.wine.demo import demo_reviews
 

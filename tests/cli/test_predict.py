@@ -12,9 +12,9 @@ import pytest
 
 import sommelier
 from sommelier.cli.predict import main
-from sommelier.data.tables import read_table
-from sommelier.data.tables.options import CHUNK_ROWS
 from sommelier.errors import SommelierError
+from sommelier.tables import read_table
+from sommelier.tables.options import CHUNK_ROWS
 from sommelier.tracking.store import open_store
 from tests.programs import model_of
 

@@ -11,8 +11,8 @@ import pytest
 
 from sommelier.data.rows import Rows
 from sommelier.data.sources import LabelledFile, frame_file
-from sommelier.data.tables import ReadOptions, layouts
 from sommelier.errors import SommelierError
+from sommelier.tables import ReadOptions, layouts
 from sommelier.wine.sources import WineReviews
 
 pytestmark = pytest.mark.usefixtures("workdir")

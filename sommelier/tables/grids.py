@@ -16,11 +16,11 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from sommelier.data.tables.decoding import open_text
-from sommelier.data.tables.options import DELIMITERS, ONE_COLUMN, OPENING_ROWS, File, batches
-from sommelier.data.tables.table import fold, matching
 from sommelier.errors import SommelierError
 from sommelier.support.values import as_text, cell_text
+from sommelier.tables.decoding import open_text
+from sommelier.tables.options import DELIMITERS, ONE_COLUMN, OPENING_ROWS, File, batches
+from sommelier.tables.table import fold, matching
 
 Row = Sequence[Any]
 Rows = Iterator[tuple[int, Row]]  # each with the number of lines above it

@@ -8,7 +8,7 @@ from typing import BinaryIO, TextIO
 
 import chardet
 
-from sommelier.data.tables.options import File
+from sommelier.tables.options import File
 
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _WINDOWS = [f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))] + ["big5hkscs", "gb18030"]

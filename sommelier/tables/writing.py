@@ -17,11 +17,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import is_numeric_dtype
 
-from sommelier.data.tables.files import table_suffix
-from sommelier.data.tables.table import Table
 from sommelier.errors import SommelierError
 from sommelier.support.outputs import atomic_output
 from sommelier.support.values import as_text, cell_text, python_values
+from sommelier.tables.files import table_suffix
+from sommelier.tables.table import Table
 
 _OUTPUT_NAME = re.compile(r"\.(?:(?:csv|tsv|jsonl?)(?:\.gz)?|parquet|xlsx)$", re.IGNORECASE)
 _SHEET_ROWS, _SHEET_CELL_CHARS = 2**20, 2**15 - 1

@@ -9,8 +9,8 @@ from typing import IO
 
 from xopen import xopen
 
-from sommelier.data.tables import options
 from sommelier.errors import SommelierError, first_few
+from sommelier.tables import options
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".arrow", ".xlsx", ".xls", *JSON_SUFFIXES)

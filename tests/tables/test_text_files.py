@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sommelier.data.tables import ReadOptions, iter_tables, read_table
 from sommelier.errors import SommelierError
+from sommelier.tables import ReadOptions, iter_tables, read_table
 from sommelier.text.joining import join_texts
 
 WANTED = ["body", "queue"]
@@ -38,7 +38,7 @@ def read(tmp_path_factory):
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         table = read_table(path, columns, header=header, options=ReadOptions(**options))
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("sommelier.data.tables.options.CHUNK_ROWS", 3)
+            patch.setattr("sommelier.tables.options.CHUNK_ROWS", 3)
             chunks = list(iter_tables(path, columns, header=header, options=table.options))
         streamed = [row for chunk in chunks for row in cells(chunk)]
         assert [row for row in streamed if "".join(row).strip()] == cells(table)

@@ -14,7 +14,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sommelier.data.tables import (
+from sommelier.errors import SommelierError
+from sommelier.tables import (
     ReadOptions,
     Table,
     iter_tables,
@@ -22,7 +23,6 @@ from sommelier.data.tables import (
     read_table,
     records,
 )
-from sommelier.errors import SommelierError
 
 WANTED = ["body", "queue"]
 FRAME = pd.DataFrame(

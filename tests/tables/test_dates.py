@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from sommelier.data.tables import ReadOptions, Table, parse_date
 from sommelier.errors import SommelierError
+from sommelier.tables import ReadOptions, Table, parse_date
 
 
 def dates(values, **options):

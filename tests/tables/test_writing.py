@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from sommelier.data.tables import Table, iter_tables, read_table, write_csv
-from sommelier.data.tables.writing import save_tables
 from sommelier.errors import SommelierError
+from sommelier.tables import Table, iter_tables, read_table, write_csv
+from sommelier.tables.writing import save_tables
 
 
 def written(frame):

@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from sommelier.data.tables import files, grids, records
-from sommelier.data.tables.decoding import find_encoding, open_text
-from sommelier.data.tables.options import File, ReadOptions, batches
-from sommelier.data.tables.table import Column, Table, column_names
 from sommelier.errors import SommelierError
+from sommelier.tables import files, grids, records
+from sommelier.tables.decoding import find_encoding, open_text
+from sommelier.tables.options import File, ReadOptions, batches
+from sommelier.tables.table import Column, Table, column_names
 
 Reader = Callable[[File], Iterator[pd.DataFrame]]
 

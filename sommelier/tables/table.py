@@ -12,9 +12,9 @@ from typing import Any
 
 import pandas as pd
 
-from sommelier.data.tables.options import MAX_CELL_CHARS, MAX_COLUMNS, ONE_COLUMN, ReadOptions
 from sommelier.errors import SommelierError, first_few
 from sommelier.support import values
+from sommelier.tables.options import MAX_CELL_CHARS, MAX_COLUMNS, ONE_COLUMN, ReadOptions
 
 Column = int | str
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sommelier.data.tables import ReadOptions, read_table
 from sommelier.errors import SommelierError
+from sommelier.tables import ReadOptions, read_table
 
 
 @pytest.fixture(scope="module")

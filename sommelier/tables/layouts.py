@@ -7,12 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sommelier.data.tables.files import TABLE_SUFFIXES, table_suffix
-from sommelier.data.tables.options import OPENING_ROWS, ReadOptions
-from sommelier.data.tables.reading import iter_tables, read_table
-from sommelier.data.tables.records import FASTTEXT_LABEL, read_lines
-from sommelier.data.tables.table import UNNAMED, Column, Table, matching
 from sommelier.errors import SommelierError
+from sommelier.tables.files import TABLE_SUFFIXES, table_suffix
+from sommelier.tables.options import OPENING_ROWS, ReadOptions
+from sommelier.tables.reading import iter_tables, read_table
+from sommelier.tables.records import FASTTEXT_LABEL, read_lines
+from sommelier.tables.table import UNNAMED, Column, Table, matching
 
 Layout = dict[str, Any]  # always has "text_columns"; the models of format 1 have nothing else
 

@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from sommelier.data.tables.decoding import open_text
-from sommelier.data.tables.files import first_bytes
-from sommelier.data.tables.options import CHUNK_ROWS, File, batches
-from sommelier.data.tables.table import matching
+from sommelier.tables.decoding import open_text
+from sommelier.tables.files import first_bytes
+from sommelier.tables.options import CHUNK_ROWS, File, batches
+from sommelier.tables.table import matching
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,;]\S*)")
 _BLOCK_CHARS = 2**20
