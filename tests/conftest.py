@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from sommelier.data.splits import Strata
 from sommelier.features.bow import BagOfWords
-from sommelier.learners.base import Inputs, Truth
+from sommelier.learners.base import Inputs, Targets
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline
@@ -64,8 +64,8 @@ def small_model():
     """Calls plum red, pear white, and 007 a spy."""
     texts, labels = ["cherry plum tannin", "lemon pear crisp", "007"], ["red", "white", "spy"]
     extraction = Extraction(Component.of(Words()), {"bow": Component.of(BagOfWords(min_df=1))})
-    truth = Truth(Classes(labels), np.array(labels), Strata(np.arange(3)))
-    fit = Pipeline(extraction, Component.of(NaiveBayes()), "nb").fit(Inputs(texts), truth)
+    targets = Targets(Classes(labels), np.array(labels), Strata(np.arange(3)))
+    fit = Pipeline(extraction, Component.of(NaiveBayes()), "nb").fit(Inputs(texts), targets)
     return Model(Mask(), fit.predictor, {"text_columns": ["title", "body"]})
 
 

@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator
 from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
-from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Targets
 from sommelier.learners.blend import Blend
 from sommelier.learners.candidates import (
     Candidate,
@@ -97,33 +97,33 @@ class AutoLearner(Learner):
     extraction: Extraction
     seed: int
 
-    def fit(self, inputs: Inputs, truth: Truth) -> Fit:
-        truth = replace(truth, task=truth.task.learnt_from(truth.y))
+    def fit(self, inputs: Inputs, targets: Targets) -> Fit:
+        targets = replace(targets, task=targets.task.learnt_from(targets.y))
         encoder, embeddings = map(self.settings.pretrained().get, ("encoder", "embeddings"))
         with stopwatch.stage("tune"):
-            numbers = truth.as_number() if len(truth.task.classes) > 2 else None
-            cheap = self._cross_validated(inputs, truth, embeddings, 1 / 3 if numbers else 1)
+            numbers = targets.as_number() if len(targets.task.classes) > 2 else None
+            cheap = self._cross_validated(inputs, targets, embeddings, 1 / 3 if numbers else 1)
             if numbers:
                 number = self._cross_validated(inputs, numbers, embeddings, 1)
-                cheap = with_bands(truth, cheap, number, numbers.y)
+                cheap = with_bands(targets, cheap, number, numbers.y)
             best = cheap
             if encoder is not None:
-                tuned = self._fine_tuned(encoder, inputs, truth, cheap.held.rows)
-                best = joined(truth, cheap, tuned)
-        trials = trials_table(truth, best)
+                tuned = self._fine_tuned(encoder, inputs, targets, cheap.held.rows)
+                best = joined(targets, cheap, tuned)
+        trials = trials_table(targets, best)
         with progress.task("Fitting the blend"):
             predictor = best.finish()
-        summary = summary_of(truth, best, trials, len(cheap.held.rows))
+        summary = summary_of(targets, best, trials, len(cheap.held.rows))
         return Fit(predictor, cheap.held, best.held, trials=trials, summary=summary)
 
     def _cross_validated(
-        self, inputs: Inputs, truth: Truth, embeddings: Any, effort: float
+        self, inputs: Inputs, targets: Targets, embeddings: Any, effort: float
     ) -> Candidate:
         """The blend of the short list."""
-        task, extraction = truth.task, self._extraction(inputs, truth, embeddings)
-        blocks = extraction.fit_blocks(inputs, truth)[1]
-        rows, folds = self._folds(blocks, truth, effort * self.settings.effort)
-        sample = truth.take(rows)
+        task, extraction = targets.task, self._extraction(inputs, targets, embeddings)
+        blocks = extraction.fit_blocks(inputs, targets)[1]
+        rows, folds = self._folds(blocks, targets, effort * self.settings.effort)
+        sample = targets.take(rows)
         listed = list(
             recipes(blocks, task, len(inputs), bool(self.extraction.extractors), self.seed)
         )
@@ -138,8 +138,8 @@ class AutoLearner(Learner):
             for names in dict.fromkeys(recipe.blocks for recipe in listed):
                 view = replace(extraction, extractors={n: extraction.extractors[n] for n in names})
                 together = [recipe for recipe in listed if recipe.blocks == names]
-                pipelines = [_pipeline(recipe, view, truth, {}) for recipe in together]
-                features, own = view.fit(inputs, truth)
+                pipelines = [_pipeline(recipe, view, targets, {}) for recipe in together]
+                features, own = view.fit(inputs, targets)
                 for name, block in own.items():
                     pipelines[0].model.check_features("auto", name, block.min())
                 matrix = join({name: block[rows] for name, block in own.items()}, features.scales)
@@ -148,22 +148,22 @@ class AutoLearner(Learner):
                 for recipe in together:
                     held = pooled(task, folds, [next(made) for _ in folds])
                     finish = partial(
-                        _fitted, _pipeline(recipe, view, truth, recipe.final), inputs, truth
+                        _fitted, _pipeline(recipe, view, targets, recipe.final), inputs, targets
                     )
                     held = replace(held, rows=rows[held.rows])
                     candidates.append(Candidate(recipe.model, recipe.features, held, finish))
-        return blended(truth, candidates)
+        return blended(targets, candidates)
 
-    def _extraction(self, inputs: Inputs, truth: Truth, embeddings: Any) -> Extraction:
+    def _extraction(self, inputs: Inputs, targets: Targets, embeddings: Any) -> Extraction:
         extraction = self.extraction
         if not extraction.extractors:
-            extraction = own_features(extraction, inputs.texts, truth.task, self.seed)
+            extraction = own_features(extraction, inputs.texts, targets.task, self.seed)
         added = {} if embeddings is None else {"embeddings": Component.of(embeddings)}
         weights = {"length": LENGTH_WEIGHT} | extraction.weights
         return replace(extraction, extractors=added | extraction.extractors, weights=weights)
 
     def _folds(
-        self, blocks: dict[str, Matrix], truth: Truth, effort: float
+        self, blocks: dict[str, Matrix], targets: Targets, effort: float
     ) -> tuple[np.ndarray, list[Fold]]:
         """Some rows and their folds, within the budget.
 
@@ -171,11 +171,11 @@ class AutoLearner(Learner):
         fewer rows would not suit the final models.
         """
         values = sum(b.nnz if sparse.issparse(b) else b.size for b in blocks.values())
-        per_row = max(values / len(truth.y), 1) * (len(truth.task.classes) + _ROW_OVERHEAD)
+        per_row = max(values / len(targets.y), 1) * (len(targets.task.classes) + _ROW_OVERHEAD)
         count = self.settings.folds
         budget = effort * np.clip(WORK / per_row, *_TRAINING_ROWS) * count / (count - 1)
-        rows = truth.sample(int(budget), self.seed)
-        sample = truth.take(rows)
+        rows = targets.sample(int(budget), self.seed)
+        sample = targets.take(rows)
         folds = list(filter(sample.can_train, sample.folds(count, self.seed)))
         if not folds:
             raise SommelierError(
@@ -185,35 +185,37 @@ class AutoLearner(Learner):
         return rows, folds[: max(int(budget // len(rows)), 1)]
 
     def _fine_tuned(
-        self, encoder: Any, inputs: Inputs, truth: Truth, scored: np.ndarray
+        self, encoder: Any, inputs: Inputs, targets: Targets, scored: np.ndarray
     ) -> Candidate:
         """Weighed on held-out rows, and tuned again on all rows if the blend takes it.
 
         With many rows the first has seen nearly all of them, so the two are averaged.
         """
-        model = Component.of(encoder).adapted(truth.task, "transformer")
+        model = Component.of(encoder).adapted(targets.task, "transformer")
         pipeline = Pipeline(replace(self.extraction, extractors={}), model, "transformer")
         many = len(inputs) >= _MANY_ROWS
         count = round(len(scored) / len(inputs) * (8 if many else 4))
-        test = scored[truth.take(scored).folds(count, self.seed)[0].test] if count > 1 else scored
+        test = scored[targets.take(scored).folds(count, self.seed)[0].test] if count > 1 else scored
         train = np.setdiff1d(np.arange(len(inputs)), test)
-        first = _fitted(pipeline, inputs.take(train), truth.take(train))
+        first = _fitted(pipeline, inputs.take(train), targets.take(train))
         made = first.predict(inputs.take(test))
 
         def finish() -> Predictor:
             if not many:
-                return _fitted(pipeline, inputs, truth)
+                return _fitted(pipeline, inputs, targets)
             reseeded = replace(pipeline, model=model.changed({"random_state": self.seed ^ 1}))
-            both = [first, _fitted(reseeded, inputs, truth)]
-            return Blend(truth.task, both, [0.5, 0.5], np.zeros(max(len(truth.task.classes), 1)))
+            both = [first, _fitted(reseeded, inputs, targets)]
+            return Blend(
+                targets.task, both, [0.5, 0.5], np.zeros(max(len(targets.task.classes), 1))
+            )
 
         return Candidate("transformer", "", HeldOut(test, made), finish)
 
 
-def _pipeline(recipe: Recipe, view: Extraction, truth: Truth, more: dict[str, Any]) -> Pipeline:
-    model = Component.of(recipe.estimator).changed(more).adapted(truth.task, recipe.model)
+def _pipeline(recipe: Recipe, view: Extraction, targets: Targets, more: dict[str, Any]) -> Pipeline:
+    model = Component.of(recipe.estimator).changed(more).adapted(targets.task, recipe.model)
     return Pipeline(view, model, "auto")
 
 
-def _fitted(pipeline: Pipeline, inputs: Inputs, truth: Truth) -> Predictor:
-    return pipeline.fit(inputs, truth).predictor
+def _fitted(pipeline: Pipeline, inputs: Inputs, targets: Targets) -> Predictor:
+    return pipeline.fit(inputs, targets).predictor

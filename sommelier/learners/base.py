@@ -67,7 +67,7 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Truth:
+class Targets:
     """What some rows should be predicted as, and how they may be split into folds."""
 
     task: Task
@@ -76,21 +76,21 @@ class Truth:
     values: np.ndarray | None = None
     """The number behind each ordered label."""
 
-    def take(self, rows: np.ndarray) -> "Truth":
+    def take(self, rows: np.ndarray) -> "Targets":
         values = None if self.values is None else self.values[rows]
         return replace(self, y=self.y[rows], strata=self.strata.take(rows), values=values)
 
     def folds(self, count: int, seed: int) -> list["Fold"]:
         return self.strata.folds(np.arange(len(self.y)), count, seed)
 
-    def as_number(self) -> "Truth | None":
+    def as_number(self) -> "Targets | None":
         """The number behind the classes: that of ordered labels, or their own, such as stars."""
         values = self.values
         if values is None and self.y.dtype.kind == "U" and len(self.task.classes) <= _MOST_GRADES:
             values = pd.to_numeric(self.y.astype(object), errors="coerce").astype(float)
         if values is None or not np.isfinite(values).all():
             return None
-        return Truth(Number(), values, self.strata)
+        return Targets(Number(), values, self.strata)
 
     def can_train(self, fold: "Fold") -> bool:
         """Whether its training rows hold two different answers."""
@@ -124,7 +124,7 @@ class Predictor(ABC):
     def predict(self, inputs: Inputs) -> Predictions: ...
 
     @abstractmethod
-    def refitted(self, inputs: Inputs, truth: Truth) -> "Predictor":
+    def refitted(self, inputs: Inputs, targets: Targets) -> "Predictor":
         """The same choices, learnt from other rows."""
 
     @property
@@ -156,4 +156,4 @@ class Fit:
 
 class Learner(ABC):
     @abstractmethod
-    def fit(self, inputs: Inputs, truth: Truth) -> Fit: ...
+    def fit(self, inputs: Inputs, targets: Targets) -> Fit: ...

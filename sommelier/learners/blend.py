@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sommelier.errors import SommelierError
-from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Targets
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
 from sommelier.models.thresholds import band_depths, band_edges, best_thresholds, class_ranks
 from sommelier.support import progress, stopwatch
@@ -40,11 +40,11 @@ class Blend(Predictor):
         values = next((own.values for own in each if own.values is not None), None)
         return Predictions(self.task, scores, values)
 
-    def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:
-        members = [member.refitted(inputs, truth) for member in self.members]
+    def refitted(self, inputs: Inputs, targets: Targets) -> Predictor:
+        members = [member.refitted(inputs, targets) for member in self.members]
         if not isinstance(self.task, Classes):  # a label needs a threshold and a calibration
             return replace(self, members=members)
-        task = truth.task.learnt_from(truth.y)
+        task = targets.task.learnt_from(targets.y)
         offsets = np.r_[self.offsets, np.median(self.offsets)]  # the last is for new classes
         offsets = offsets[positions(task.classes, self.task.classes)]
         return replace(self, task=task, members=members, offsets=offsets)
@@ -67,11 +67,11 @@ class Banded(Predictor):
 
     @classmethod
     def cutting(
-        cls, made: Predictions, truth: Truth, values: np.ndarray
+        cls, made: Predictions, targets: Targets, values: np.ndarray
     ) -> Callable[[Predictor | None], "Banded"]:
         """Places the cuts for the best macro F1 of these held-out numbers."""
-        task = truth.task.learnt_from(truth.y)
-        labels = positions(truth.y, task.classes)
+        task = targets.task.learnt_from(targets.y)
+        labels = positions(targets.y, task.classes)
         ranks = class_ranks(labels, values)
         return partial(cls, task, band_edges(best_thresholds(made.predicted, ranks[labels]), ranks))
 
@@ -86,8 +86,8 @@ class Banded(Predictor):
         depths = band_depths(made.scores, self.edges)
         return Predictions(self.task, depths, made.predicted if self.task.ordered else None)
 
-    def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:
-        if not (numbers := truth.as_number()):
+    def refitted(self, inputs: Inputs, targets: Targets) -> Predictor:
+        if not (numbers := targets.as_number()):
             raise SommelierError("The labels are no longer numbers. Make a new run of this data.")
         return replace(self, number=self.number.refitted(inputs, numbers))
 
@@ -99,19 +99,19 @@ class Thresholded(Learner):
     pipeline: Pipeline
     seed: int
 
-    def fit(self, inputs: Inputs, truth: Truth) -> Fit:
-        pipeline, folds = self.pipeline, truth.folds(THRESHOLD_FOLDS, self.seed)
-        _, matrix = pipeline.extract(inputs, truth)
+    def fit(self, inputs: Inputs, targets: Targets) -> Fit:
+        pipeline, folds = self.pipeline, targets.folds(THRESHOLD_FOLDS, self.seed)
+        _, matrix = pipeline.extract(inputs, targets)
         if not pipeline.extraction.extractors:  # an encoder is too costly to tune once per fold
             folds = folds[:1]
         each = []
         with stopwatch.stage("tune"), progress.task("Choosing thresholds", len(folds)) as advance:
             for fold in folds:
-                each.append(predict_fold(pipeline.model, matrix, truth, fold))
+                each.append(predict_fold(pipeline.model, matrix, targets, fold))
                 advance(1)
-        held = pooled(truth.task, folds, each)
-        offsets = truth.task.best_offsets(truth.y[held.rows], held.predictions.scores)
-        blend = Blend(truth.task, [pipeline.fit(inputs, truth).predictor], [1.0], offsets)
+        held = pooled(targets.task, folds, each)
+        offsets = targets.task.best_offsets(targets.y[held.rows], held.predictions.scores)
+        blend = Blend(targets.task, [pipeline.fit(inputs, targets).predictor], [1.0], offsets)
         held = HeldOut(held.rows, blend.combine([held.predictions]))
         return Fit(blend, held, held)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sommelier.errors import first_few
-from sommelier.learners.base import HeldOut, Predictor, Truth
+from sommelier.learners.base import HeldOut, Predictor, Targets
 from sommelier.learners.blend import Banded, Blend
 from sommelier.learners.weighing import weigh
 from sommelier.tasks import Number
@@ -35,12 +35,12 @@ def _on(held: HeldOut, rows: np.ndarray) -> HeldOut:
     return HeldOut(rows, held.predictions.take(held.rows.searchsorted(rows)))
 
 
-def blended(truth: Truth, candidates: list[Candidate]) -> Candidate:
+def blended(targets: Targets, candidates: list[Candidate]) -> Candidate:
     """On the rows that all of them have scores for."""
-    task = truth.task
+    task = targets.task
     rows = reduce(np.intersect1d, [candidate.held.rows for candidate in candidates])
     made = [_on(candidate.held, rows).predictions for candidate in candidates]
-    found = weigh(task, truth.y[rows], [own.scores_for(task) for own in made])
+    found = weigh(task, targets.y[rows], [own.scores_for(task) for own in made])
     taken = [place for place in np.argsort(-found.shares, kind="stable") if found.shares[place]]
     blend = Blend(task, [], found.weights[taken].tolist(), found.offsets)
 
@@ -51,57 +51,57 @@ def blended(truth: Truth, candidates: list[Candidate]) -> Candidate:
     return Candidate("blend", "", held, finish, tuple(zip(candidates, found.shares, strict=True)))
 
 
-def joined(truth: Truth, first: Candidate, second: Candidate) -> Candidate:
+def joined(targets: Targets, first: Candidate, second: Candidate) -> Candidate:
     """Their blend, if the second lowers the loss by more than luck would; otherwise the first."""
-    task, rows = truth.task, np.intersect1d(first.held.rows, second.held.rows)
+    task, rows = targets.task, np.intersect1d(first.held.rows, second.held.rows)
     both = [_on(each.held, rows).predictions.scores_for(task) for each in (first, second)]
-    without, together = (weigh(task, truth.y[rows], own).loss for own in (both[:1], both))
+    without, together = (weigh(task, targets.y[rows], own).loss for own in (both[:1], both))
     if without - together > _EVIDENCE:
-        return blended(truth, [first, second])
+        return blended(targets, [first, second])
     return replace(first, members=((first, 1.0), (second, 0.0)))
 
 
 def with_bands(
-    truth: Truth, classes: Candidate, number: Candidate, values: np.ndarray
+    targets: Targets, classes: Candidate, number: Candidate, values: np.ndarray
 ) -> Candidate:
     """Graded labels may be better learnt as the number behind them, which is then cut."""
     rows, made = number.held.rows, number.held.predictions
-    cut = Banded.cutting(made, truth.take(rows), values[rows])
+    cut = Banded.cutting(made, targets.take(rows), values[rows])
     held = HeldOut(rows, cut(None).of(made))
     bands = Candidate("bands", "", held, lambda: cut(number.finish()), number.members)
-    both = joined(truth, classes, bands)
+    both = joined(targets, classes, bands)
     rows = np.intersect1d(rows, both.held.rows)
     alone, together = (replace(each, held=_on(each.held, rows)) for each in (bands, both))
-    if _merit(truth, alone) < _merit(truth, together):
+    if _merit(targets, alone) < _merit(targets, together):
         return both
     return replace(bands, members=((classes, 0.0), (bands, 1.0)))
 
 
-def _merit(truth: Truth, candidate: Candidate) -> float:
-    return truth.task.ranking.merit(_score(truth, candidate)[1])
+def _merit(targets: Targets, candidate: Candidate) -> float:
+    return targets.task.ranking.merit(_score(targets, candidate)[1])
 
 
-def _score(truth: Truth, candidate: Candidate) -> tuple[str, float]:
+def _score(targets: Targets, candidate: Candidate) -> tuple[str, float]:
     rows, made = candidate.held.rows, candidate.held.predictions
     task, scores = made.task, made.scores
-    y = ((isinstance(task, Number) and truth.as_number()) or truth).y
+    y = ((isinstance(task, Number) and targets.as_number()) or targets).y
     if task.needs_thresholds and not candidate.members:
         scores = scores + task.best_offsets(y[rows], scores)
     return task.ranking.name, task.measure(y[rows], task.decide(scores))[task.ranking.name]
 
 
-def _name(truth: Truth, candidate: Candidate) -> str:
-    is_number = type(candidate.held.predictions.task) is not type(truth.task)
+def _name(targets: Targets, candidate: Candidate) -> str:
+    is_number = type(candidate.held.predictions.task) is not type(targets.task)
     return candidate.model + " of the number" * is_number
 
 
-def trials_table(truth: Truth, best: Candidate) -> pd.DataFrame:
+def trials_table(targets: Targets, best: Candidate) -> pd.DataFrame:
     lines = [
         (
-            _name(truth, each),
+            _name(targets, each),
             each.features,
             len(each.held.rows),
-            *_score(truth, each),
+            *_score(targets, each),
             round(share, 3),
         )
         for each, share in [(best, 1.0), *sorted(best.tried(), key=lambda pair: -pair[1])]
@@ -109,8 +109,8 @@ def trials_table(truth: Truth, best: Candidate) -> pd.DataFrame:
     return pd.DataFrame(lines, columns=["model", "features", "rows", "metric", "score", "share"])
 
 
-def summary_of(truth: Truth, best: Candidate, trials: pd.DataFrame, rows: int) -> str:
-    ranking, tried = truth.task.ranking, trials[1:]
+def summary_of(targets: Targets, best: Candidate, trials: pd.DataFrame, rows: int) -> str:
+    ranking, tried = targets.task.ranking, trials[1:]
     names = (tried["model"] + " on " + tried["features"]).str.removesuffix(" on ")
     alone = tried["score"][tried["metric"] == ranking.name].map(ranking.merit).idxmax()
     taken = [

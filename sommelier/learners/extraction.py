@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, as_matrix, equalising_scales, join
-from sommelier.learners.base import Inputs, Truth
+from sommelier.learners.base import Inputs, Targets
 from sommelier.learners.component import Component
 from sommelier.support import cache, progress, stopwatch
 from sommelier.support.digests import digest
@@ -82,19 +82,21 @@ class Extraction:
     weights: dict[str, float] = field(default_factory=dict)
     fit_on_train: bool = True
 
-    def fit(self, inputs: Inputs, truth: Truth) -> tuple[Features, dict[str, Matrix]]:
+    def fit(self, inputs: Inputs, targets: Targets) -> tuple[Features, dict[str, Matrix]]:
         """The fitted extractors, and their blocks for these rows."""
-        steps, blocks = self.fit_blocks(inputs, truth)
+        steps, blocks = self.fit_blocks(inputs, targets)
         with stopwatch.stage("features"):
             scales = equalising_scales(blocks) if self.equalise and len(blocks) > 1 else {}
         scales = {name: scales.get(name, 1.0) * self.weights.get(name, 1.0) for name in blocks}
         return Features(self._tokenizer(inputs), steps, scales), blocks
 
-    def fit_blocks(self, inputs: Inputs, truth: Truth) -> tuple[dict[str, Step], dict[str, Matrix]]:
+    def fit_blocks(
+        self, inputs: Inputs, targets: Targets
+    ) -> tuple[dict[str, Step], dict[str, Matrix]]:
         steps, blocks = {}, {}
         with stopwatch.stage("features"):
             for name in self.extractors:
-                steps[name], blocks[name] = self._fitted(name, inputs, truth)
+                steps[name], blocks[name] = self._fitted(name, inputs, targets)
         return steps, blocks
 
     def _tokenizer(self, inputs: Inputs) -> Step:
@@ -105,18 +107,18 @@ class Extraction:
 
         return (inputs.source or inputs).remember(self.text.digest, fit)
 
-    def _fitted(self, name: str, inputs: Inputs, truth: Truth) -> tuple[Step, Matrix]:
+    def _fitted(self, name: str, inputs: Inputs, targets: Targets) -> tuple[Step, Matrix]:
         tokenizer = self._tokenizer(inputs)
         component = self.extractors[name]
         seen = inputs if self.fit_on_train else inputs.source or inputs
         # Sommelier's extractors ignore the labels, but a user's may learn from them.
-        labels = None if component.ignores_labels else truth.digest
+        labels = None if component.ignores_labels else targets.digest
         key = digest([tokenizer.key, component.digest, self.fit_on_train, labels])
 
         def fit() -> tuple[Any, Matrix]:
             extractor = clone(component.estimator)
             with progress.task(f"Extracting {name}"):
-                block = _fit_transform(extractor, given, truth.y if seen is inputs else None)
+                block = _fit_transform(extractor, given, targets.y if seen is inputs else None)
             component.files.check()
             if block.shape[0] != len(seen):
                 raise SommelierError(

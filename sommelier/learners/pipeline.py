@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sommelier.errors import SommelierError
 from sommelier.evaluation import insight
 from sommelier.features.blocks import Matrix, join
-from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Truth
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Targets
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction, Features
 from sommelier.support import progress, stopwatch
@@ -35,11 +35,11 @@ class Head:
     needs_dense: bool = False
 
     @classmethod
-    def fit(cls, model: Component, matrix: Matrix, truth: Truth) -> "Head":
-        estimator, task = clone(model.estimator), truth.task.learnt_from(truth.y)
-        extra = {"values": truth.values} if model.needs_values else {}
+    def fit(cls, model: Component, matrix: Matrix, targets: Targets) -> "Head":
+        estimator, task = clone(model.estimator), targets.task.learnt_from(targets.y)
+        extra = {"values": targets.values} if model.needs_values else {}
         try:
-            estimator.fit(_plain(matrix), truth.y, **extra)
+            estimator.fit(_plain(matrix), targets.y, **extra)
         except TypeError as error:
             # Sparse comes first: a user's class is tagged dense-only unless its author said more.
             if not sparse.issparse(matrix) or (model.tags and model.tags.input_tags.sparse):
@@ -51,7 +51,7 @@ class Head:
                     f"{columns:,} columns are too many. Use features=lda or w2v, or raise the "
                     f"features' min_df. It said: {error}"
                 ) from None
-            estimator.fit(matrix.toarray(), truth.y, **extra)
+            estimator.fit(matrix.toarray(), targets.y, **extra)
             return cls(task, estimator, needs_dense=True)
         return cls(task, estimator)
 
@@ -91,9 +91,9 @@ class FittedPipeline(Predictor):
     def predict(self, inputs: Inputs) -> Predictions:
         return self.head.predict(self.features.transform(inputs))
 
-    def refitted(self, inputs: Inputs, truth: Truth) -> Predictor:
+    def refitted(self, inputs: Inputs, targets: Targets) -> Predictor:
         model = Component(clone(self.head.estimator), "")
-        return Pipeline(self.features.unfitted(), model, "").fit(inputs, truth).predictor
+        return Pipeline(self.features.unfitted(), model, "").fit(inputs, targets).predictor
 
     def tables(self) -> dict[str, Callable[[], pd.DataFrame | None]]:
         extractors = {name: step.estimator for name, step in self.features.extractors.items()}
@@ -118,21 +118,21 @@ class Pipeline(Learner):
     name: str
     """The model's option, for messages."""
 
-    def fit(self, inputs: Inputs, truth: Truth) -> Fit:
-        features, matrix = self.extract(inputs, truth)
+    def fit(self, inputs: Inputs, targets: Targets) -> Fit:
+        features, matrix = self.extract(inputs, targets)
         with stopwatch.stage("fit"), progress.task("Fitting the model"):
-            return Fit(FittedPipeline(features, Head.fit(self.model, matrix, truth)))
+            return Fit(FittedPipeline(features, Head.fit(self.model, matrix, targets)))
 
-    def extract(self, inputs: Inputs, truth: Truth) -> tuple[Features, Matrix]:
-        features, blocks = self.extraction.fit(inputs, truth)
+    def extract(self, inputs: Inputs, targets: Targets) -> tuple[Features, Matrix]:
+        features, blocks = self.extraction.fit(inputs, targets)
         for name, block in blocks.items():
             self.model.check_features(self.name, name, block.min())
         return features, join(blocks, features.scales) if blocks else features.transform(inputs)
 
 
-def predict_fold(model: Component, matrix: Matrix, truth: Truth, fold: "Fold") -> Predictions:
+def predict_fold(model: Component, matrix: Matrix, targets: Targets, fold: "Fold") -> Predictions:
     """A fold's test rows, by a model that is fitted on its training rows."""
-    return Head.fit(model, matrix[fold.train], truth.take(fold.train)).predict(matrix[fold.test])
+    return Head.fit(model, matrix[fold.train], targets.take(fold.train)).predict(matrix[fold.test])
 
 
 def pooled(task: Task, folds: Sequence["Fold"], each: Sequence[Predictions]) -> HeldOut:

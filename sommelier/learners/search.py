@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError, describe
 from sommelier.features.blocks import Matrix
-from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Truth
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets
 from sommelier.learners.blend import deciding
 from sommelier.learners.component import Component
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
@@ -131,7 +131,7 @@ class Tuned(Learner):
     search: Search
     seed: int
 
-    def fit(self, inputs: Inputs, truth: Truth) -> Fit:
+    def fit(self, inputs: Inputs, targets: Targets) -> Fit:
         fits = self.search.size() * self.search.folds
         # Processes, not threads: some models draw from a generator that a process shares.
         with (
@@ -139,10 +139,10 @@ class Tuned(Learner):
             progress.task(f"Tuning: {fits:,} fits", fits) as advance,
             parallel_config("loky", inner_max_num_threads=1),
         ):
-            trials = _Trials(self, inputs, truth, advance)
+            trials = _Trials(self, inputs, targets, advance)
             self.search.explore(trials, self.seed)
         chosen, held = trials.best
-        fit = deciding(self.vary(chosen), truth.task, self.seed).fit(inputs, truth)
+        fit = deciding(self.vary(chosen), targets.task, self.seed).fit(inputs, targets)
         summary = f"The search chose {', '.join(f'{k}={v}' for k, v in chosen.items())}."
         held = fit.out_of_fold or held
         return replace(fit, out_of_fold=held, chosen=chosen, trials=trials.table(), summary=summary)
@@ -151,13 +151,13 @@ class Tuned(Learner):
 class _Trials:
     best: tuple[Candidate, HeldOut]
 
-    def __init__(self, tuned: Tuned, inputs: Inputs, truth: Truth, advance: progress.Advance):
-        self.vary, self.inputs, self.everyone = tuned.vary, inputs, truth
-        self.advance, self.metric = advance, tuned.search.metric_of(truth.task)
-        self.rows = truth.sample(tuned.search.sample, tuned.seed)
-        self.truth = truth.take(self.rows)
-        self.folds = self.truth.folds(tuned.search.folds, tuned.seed)
-        if not all(map(self.truth.can_train, self.folds)):
+    def __init__(self, tuned: Tuned, inputs: Inputs, targets: Targets, advance: progress.Advance):
+        self.vary, self.inputs, self.everyone = tuned.vary, inputs, targets
+        self.advance, self.metric = advance, tuned.search.metric_of(targets.task)
+        self.rows = targets.sample(tuned.search.sample, tuned.seed)
+        self.targets = targets.take(self.rows)
+        self.folds = self.targets.folds(tuned.search.folds, tuned.seed)
+        if not all(map(self.targets.can_train, self.folds)):
             raise SommelierError(
                 f"{len(self.rows):,} training rows are too few to tune on: a fold is left with one "
                 "class. Raise tune.sample, lower tune.folds, or use tune=none."
@@ -185,7 +185,7 @@ class _Trials:
         inputs = self.inputs.fresh()
         matrix = self.vary(candidates[0]).extract(inputs, self.everyone)[1][self.rows]
         work = (
-            delayed(_predict)(model, candidate, matrix, self.truth, fold)
+            delayed(_predict)(model, candidate, matrix, self.targets, fold)
             for candidate in candidates
             for model in [self.vary(candidate).model]
             for fold in self.folds
@@ -201,7 +201,7 @@ class _Trials:
                 each = []
 
     def _record(self, candidate: Candidate, each: list[Predictions]) -> None:
-        task, y = self.everyone.task.learnt_from(self.truth.y), self.truth.y
+        task, y = self.everyone.task.learnt_from(self.targets.y), self.targets.y
         held = pooled(task, self.folds, each).predictions
         if task.needs_thresholds:
             held = replace(held, scores=held.scores + task.best_offsets(y, held.scores))
@@ -216,10 +216,10 @@ class _Trials:
 
 
 def _predict(
-    model: Component, candidate: Candidate, matrix: Matrix, truth: Truth, fold: Fold
+    model: Component, candidate: Candidate, matrix: Matrix, targets: Targets, fold: Fold
 ) -> Predictions:
     try:
-        return predict_fold(model, matrix, truth, fold)
+        return predict_fold(model, matrix, targets, fold)
     except ValueError as error:
         raise SommelierError(
             f"The search failed at {candidate}. Take these values out of model.search. "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sommelier.data.dataset import Dataset
 from sommelier.evaluation.means import SCORE_PREFIX
-from sommelier.learners.base import HeldOut, Truth
+from sommelier.learners.base import HeldOut, Targets
 from sommelier.learners.calibration import (
     CALIBRATIONS,
     Calibrated,
@@ -48,11 +48,11 @@ class Scores:
 
 
 def score(dataset: Dataset, trained: Trained, title: str) -> Scores:
-    task, truth, rows = dataset.task, trained.truth, dataset.rows
+    task, targets, rows = dataset.task, trained.targets, dataset.rows
     calibration = record = source = unseen = None
     if kind := CALIBRATIONS.get(type(task)):
         source = _calibration_rows(trained, len(dataset.folds))
-        own = truth.take(source.rows)
+        own = targets.take(source.rows)
         calibration = kind.fit(source.predictions, own.y)
         unseen = _cross_calibrated(kind, source.predictions, own)
         record = TrackRecord.of(unseen.confidence, are_right(source.predictions, own.y))
@@ -61,7 +61,7 @@ def score(dataset: Dataset, trained: Trained, title: str) -> Scores:
     metrics: dict[str, float] = {"n_train": len(dataset.whole.train)}
     parts = {}
     for prefix, held in trained.parts.items():
-        made, y = held.predictions, truth.y[held.rows]
+        made, y = held.predictions, targets.y[held.rows]
         calibrated = (
             calibration.apply(made.scores) if calibration and held is not source else unseen
         )
@@ -71,14 +71,14 @@ def score(dataset: Dataset, trained: Trained, title: str) -> Scores:
         metrics |= {prefix + name: value for name, value in found.items()}
         metrics["n_test" if prefix == TEST else "n_validation"] = len(y)
     if len(dataset.folds) > 1:
-        metrics |= _by_fold(dataset, trained.parts[TEST], truth, parts[TEST].predictions)
+        metrics |= _by_fold(dataset, trained.parts[TEST], targets, parts[TEST].predictions)
     return Scores(parts, metrics, calibration, record)
 
 
 def judged(
     task: Task, rows: pd.DataFrame, made: Predictions, calibrated: Calibrated | None, title: str
 ) -> Scored:
-    """`rows` hold the truth, as a dataset's do."""
+    """Score predictions against the `true` column of `rows`."""
     known = [name for name in ("row", "id", "text", "true", "group") if name in rows]
     frame, metrics = rows[known].assign(predicted=made.predicted), {}
     if made.values is not None and "value" in rows:
@@ -104,7 +104,7 @@ def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.Dat
         return None
     positions = np.concatenate([each.rows for each in held])
     made = Predictions.joined([each.predictions for each in held])
-    y, rows = trained.truth.y[positions], dataset.rows.iloc[positions]
+    y, rows = trained.targets.y[positions], dataset.rows.iloc[positions]
     table = rows[["row"]].assign(label=rows["true"], likelier=made.predicted)
     if calibration := scores.calibration:
         calibrated = calibration.apply(made.scores)
@@ -124,17 +124,17 @@ def _calibration_rows(trained: Trained, folds: int) -> HeldOut:
     return own if own and folds == 1 and 2 * len(own.rows) >= len(first.rows) else first
 
 
-def _cross_calibrated(kind: type[Calibration], made: Predictions, truth: Truth) -> Calibrated:
+def _cross_calibrated(kind: type[Calibration], made: Predictions, targets: Targets) -> Calibrated:
     """Each row's probabilities, from a calibration that did not see it."""
     probabilities, confidence = np.empty(made.scores.shape), np.empty(len(made.scores))
-    for fold in truth.folds(CALIBRATION_FOLDS, 0):
-        own = kind.fit(made.take(fold.train), truth.y[fold.train]).apply(made.scores[fold.test])
+    for fold in targets.folds(CALIBRATION_FOLDS, 0):
+        own = kind.fit(made.take(fold.train), targets.y[fold.train]).apply(made.scores[fold.test])
         probabilities[fold.test], confidence[fold.test] = own.probabilities, own.confidence
     return Calibrated(probabilities, confidence)
 
 
 def _by_fold(
-    dataset: Dataset, held: HeldOut, truth: Truth, predictions: pd.DataFrame
+    dataset: Dataset, held: HeldOut, targets: Targets, predictions: pd.DataFrame
 ) -> dict[str, float]:
     """The ranking metric of each fold. Also marks the predictions with their fold."""
     task, name = held.predictions.task, dataset.task.ranking.name
@@ -143,7 +143,7 @@ def _by_fold(
     for number, fold in enumerate(dataset.folds, start=1):
         own = held.rows.searchsorted(fold.test)
         numbers[own] = number
-        each[f"{name}_fold_{number}"] = task.measure(truth.y[fold.test], decided[own])[name]
+        each[f"{name}_fold_{number}"] = task.measure(targets.y[fold.test], decided[own])[name]
     predictions["fold"] = numbers
     return each | {f"{name}_fold_std": float(np.std(list(each.values()), ddof=1))}
 

@@ -10,7 +10,7 @@ from sommelier.data.dataset import Dataset
 from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
 from sommelier.learners.auto import Auto
-from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Truth
+from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets
 from sommelier.learners.blend import deciding
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline, pooled
@@ -28,7 +28,7 @@ class Trained:
     """On the dataset's `whole` fold. Its out-of-fold rows are positions in the dataset."""
     parts: dict[str, HeldOut]
     """By the prefix of their metrics and artifacts: validation rows first, then test rows."""
-    truth: Truth
+    targets: Targets
 
 
 def learner_for(config: RunConfig, dataset: Dataset) -> Learner:
@@ -66,19 +66,19 @@ def learner_for(config: RunConfig, dataset: Dataset) -> Learner:
     return deciding(vary({}), task, general.seed)
 
 
-def examples_of(dataset: Dataset) -> tuple[Inputs, Truth]:
+def examples_of(dataset: Dataset) -> tuple[Inputs, Targets]:
     rows, task = dataset.rows, dataset.task
     values = rows["value"].to_numpy() if "value" in rows else None
     columns = dataset.columns if len(dataset.columns.columns) else None
     inputs = Inputs(rows["masked"].tolist(), columns, dataset.texts_digest)
-    return inputs, Truth(task, task.encode(rows["true"]), dataset.strata, values)
+    return inputs, Targets(task, task.encode(rows["true"]), dataset.strata, values)
 
 
 def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
-    inputs, truth = examples_of(dataset)
+    inputs, targets = examples_of(dataset)
 
     def fit(fold: Fold) -> Fit:
-        return learner.fit(inputs.take(fold.train), truth.take(fold.train))
+        return learner.fit(inputs.take(fold.train), targets.take(fold.train))
 
     def predict(fitted: Fit, rows: np.ndarray) -> HeldOut:
         with stopwatch.stage("predict"):
@@ -109,7 +109,7 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
     own, calibrating = placed(final.out_of_fold), placed(final.calibration_rows)
     if not all(extractor.ignores_labels for extractor in config.features.values()):
         calibrating = None  # it was fitted on every fold's labels, which flatters their scores
-    return Trained(replace(final, out_of_fold=own, calibration_rows=calibrating), parts, truth)
+    return Trained(replace(final, out_of_fold=own, calibration_rows=calibrating), parts, targets)
 
 
 def _under(prefix: str, settings: dict[str, Any]) -> dict[str, Any]:

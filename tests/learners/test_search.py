@@ -7,7 +7,7 @@ from sklearn.naive_bayes import MultinomialNB
 
 import sommelier
 from sommelier.data.splits import Strata
-from sommelier.learners.base import Inputs, Truth
+from sommelier.learners.base import Inputs, Targets
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline
@@ -46,7 +46,9 @@ def test_a_grid_search_equals_scikit_learns_on_the_same_folds():
         return Pipeline(extraction, Component.of(MultinomialNB(**candidate)), "nb")
 
     inputs = Inputs([""] * 240, pd.DataFrame(matrix))
-    tuned = Tuned(vary, search, seed=0).fit(inputs, Truth(Classes(["0", "1", "2"]), labels, strata))
+    tuned = Tuned(vary, search, seed=0).fit(
+        inputs, Targets(Classes(["0", "1", "2"]), labels, strata)
+    )
     folds = [(fold.train, fold.test) for fold in strata.folds(np.arange(240), 3, 0)]
     reference = GridSearchCV(MultinomialNB(), space, scoring="f1_macro", cv=folds).fit(
         matrix, codes
