@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from sommelier.cli import model_choice
 from sommelier.cli.predict import add_read_arguments, read_options
-from sommelier.cli.process import import_sklearn
 from sommelier.errors import SommelierError, first_few
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ def main(argv: list[str]) -> int:
     add_read_arguments(parser)
     arguments = parser.parse_args(argv)
 
-    import_sklearn()
     from sommelier.data.rows import Rows
     from sommelier.runs import evaluating
     from sommelier.tables.files import files_of

@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 from sommelier.cli import model_choice
-from sommelier.cli.process import import_sklearn
 from sommelier.cli.terminal import Terminal
 from sommelier.support import progress
 
@@ -23,7 +22,6 @@ def main(argv: list[str]) -> int:
     model_choice.add_arguments(parser, folder=False)
     arguments = parser.parse_args(argv)
 
-    import_sklearn()
     from sommelier.runs import export
 
     folder, terminal = arguments.folder.expanduser(), Terminal()

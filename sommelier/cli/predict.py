@@ -16,7 +16,6 @@ from typing import TYPE_CHECKING
 from sommelier.cli import model_choice
 from sommelier.cli.model_choice import say
 from sommelier.cli.overwriting import check_replaceable
-from sommelier.cli.process import import_sklearn
 from sommelier.errors import SommelierError
 
 if TYPE_CHECKING:
@@ -36,7 +35,6 @@ def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
     _check(arguments)
 
-    import_sklearn()
     from sommelier.tables import writing
 
     options = read_options(arguments)

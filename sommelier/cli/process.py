@@ -12,9 +12,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from types import FrameType, ModuleType
+from types import FrameType
 from typing import Any
 
 from sommelier.support import progress
@@ -56,32 +55,7 @@ def worker_process(sweep_pid: int, alone: bool) -> Iterator[None]:
     if alone or os.getppid() == sweep_pid:
         _exit_with(sweep_pid)
     with owned_process(), progress.listening(Terminal(show_tasks=alone)):
-        import_sklearn()
         yield
-
-
-def import_sklearn() -> None:
-    """Import scikit-learn's core without `scipy.stats`, which would take most of the time.
-
-    The core names that module without using it. SciPy imports it later for any code that does.
-    """
-    name = "scipy.stats"
-    if name in sys.modules or "sklearn" in sys.modules:
-        return
-
-    def real(attribute: str) -> Any:
-        """For a version of scikit-learn that does use it."""
-        if sys.modules.get(name) is placeholder:
-            del sys.modules[name]
-        return getattr(import_module(name), attribute)
-
-    sys.modules[name] = placeholder = ModuleType(name)
-    vars(placeholder).update(__getattr__=real, __file__=None)
-    try:
-        import_module("sklearn.base")
-    finally:
-        if sys.modules.get(name) is placeholder:
-            del sys.modules[name]
 
 
 @cache

@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 
 from sommelier import __version__
 from sommelier.cli.help import help_text
-from sommelier.cli.process import import_sklearn, worker_process
+from sommelier.cli.process import worker_process
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import Job, plan
 from sommelier.errors import SommelierError
@@ -45,7 +45,6 @@ def main(argv: list[str]) -> int:
     # What follows is imported late: it brings pandas and scikit-learn.
     launch = jobs[0].launch
     if len(jobs) == 1 and not launch and not arguments.multirun:
-        import_sklearn()
         from sommelier.cli.single import run_single
 
         return run_single(jobs[0])
@@ -55,7 +54,6 @@ def main(argv: list[str]) -> int:
     setup = partial(worker_process, os.getpid(), not launch)
     try:
         launcher = HydraLauncher(catalogue, launch, setup) if launch else InTurn(setup)
-        import_sklearn()
         from sommelier.cli.sweep import run_sweep
 
         return run_sweep(jobs, launcher)

@@ -53,15 +53,3 @@ with owned_process():
     write("own.py", script)
     done = subprocess.run([sys.executable, "own.py"], capture_output=True, text=True)
     assert done.stderr.splitlines() == ["a short lexicon", "INFO:root:now wanted"]
-
-
-def test_scikit_learn_comes_without_scipys_statistics_and_still_works():
-    script = """
-import sys
-from sommelier.cli.process import import_sklearn
-import_sklearn()
-assert "sklearn.base" in sys.modules and "scipy.stats" not in sys.modules
-from sklearn.neighbors import KNeighborsClassifier
-assert list(KNeighborsClassifier(1).fit([[0], [1]], [[1, 2], [3, 4]]).predict([[1]])[0]) == [3, 4]
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)
