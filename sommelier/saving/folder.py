@@ -18,7 +18,7 @@ from sommelier.saving.model import Model
 from sommelier.saving.state import Decoder, Encoder, Parts
 from sommelier.support.digests import digest, file_digest
 
-FORMAT = 2
+FORMAT = 3
 DATA = "data"
 MANIFEST = "manifest.json"
 ARRAYS = "arrays.npz"

@@ -1,88 +1,168 @@
-"""The kinds of step that a saved model can hold, each with its version and its class.
+"""The kinds of object that a saved model can hold: each one's class, fields and upgrades.
 
-A manifest names kinds, so a class may move or be renamed. Raise a version whenever a step's
-answers or stored attributes change, and give the old version an upgrade or a class of its own.
+A manifest names kinds, so a class may move or be renamed. When a kind's fields or their meaning
+change, add a function to its `upgrades`: its version is one more than their number.
 """
 
+import inspect
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any
 
 from sommelier.errors import SommelierError
 
-_CLASSES = {
-    ("model", 1): "saving.model.Model",
-    ("classes", 1): "tasks.classes.Classes",
-    ("number", 1): "tasks.number.Number",
-    ("label_sets", 1): "tasks.label_sets.LabelSets",
-    ("one_vs_rest", 1): "tasks.one_vs_rest.OneVsRest",
-    ("pipeline", 1): "learners.pipeline.FittedPipeline",
-    ("head", 1): "learners.pipeline.Head",
-    ("features", 1): "learners.extraction.Features",
-    ("step", 1): "learners.extraction.Step",
-    ("blend", 1): "learners.blend.Blend",
-    ("bands", 1): "learners.blend.Banded",
-    ("class_calibration", 1): "learners.calibration.ClassCalibration",
-    ("label_calibration", 1): "learners.calibration.LabelCalibration",
-    ("track_record", 1): "learners.calibration.TrackRecord",
-    ("seen_texts", 1): "data.twins.SeenTexts",
-    ("mask", 1): "text.mask.Mask",
-    ("words", 1): "text.words.Words",
-    ("content_words", 1): "text.content_words.ContentWords",
-    ("vocabulary", 1): "features.vocabulary.Vocabulary",
-    ("ngrams", 1): "features.ngrams.NGrams",
-    ("bow", 1): "features.bow.BagOfWords",
-    ("tfidf", 1): "features.tfidf.Tfidf",
-    ("chars", 1): "features.chars.CharNGrams",
-    ("lda", 1): "features.lda.Topics",
-    ("w2v", 1): "features.w2v.Word2Vec",
-    ("glove", 1): "features.glove.Glove",
-    ("length", 1): "features.length.Length",
-    ("columns", 1): "features.columns.Columns",
-    ("embeddings", 1): "features.embeddings.Embeddings",
-    ("onnx_encoder", 1): "features.encoder.Encoder",
-    ("torch_encoder", 1): "features.encoder_torch.TorchEncoder",
-    ("linear_svm", 1): "models.linear.LinearSVM",
-    ("logreg", 1): "models.linear.Logistic",
-    ("linear_regressor", 1): "models.linear.LinearRegressor",
-    ("multi_label_svm", 1): "models.linear.MultiLabelSVM",
-    ("multi_label_logreg", 1): "models.linear.MultiLabelLogistic",
-    ("ratio_logreg", 1): "models.ratio_logistic.RatioLogistic",
-    ("multi_label_ratio_logreg", 1): "models.ratio_logistic.MultiLabelRatioLogistic",
-    ("majority", 1): "models.baselines.Majority",
-    ("median", 1): "models.baselines.Median",
-    ("nb", 1): "models.naive_bayes.NaiveBayes",
-    ("word_share_nb", 1): "models.word_share.WordShareNB",
-    ("mlp", 1): "models.mlp.MLP",
-    ("mlp_regressor", 1): "models.mlp.MLPRegressor",
-    ("multi_label_mlp", 1): "models.mlp.MultiLabelMLP",
-    ("ordinal", 1): "models.ordinal.Ordinal",
-    ("target_scale", 1): "models.scaling.Scale",
-    ("network", 1): "models.network.Network",
-    ("quantised", 1): "models.network.Quantised",
-    ("damping", 1): "models.scaling.Damping",
-    ("transformer", 1): "models.transformer.Transformer",
-    ("transformer_regressor", 1): "models.transformer.TransformerRegressor",
-    ("multi_label_transformer", 1): "models.transformer.MultiLabelTransformer",
-    ("svm", 1): "models.svm.estimator.KernelSVC",
-    ("svm_by_votes", 1): "saving.format1.votes.ByVotes",
-    ("svm_pairs", 1): "models.svm.one_vs_one.OneVsOne",
-    ("svm_kernel", 1): "models.svm.kernel.Kernel",
-    ("svm_layout", 1): "models.svm.rows.Layout",
-    ("svm_rows", 1): "models.svm.rows.ArrangedRows",
-    ("sparse_rows", 1): "models.sparse_rows.SparseRows",
+Fields = dict[str, Any]
+
+
+class Kind:
+    """One class of Sommelier's, as it is saved.
+
+    Args:
+        path: Where the class is, under `sommelier`.
+        fields: The attributes that are saved, if the object has them. An estimator's constructor
+            arguments are saved too, and are not listed.
+        upgrades: For each old version in turn, a function from its fields and constructor
+            arguments to those of the next. Objects among them have been upgraded already.
+    """
+
+    def __init__(self, path: str, fields: str, *upgrades: Callable[[Fields], Fields]) -> None:
+        self.path = f"sommelier.{path}"
+        self.fields = fields.split()
+        self.upgrades = upgrades
+        self.version = len(upgrades) + 1
+
+
+_MODEL = "n_features_in_ classes_ damping_"
+_LINEAR = f"{_MODEL} coef_ intercept_ n_iter_"
+_WORD_VECTORS = "vocabulary_ members_ labels_ vectors_"
+_ENCODER = (
+    "tokenizer max_tokens pooling normalise lower_case prompt pool_prompt batch_tokens dimensions"
+)
+_TRANSFORMER = "classes_ files_ max_tokens_ coef_ intercept_ curves_"
+
+KINDS = {
+    "model": Kind(
+        "saving.model.Model",
+        "mask predictor layout columns reads_text calibration track_record seen run",
+    ),
+    "seen_texts": Kind("data.twins.SeenTexts", "hashes templates lengths signatures"),
+    # Tasks
+    "classes": Kind("tasks.classes.Classes", "classes ordered"),
+    "number": Kind("tasks.number.Number", "classes"),
+    "label_sets": Kind("tasks.label_sets.LabelSets", "classes"),
+    "one_vs_rest": Kind("tasks.one_vs_rest.OneVsRest", "labels_"),
+    "class_calibration": Kind("learners.calibration.ClassCalibration", "sharpness centre weights"),
+    "label_calibration": Kind("learners.calibration.LabelCalibration", "labels whole"),
+    "track_record": Kind("learners.calibration.TrackRecord", "thresholds answered right"),
+    # Predictors
+    "pipeline": Kind("learners.pipeline.FittedPipeline", "features head"),
+    "head": Kind("learners.pipeline.Head", "task estimator needs_dense"),
+    "features": Kind("learners.extraction.Features", "tokenizer extractors scales"),
+    "step": Kind("learners.extraction.Step", "estimator"),
+    "blend": Kind("learners.blend.Blend", "task members weights offsets"),
+    "bands": Kind("learners.blend.Banded", "task edges number"),
+    # Text
+    "mask": Kind("text.mask.Mask", ""),
+    "words": Kind("text.words.Words", "stop_words_"),
+    "content_words": Kind("text.content_words.ContentWords", "english_ stop_words_"),
+    # Features
+    "vocabulary": Kind("features.vocabulary.Vocabulary", "min_tagged split skipped numbers"),
+    "ngrams": Kind("features.ngrams.NGrams", "shortest longest min_df words keys"),
+    "bow": Kind("features.bow.BagOfWords", "vocabulary_ ngrams_"),
+    "tfidf": Kind("features.tfidf.Tfidf", "vocabulary_ ngrams_ idf_"),
+    "chars": Kind("features.chars.CharNGrams", "columns_ idf_"),
+    "lda": Kind("features.lda.Topics", "vocabulary_ alpha_ word_weights_ summary_"),
+    "w2v": Kind("features.w2v.Word2Vec", _WORD_VECTORS),
+    "glove": Kind("features.glove.Glove", f"{_WORD_VECTORS} coverage_"),
+    "length": Kind("features.length.Length", "least_ spread_"),
+    # Other columns
+    "columns": Kind("features.columns.Columns", "kinds_ levels_"),
+    # Encoders
+    "embeddings": Kind("features.embeddings.Embeddings", "encoder_"),
+    "onnx_encoder": Kind("features.encoder.Encoder", f"{_ENCODER} graph"),
+    "torch_encoder": Kind("features.encoder_torch.TorchEncoder", f"{_ENCODER} files device"),
+    "transformer": Kind("models.transformer.Transformer", _TRANSFORMER),
+    "transformer_regressor": Kind("models.transformer.TransformerRegressor", _TRANSFORMER),
+    "multi_label_transformer": Kind("models.transformer.MultiLabelTransformer", _TRANSFORMER),
+    # Models
+    "linear_svm": Kind("models.linear.LinearSVM", _LINEAR),
+    "logreg": Kind("models.linear.Logistic", _LINEAR),
+    "linear_regressor": Kind("models.linear.LinearRegressor", f"{_LINEAR} scale_"),
+    "multi_label_svm": Kind("models.linear.MultiLabelSVM", _LINEAR),
+    "multi_label_logreg": Kind("models.linear.MultiLabelLogistic", _LINEAR),
+    "ratio_logreg": Kind("models.ratio_logistic.RatioLogistic", _LINEAR),
+    "multi_label_ratio_logreg": Kind("models.ratio_logistic.MultiLabelRatioLogistic", _LINEAR),
+    "majority": Kind("models.baselines.Majority", "n_features_in_ classes_ class_prior_"),
+    "median": Kind("models.baselines.Median", "n_features_in_ median_"),
+    "nb": Kind("models.naive_bayes.NaiveBayes", f"{_MODEL} scale_ feature_count_ class_log_prior_"),
+    "word_share_nb": Kind(
+        "models.word_share.WordShareNB", f"{_MODEL} feature_log_prob_ class_log_prior_"
+    ),
+    "mlp": Kind("models.mlp.MLP", f"{_MODEL} networks_ offsets_"),
+    "mlp_regressor": Kind("models.mlp.MLPRegressor", f"{_MODEL} networks_ scale_"),
+    "multi_label_mlp": Kind("models.mlp.MultiLabelMLP", f"{_MODEL} networks_"),
+    "ordinal": Kind("models.ordinal.Ordinal", f"{_MODEL} ranks_ scale_ networks_ thresholds_"),
+    "target_scale": Kind("models.scaling.Scale", "logarithmic mean deviation limits"),
+    "damping": Kind("models.scaling.Damping", "max_norm idf"),
+    "network": Kind("models.network.Network", "first unit first_biases second second_biases"),
+    "quantised": Kind("models.network.Quantised", "codes steps exact_features exact"),
+    "svm": Kind(
+        "models.svm.estimator.KernelSVC",
+        f"{_MODEL} class_weight_ gamma_ machines_ support_ n_support_",
+    ),
+    "svm_pairs": Kind(
+        "models.svm.one_vs_one.OneVsOne", "kernel support vectors coefficients intercepts"
+    ),
+    "svm_kernel": Kind("models.svm.kernel.Kernel", "layout linear gamma"),
+    "svm_layout": Kind("models.svm.rows.Layout", "filled others levelled centre common precision"),
+    "svm_rows": Kind("models.svm.rows.ArrangedRows", "dense sparse sparse_norms half_norms"),
+    "sparse_rows": Kind("models.sparse_rows.SparseRows", "starts columns values"),
+    "svm_by_votes": Kind("saving.format1.votes.ByVotes", ""),
 }
-_KINDS = {f"sommelier.{name}": kind for kind, name in _CLASSES.items()}
+RETIRED: dict[str, Callable[..., Any]] = {}
+"""Kinds that are no longer written, each with what builds its replacement from keyword arguments.
+
+With `SimpleNamespace`, the upgrade of the kind that held it can read its fields.
+"""
+_NAMES = {kind.path: name for name, kind in KINDS.items()}
 
 
-def kind_of(value: object) -> tuple[str, int] | None:
+def kind_of(value: object) -> str | None:
     """None for anything that is not Sommelier's own, such as a user's subclass."""
-    return _KINDS.get(f"{type(value).__module__}.{type(value).__qualname__}")
+    return _NAMES.get(f"{type(value).__module__}.{type(value).__qualname__}")
 
 
-def class_of(kind: str, version: int) -> Any:
-    if (kind, version) not in _CLASSES:
+def fields_of(value: Any, name: str) -> Fields:
+    """What is saved of an object of this kind."""
+    names = [*_arguments(type(value)), *KINDS[name].fields]
+    return {field: getattr(value, field) for field in names if hasattr(value, field)}
+
+
+def restore(name: str, version: int, fields: Fields) -> Any:
+    """Today's object for the saved fields of any version of a kind.
+
+    Fields and constructor arguments that have gone are dropped. New arguments take their defaults.
+    """
+    if name in RETIRED:
+        return RETIRED[name](**fields)
+    if name not in KINDS or version > KINDS[name].version:
         raise SommelierError(
-            f'The model has a step that this Sommelier does not know ("{kind}", version '
+            f'The model has a step that this Sommelier does not know ("{name}", version '
             f"{version}), so a newer one made it. Upgrade Sommelier to load it."
         )
-    return resolve_name(f"sommelier.{_CLASSES[kind, version]}")
+    kind = KINDS[name]
+    for upgrade in kind.upgrades[version - 1 :]:
+        fields = upgrade(fields)
+    cls = resolve_name(kind.path)
+    state = {field: fields[field] for field in kind.fields if field in fields}
+    if issubclass(cls, tuple):
+        return cls(**state)
+    settings = {argument: fields[argument] for argument in _arguments(cls) if argument in fields}
+    restored = cls(**settings) if hasattr(cls, "get_params") else cls.__new__(cls)
+    vars(restored).update(state)
+    return restored
+
+
+def _arguments(cls: type) -> list[str]:
+    """The names of an estimator's constructor arguments. Other classes have none that count."""
+    return list(inspect.signature(cls).parameters) if hasattr(cls, "get_params") else []

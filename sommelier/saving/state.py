@@ -51,7 +51,7 @@ class Encoder:
         if type(value) in _PLAIN:
             return value
         if kind := kinds.kind_of(value):
-            return self._step(value, *kind)
+            return self._step(value, kind)
         if isinstance(value, PurePath | np.str_):
             return str(value)
         if isinstance(value, np.generic):
@@ -84,17 +84,14 @@ class Encoder:
     def _each(self, named: dict[str, Any]) -> dict[str, Any]:
         return {name: self.encode(value, name) for name, value in named.items()}
 
-    def _step(self, value: Any, kind: str, version: int) -> dict[str, Any]:
+    def _step(self, value: Any, kind: str) -> dict[str, Any]:
         if id(value) in self._steps:
             return {"same_as": self._steps[id(value)]}
         number = self._steps[id(value)] = len(self._steps)
         self._kept.append(value)
         self.modules.add(type(value).__module__)
-        state = dict(value._asdict() if hasattr(value, "_asdict") else value.__getstate__() or {})
-        names = value.get_params(deep=False) if hasattr(value, "get_params") else ()
-        settings = self._each({name: state.pop(name) for name in names if name in state})
-        step = {"kind": kind, "version": version, "id": number}
-        return step | {"settings": settings, "state": self._each(state)}
+        fields = self._each(kinds.fields_of(value, kind))
+        return {"kind": kind, "version": kinds.KINDS[kind].version, "id": number, "state": fields}
 
     def _pickled(self, value: Any, name: str) -> dict[str, str]:
         file = io.BytesIO()
@@ -126,8 +123,8 @@ class Decoder:
             case list():
                 return [self.decode(item) for item in tree]
             case {"kind": kind, "version": version}:
-                state = self._each(tree["settings"]) | self._each(tree["state"])
-                self._steps[tree["id"]] = _restored(kinds.class_of(kind, version), state)
+                fields = tree.get("settings", {}) | tree["state"]  # format 2 keeps them apart
+                self._steps[tree["id"]] = kinds.restore(kind, version, self._each(fields))
                 return self._steps[tree["id"]]
             case {"same_as": number}:
                 return self._steps[number]
@@ -157,14 +154,3 @@ class Decoder:
 
     def _each(self, named: dict[str, Any]) -> dict[str, Any]:
         return {name: self.decode(value) for name, value in named.items()}
-
-
-def _restored(cls: Any, state: dict[str, Any]) -> Any:
-    if issubclass(cls, tuple):
-        return cls(**state)
-    step = cls.__new__(cls)
-    if hasattr(step, "__setstate__"):
-        step.__setstate__(state)
-    else:
-        vars(step).update(state)
-    return step

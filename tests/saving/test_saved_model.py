@@ -11,6 +11,7 @@ from dataclasses import replace
 from importlib import import_module, metadata
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from types import SimpleNamespace
 
 import cloudpickle
@@ -66,7 +67,7 @@ def test_the_description_is_what_mlflow_would_write(task, kind):
     signature = mlflow.models.ModelSignature(outputs=outputs, params=ParamSchema(params))
     theirs = mlflow.models.Model(run_id="abc", signature=signature)
     mlflow.pyfunc.add_to_model(
-        theirs, "sommelier_loader_v2", "data", "code", "conda.yaml", "python_env.yaml"
+        theirs, "sommelier_loader_v3", "data", "code", "conda.yaml", "python_env.yaml"
     )
     ours = mlflow_model._description(SimpleNamespace(task=task, run={"id": "abc"}))
     theirs.model_uuid, theirs.utc_time_created = ours["model_uuid"], ours["utc_time_created"]
@@ -121,17 +122,31 @@ def test_any_damaged_byte_is_noticed(model_folder, tmp_path, name):
 
 def test_a_step_of_a_later_version_is_refused(small_model, tmp_path, monkeypatch):
     with monkeypatch.context() as later:
-        later.setitem(kinds._KINDS, "sommelier.text.words.Words", ("words", 2))
+        later.setattr(kinds.KINDS["words"], "version", 99)
         save_model(small_model, tmp_path / "model")
-    with pytest.raises(SommelierError, match='"words", version 2'):
+    with pytest.raises(SommelierError, match='"words", version 99'):
         sommelier.load_model(tmp_path / "model")
 
 
 def test_every_kind_names_its_class():
-    for (kind, version), name in kinds._CLASSES.items():
-        if "torch" not in kind or find_spec("torch"):
-            found = kinds.class_of(kind, version)
-            assert f"{found.__module__}.{found.__qualname__}" == f"sommelier.{name}"
+    for name, kind in kinds.KINDS.items():
+        if "torch" not in name or find_spec("torch"):
+            found = resolve_name(kind.path)
+            assert f"{found.__module__}.{found.__qualname__}" == kind.path
+
+
+def test_an_old_version_goes_through_each_later_upgrade(monkeypatch):
+    def renamed(old):
+        return old | {"least_": old["lowest_"]}
+
+    def doubled(old):
+        return old | {"least_": old["least_"] * 2}
+
+    kind = kinds.Kind("features.length.Length", "least_", renamed, doubled)
+    monkeypatch.setitem(kinds.KINDS, "length", kind)
+    assert vars(kinds.restore("length", 1, {"lowest_": 3, "gone": 1})) == {"least_": 6}
+    assert vars(kinds.restore("length", 2, {"least_": 3})) == {"least_": 6}
+    assert vars(kinds.restore("length", 3, {"least_": 3})) == {"least_": 3}
 
 
 def test_what_cannot_be_saved_is_explained(small_model, tmp_path):

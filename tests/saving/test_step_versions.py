@@ -19,7 +19,7 @@ PINNED = json.loads(Path(__file__).with_name("step_outputs.json").read_text(enco
 def test_a_version_of_a_step_keeps_its_outputs(step):
     if step["kind"] == "content_words" and "NLTK_DATA" not in os.environ:
         pytest.skip("needs NLTK's data")
-    fitted = kinds.class_of(step["kind"], step["version"])(**step["settings"]).fit([])
+    fitted = kinds.restore(step["kind"], step["version"], step["settings"]).fit([])
     made = fitted.transform(PINNED["texts"])
     if step["kind"] != "mask":
         made = [" ".join(made.words[i] for i in made.ids[a:b]) for a, b in pairwise(made.offsets)]

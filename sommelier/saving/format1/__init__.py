@@ -1,22 +1,11 @@
 """All that knows format 1, whose configs name classes by module and whose models are pickles."""
 
 import pickle
-import sys
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from pkgutil import resolve_name
-from types import ModuleType
 from typing import Any
 
 PICKLE = "data/classifier.pkl"
 
-_RENAMED = {
-    "sommelier.models.ordinal.Scale": "sommelier.models.scaling.Scale",
-    "sommelier.models.svm.rows.Rows": "sommelier.models.svm.rows.ArrangedRows",
-    "sommelier.models.svm.rows.SparseRows": "sommelier.models.sparse_rows.SparseRows",
-}
-"""Classes that its pickles name."""
 _MOVED = {
     "sommelier.data.sources.auto": "sommelier.wine.sources.auto",
     "sommelier.data.sources.winemag": "sommelier.wine.sources.winemag",
@@ -42,13 +31,3 @@ def load_model(folder: Path) -> Any:
 
     with (folder / PICKLE).open("rb") as file:
         return Model(**vars(pickle.load(file)))
-
-
-def restore_class_names() -> None:
-    """Let `pickle.load` find the classes that have been renamed since."""
-    for old, new in _RENAMED.items():
-        home, _, name = old.rpartition(".")
-        if home not in sys.modules and not find_spec(home):
-            sys.modules[home] = ModuleType(home)
-        if not hasattr(module := import_module(home), name):
-            setattr(module, name, resolve_name(new))
