@@ -14,9 +14,8 @@ from sommelier.config.catalogue import (
     read_yaml,
 )
 from sommelier.config.hydra_settings import HydraSettings
-from sommelier.config.settings import Override, Settings, map_texts
+from sommelier.config.settings import Override, Settings
 from sommelier.errors import SommelierError
-from sommelier.saving.format1 import current_name
 
 
 @dataclass
@@ -49,7 +48,7 @@ def load_preset(name: str | None, catalogue: Catalogue, within: tuple[Path, ...]
     path = Path(name).expanduser() if is_file else catalogue.file(PRESETS, name)
     if path in within:
         raise SommelierError(f"{path} builds on itself. Remove it from its own defaults.")
-    content = map_texts(stored.as_preset(read_yaml(path), path), current_name, only="_target_")
+    content = stored.as_preset(read_yaml(path), path)
     own = _own_part(content, path)
     order = [entry for entry in content.get("defaults") or () if isinstance(entry, str)]
     preset = Preset(path.stem)

@@ -6,14 +6,23 @@ of the packaged option that `defaults` names, and `_target_: model/svm` has that
 
 import copy
 from collections.abc import Iterator
+from inspect import Parameter, signature
 from pathlib import Path
+from pkgutil import resolve_name
 
 from omegaconf import OmegaConf
 
-from sommelier.config.catalogue import GROUPS, PACKAGED, Choices, listed_choices, packaged_target
-from sommelier.config.settings import Settings, literal, map_texts
+from sommelier.config.catalogue import (
+    GROUPS,
+    PACKAGED,
+    Choices,
+    listed_choices,
+    packaged_target,
+    read_yaml,
+)
+from sommelier.config.settings import Settings, literal, map_texts, select
 from sommelier.errors import SommelierError
-from sommelier.saving.format1 import configs as format1
+from sommelier.saving.format1 import current_name
 from sommelier.tracking.schema import FORMAT_VERSION
 
 
@@ -34,16 +43,40 @@ def as_preset(content: Settings, path: Path) -> Settings:
 
     The content of any other preset is left as it is.
     """
-    if format1.is_stored_config(content):
-        return format1.upgraded(content)
-    if "format" not in content:
+    content = map_texts(content, current_name, only="_target_")
+    version = content.pop("format", 1 if _is_format_1(content) else None)
+    if version is None:
         return content
-    if content.pop("format") != FORMAT_VERSION:
+    if version not in range(FORMAT_VERSION + 1):
         raise SommelierError(f"{path} was stored by a later Sommelier. Upgrade to repeat its run.")
     content = map_texts(content, _as_class, only="_target_")
     for block, target in _blocks(listed_choices(content), content):
         block.setdefault("_target_", target)
+    if version < 3:
+        rules = read_yaml(PACKAGED / "conf/config.yaml")["rules"]
+        content["rules"] = {k: v for k, v in content.get("rules", {}).items() if k in rules}
+        _migrate(content)
     return content
+
+
+def _is_format_1(content: Settings) -> bool:
+    """Format 1 has no number. It lists the rules, and names the class of every block."""
+    return "rules" in content and all(select(content, f"{g}._target_") for g in ("target", "split"))
+
+
+def _migrate(block: Settings) -> None:
+    """Drop, at any depth, the settings that Sommelier's own classes no longer take."""
+    if str(block.get("_target_")).startswith("sommelier."):
+        taken = signature(resolve_name(block["_target_"])).parameters
+        if all(each.kind is not Parameter.VAR_KEYWORD for each in taken.values()):
+            for settings in (block, block.get("search") or {}):
+                for name in settings.keys() - {*taken, "_target_", "search"}:
+                    del settings[name]
+        if "pooling" in taken and block.get("pooling", "auto_or_mean") == "auto_or_mean":
+            block["pooling"] = "mean"
+    for value in block.values():
+        if isinstance(value, dict):
+            _migrate(value)
 
 
 def _blocks(choices: Choices, settings: Settings) -> Iterator[tuple[Settings, str]]:

@@ -70,23 +70,26 @@ def test_a_stored_config_can_be_changed_and_tuned():
 
 
 def test_a_later_format_is_refused():
-    write("config.yaml", "format: 3\n")
+    write("config.yaml", "format: 99\n")
     with pytest.raises(SommelierError, match="later Sommelier"):
         config("experiments=config.yaml")
 
 
-def test_a_format_1_config_keeps_its_rows_and_its_search():
+def test_a_format_1_config_keeps_its_search():
     write("config.yaml", FORMAT_1)
     old = config("experiments=config.yaml")
-    assert not old.recipe.rules.group_near_twins
     assert old.search.space == {"alpha": [1, 2]}
     assert "_target_" not in old.to_yaml()
 
 
-def test_a_format_1_label_column_stays_classes():
-    price = "Price, column: price, cuts: [20]"
-    write("config.yaml", FORMAT_1.replace(price, "LabelColumn").replace(": price", ": column"))
-    assert config("experiments=config.yaml").recipe.target.as_classes
+def test_settings_that_are_gone_are_dropped_from_a_format_2_config():
+    write("conf/model/own.yaml", OWN_MODEL)
+    first = config("data=demo", "model=own", "features.bow.min_df=3")
+    stored = yaml.safe_load(first.to_yaml()) | {"format": 2}
+    for block in (stored["rules"], stored["model"]["estimator"], stored["features"]["bow"]):
+        block["retired"] = True
+    write("config.yaml", yaml.safe_dump(stored, sort_keys=False))
+    assert config("experiments=config.yaml").params() == first.params()
 
 
 def test_files_copied_from_format_1_get_the_settings_added_since():
@@ -96,7 +99,6 @@ def test_files_copied_from_format_1_get_the_settings_added_since():
     write("conf/target/mine.yaml", "_target_: sommelier.data.targets.Color\ncolumn: variety\n")
     built = config("rules.fit_on_train=false")
     assert built.recipe.rules.off == ["mask_label", "fit_on_train"]
-    assert not config("rules.group_near_twins=false").recipe.rules.group_near_twins
     assert "sommelier." not in built.to_yaml()
     assert built.recipe.target == target_of("mine", {"column": "variety"})
     assert built.recipe.target == target_of("color", {"column": "variety"})

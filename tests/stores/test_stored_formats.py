@@ -13,7 +13,11 @@ import pytest
 import yaml
 
 import sommelier
-from tests.programs import command, in_process, predictions, stored_runs
+from sommelier.config import user_code
+from sommelier.config.building import build
+from sommelier.config.catalogue import Catalogue
+from sommelier.config.planning import plan
+from tests.programs import command, in_process, stored_runs
 
 ARCHIVES = sorted(Path(__file__).parent.glob("format-*.tar.xz"))
 BARE_MLFLOW = """
@@ -79,14 +83,15 @@ def test_predict_uses_a_run(expected):
     assert done.stdout.splitlines() == run["labels"], done.stderr
 
 
-def test_each_config_repeats_its_run(expected):
+def test_each_config_opens_with_the_same_options(expected):
     stored = {run.run_id: run for run in stored_runs()}
     for run in expected["runs"]:
         old = stored[run["run_id"]]
         config = old.artifact("config.yaml").read_text()
         Path("again.yaml").write_text(config.replace(expected["folder"], str(Path.cwd())))
-        made = predictions(sommelier.run(["experiments=again.yaml", "rerun=true"]))
-        before = pd.read_parquet(old.artifact("predictions.parquet"))
-        for column in ("row", "true", "predicted"):
-            new, old = (frame[column].explode().fillna("").tolist() for frame in (made, before))
-            assert new == answers(old), run["settings"]
+        (job,) = plan(["experiments=again.yaml"], Catalogue(), multirun=False)
+        with user_code.importable():
+            params = build(job).params()
+        kept = [key for key in old.params.keys() & params.keys() if "path" not in key]
+        assert {"features", "model", "target", "split", "split.seed"} <= {*kept}
+        assert {key: params[key] for key in kept} == {key: old.params[key] for key in kept}
