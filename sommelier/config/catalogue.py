@@ -43,7 +43,9 @@ class Catalogue:
         root = next(path for each in self._folders if (path := each / "config.yaml").is_file())
         self.root = read_yaml(root)
         """The content of the config.yaml in use."""
-        self.root_is_own = not root.samefile(PACKAGED / "conf/config.yaml")
+        project = root.parents[1]
+        self.root_is_own = project != PACKAGED and not (project / "sommelier/api.py").is_file()
+        """False for the packaged one, and for that of any clone of Sommelier."""
         self.defaults = listed_choices(self.root)
         """The options that config.yaml lists, before an option of `data` switches any."""
         if any(group not in self.defaults for group in GROUPS):

@@ -123,3 +123,10 @@ def test_a_typed_feature_setting_is_not_searched():
 )
 def test_a_name_shows_what_was_changed(arguments, name):
     assert jobs(*arguments.split())[0].name == name
+
+
+def test_a_clone_s_own_conf_folder_is_not_the_user_s():
+    write("conf/config.yaml", (PACKAGED / "conf/config.yaml").read_text())
+    assert jobs("data.label=queue")[0].choice("model") == "svm"
+    write("sommelier/api.py", "")
+    assert jobs("data.label=queue")[0].choice("model") == "auto"
