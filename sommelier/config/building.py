@@ -15,6 +15,7 @@ from sommelier.data.preparation import Recipe
 from sommelier.data.splits import CrossValidation, FileOrder, Holdout
 from sommelier.data.targets import Target
 from sommelier.errors import SommelierError
+from sommelier.learners.component import supplies_learner
 from sommelier.learners.search import check_space
 
 Built = TypeVar("Built")
@@ -124,10 +125,10 @@ def _check_model(config: RunConfig) -> None:
 def _check_search(config: RunConfig) -> None:
     if not config.search:
         return
-    if hasattr(config.model.estimator, "learner"):
+    if supplies_learner(config.model.estimator):
         raise SommelierError(
-            f"model={config.job.choice('model')} searches by itself. Leave tune out, or tune one "
-            "model, such as model=linear_svm."
+            f"model={config.job.choice('model')} cannot be tuned: it searches by itself, or "
+            "trains nothing. Leave tune out, or tune a model such as model=linear_svm."
         )
     space = config.search.space
     of_model = {key: values for key, values in space.items() if not key.startswith("features.")}

@@ -11,7 +11,7 @@ from hydra.utils import instantiate
 from sommelier.config import user_code
 from sommelier.config.settings import Settings
 from sommelier.errors import SommelierError
-from sommelier.learners.component import Component
+from sommelier.learners.component import Component, supplies_learner
 from sommelier.support.constraints import check_settings
 from sommelier.support.digests import digest
 from sommelier.support.watched_files import WatchedFiles
@@ -33,8 +33,8 @@ def component(key: str, settings: Any, seed: int) -> Component:
             "Check its _target_ and its settings."
         ) from None
     method = "predict" if key == "model" else "transform"
-    # A model with learner(), such as model=auto, only holds the settings of what does the fitting.
-    needed = ("get_params",) if hasattr(estimator, "learner") else ("fit", method, "get_params")
+    is_learner = key == "model" and supplies_learner(estimator)
+    needed = ("get_params",) if is_learner else ("fit", method, "get_params")
     if lacking := [name for name in needed if not hasattr(estimator, name)]:
         raise SommelierError(
             f"{key} is not a scikit-learn estimator: {settings['_target_']} has no {lacking[0]}(). "

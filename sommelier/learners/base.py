@@ -1,4 +1,4 @@
-"""What every learner takes and gives."""
+"""The seam between a run and any model: a `Learner` is fitted, and gives a `Predictor`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from sommelier.errors import SommelierError
 from sommelier.support.digests import array_digest, digest
 from sommelier.tasks import Number, Predictions, Task
 
 if TYPE_CHECKING:
     from sommelier.data.splits import Fold, Strata
-
-_MOST_GRADES = 30
 
 
 class Inputs:
@@ -68,13 +67,13 @@ class Inputs:
 
 @dataclass(frozen=True)
 class Targets:
-    """What some rows should be predicted as, and how they may be split into folds."""
+    """The encoded labels `y` of some rows, and the strata by which they are split into folds."""
 
     task: Task
     y: np.ndarray
     strata: "Strata"
     values: np.ndarray | None = None
-    """The number behind each ordered label."""
+    """The number behind each class label, such as the points of a band or a count of stars."""
 
     def take(self, rows: np.ndarray) -> "Targets":
         values = None if self.values is None else self.values[rows]
@@ -84,16 +83,11 @@ class Targets:
         return self.strata.folds(np.arange(len(self.y)), count, seed)
 
     def as_number(self) -> "Targets | None":
-        """The number behind the classes: that of ordered labels, or their own, such as stars."""
-        values = self.values
-        if values is None and self.y.dtype.kind == "U" and len(self.task.classes) <= _MOST_GRADES:
-            values = pd.to_numeric(self.y.astype(object), errors="coerce").astype(float)
-        if values is None or not np.isfinite(values).all():
-            return None
-        return Targets(Number(), values, self.strata)
+        """The same rows as a regression on `values`, if they have any."""
+        return None if self.values is None else Targets(Number(), self.values, self.strata)
 
     def can_train(self, fold: "Fold") -> bool:
-        """Whether its training rows hold two different answers."""
+        """Whether the fold's training rows hold at least two different labels."""
         return bool((self.y[fold.train] != self.y[fold.train[:1]]).any())
 
     def sample(self, size: int | None, seed: int) -> np.ndarray:
@@ -123,26 +117,28 @@ class Predictor(ABC):
     @abstractmethod
     def predict(self, inputs: Inputs) -> Predictions: ...
 
-    @abstractmethod
     def refitted(self, inputs: Inputs, targets: Targets) -> "Predictor":
-        """The same choices, learnt from other rows."""
+        """A predictor with the same settings, trained on other rows."""
+        raise SommelierError("This model cannot be trained again. Leave out --refit.")
 
     @property
     def reads_text(self) -> bool:
-        """False if it goes by other columns alone."""
+        """False if it reads only the table's other columns."""
         return True
 
     def tables(self) -> dict[str, Callable[[], pd.DataFrame | None]]:
-        """What it can tell of itself, by the name of the artifact."""
+        """Tables that describe the fitted model, keyed by artifact file name."""
         return {}
 
     def curves(self) -> dict[str, list[tuple[int, float]]]:
-        """Steps and values of whatever was watched during training."""
+        """Training curves as (step, value) pairs, keyed by metric name."""
         return {}
 
 
 @dataclass(frozen=True)
 class Fit:
+    """A predictor, with what its learner found out on the way."""
+
     predictor: Predictor
     out_of_fold: HeldOut | None = None
     calibration_rows: HeldOut | None = None
@@ -155,5 +151,11 @@ class Fit:
 
 
 class Learner(ABC):
+    """Turns labelled rows into a predictor. It need not train anything.
+
+    A `model=` option is a scikit-learn estimator, which is put behind the run's extractors, or an
+    object whose `learner(extraction)` gives one of these.
+    """
+
     @abstractmethod
     def fit(self, inputs: Inputs, targets: Targets) -> Fit: ...

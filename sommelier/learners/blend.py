@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sommelier.errors import SommelierError
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Targets
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
 from sommelier.models.thresholds import band_depths, band_edges, best_thresholds, class_ranks
@@ -87,8 +86,8 @@ class Banded(Predictor):
         return Predictions(self.task, depths, made.predicted if self.task.ordered else None)
 
     def refitted(self, inputs: Inputs, targets: Targets) -> Predictor:
-        if not (numbers := targets.as_number()):
-            raise SommelierError("The labels are no longer numbers. Make a new run of this data.")
+        numbers = targets.as_number()
+        assert numbers, "a refit reads the same labels as its run"
         return replace(self, number=self.number.refitted(inputs, numbers))
 
 

@@ -15,6 +15,7 @@ from sommelier.tasks import Number
 
 _EVIDENCE = 2.0
 """The drop in summed loss that luck alone seldom gives one more weight."""
+_BLOCKS = 20
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,10 @@ class Candidate:
     finish: Callable[[], Predictor]
     """Fits it on all rows."""
     members: tuple[tuple["Candidate", float], ...] = ()
-    """Of a blend: all that were tried, each with its share."""
+    """For a blend, every candidate that was tried, with its share of the weight."""
 
     def tried(self, share: float = 1.0) -> list[tuple["Candidate", float]]:
+        """The single models within nested blends, with their shares of the whole."""
         return [leaf for m, own in self.members for leaf in m.tried(share * own)] or [(self, share)]
 
 
@@ -36,9 +38,35 @@ def _on(held: HeldOut, rows: np.ndarray) -> HeldOut:
 
 
 def blended(targets: Targets, candidates: list[Candidate]) -> Candidate:
-    """On the rows that all of them have scores for."""
-    task = targets.task
+    """Their blend, or else the best one alone, if that clearly beats the blend out of fold."""
     rows = reduce(np.intersect1d, [candidate.held.rows for candidate in candidates])
+    blend = _weighed(targets, candidates, rows)
+    best = max(candidates, key=lambda each: _merit(targets, each))
+    alone = _weighed(targets, [best], rows)
+    if not _clearly_beats(targets, alone, blend):
+        return blend
+    return replace(alone, members=tuple((each, float(each is best)) for each in candidates))
+
+
+def _clearly_beats(targets: Targets, first: Candidate, second: Candidate) -> bool:
+    """Whether the first leads by two standard errors, in a jackknife over blocks of rows."""
+    task, y = targets.task, targets.y[first.held.rows]
+    decided = [task.decide(each.held.predictions.scores) for each in (first, second)]
+
+    def lead(kept: np.ndarray) -> float:
+        one, other = (task.measure(y[kept], own[kept])[task.ranking.name] for own in decided)
+        return task.ranking.merit(one - other)
+
+    blocks = np.arange(len(y)) % _BLOCKS
+    if (whole := lead(blocks >= 0)) <= 0 or len(y) < _BLOCKS:
+        return False
+    each = [lead(blocks != block) for block in range(_BLOCKS)]
+    return bool(whole > 2 * np.std(each) * np.sqrt(_BLOCKS - 1))
+
+
+def _weighed(targets: Targets, candidates: list[Candidate], rows: np.ndarray) -> Candidate:
+    """Their weighted sum, with the weights fitted on these rows."""
+    task = targets.task
     made = [_on(candidate.held, rows).predictions for candidate in candidates]
     found = weigh(task, targets.y[rows], [own.scores_for(task) for own in made])
     taken = [place for place in np.argsort(-found.shares, kind="stable") if found.shares[place]]

@@ -14,6 +14,11 @@ from sommelier.support.watched_files import WatchedFiles
 from sommelier.tasks import Task
 
 
+def supplies_learner(model: Any) -> bool:
+    """Whether a model option has `learner(extraction)` in place of `fit` and `predict`."""
+    return hasattr(model, "learner") and not hasattr(model, "fit")
+
+
 @dataclass(frozen=True)
 class Component:
     estimator: Any

@@ -4,14 +4,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
-from sommelier.learners.auto import Auto
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets
 from sommelier.learners.blend import deciding
+from sommelier.learners.component import supplies_learner
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline, pooled
 from sommelier.learners.search import Tuned
@@ -20,6 +21,7 @@ from sommelier.tasks import Predictions
 from sommelier.tracking.schema import VALIDATION_PREFIX
 
 TEST = ""
+_MOST_GRADES = 30
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,19 @@ class Trained:
 
 
 def learner_for(config: RunConfig, dataset: Dataset) -> Learner:
-    """Refuses a model that does not suit the task, before any work."""
+    """The run's learner. A model that does not suit the task is refused here, before any work."""
     task, name, general = dataset.task, config.job.choice("model"), config.general
     blocks, fit_on_train = general.blocks, general.rules.fit_on_train
     extraction = Extraction(
         config.text, config.features, blocks.scale, blocks.weights, fit_on_train
     )
-    if isinstance(auto := config.model.estimator, Auto):
-        return auto.learner(extraction)
+    if supplies_learner(config.model.estimator):
+        if not isinstance(learner := config.model.estimator.learner(extraction), Learner):
+            raise SommelierError(
+                f"The learner() of model={name} gave a {type(learner).__name__}. Make it return a "
+                "sommelier.learners.base.Learner, or give the class fit() and predict() instead."
+            )
+        return learner
 
     def vary(candidate: dict[str, Any]) -> Pipeline:
         """With a search's settings: `C` is the model's, `features.lda.topics` an extractor's."""
@@ -68,14 +75,25 @@ def learner_for(config: RunConfig, dataset: Dataset) -> Learner:
 
 def examples_of(dataset: Dataset) -> tuple[Inputs, Targets]:
     rows, task = dataset.rows, dataset.task
-    values = rows["value"].to_numpy() if "value" in rows else None
+    y = task.encode(rows["true"])
+    values = rows["value"].to_numpy() if "value" in rows else _grades(task.classes, y)
     columns = dataset.columns if len(dataset.columns.columns) else None
     inputs = Inputs(rows["masked"].tolist(), columns, dataset.texts_digest)
-    return inputs, Targets(task, task.encode(rows["true"]), dataset.strata, values)
+    return inputs, Targets(task, y, dataset.strata, values)
+
+
+def _grades(classes: list[str], y: np.ndarray) -> np.ndarray | None:
+    """Each row's class as a number, if the classes are a few numbers such as stars."""
+    grades = pd.to_numeric(pd.Series(classes, classes, dtype=object), errors="coerce")
+    if y.ndim == 1 and 0 < len(classes) <= _MOST_GRADES and np.isfinite(grades).all():
+        return grades.reindex(y).to_numpy(float)
+    return None
 
 
 def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
     inputs, targets = examples_of(dataset)
+    if config.job.settings["target"].get("as_classes") and not dataset.task.ordered:
+        targets = replace(targets, values=None)
 
     def fit(fold: Fold) -> Fit:
         return learner.fit(inputs.take(fold.train), targets.take(fold.train))

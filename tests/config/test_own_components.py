@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import sommelier
@@ -171,3 +172,44 @@ print((sys.path, own_counter.Counter) == before)
 """
     done = subprocess.run([sys.executable, "-Bc", script], capture_output=True, text=True)
     assert done.stdout == "True\n", done.stderr
+
+
+RULES = """
+import numpy as np
+from sklearn.base import BaseEstimator
+from sommelier.learners.base import Fit, Learner, Predictor
+from sommelier.tasks import Predictions
+
+class Mentions(Predictor):
+    def __init__(self, task):
+        self.task = task
+
+    def predict(self, inputs):
+        counts = [[text.lower().count(name) for name in self.task.classes] for text in inputs.texts]
+        return Predictions(self.task, np.array(counts, dtype=float))
+
+class Rules(Learner, BaseEstimator):
+    def fit(self, inputs, targets):
+        return Fit(Mentions(targets.task))
+
+class Option(BaseEstimator):
+    def learner(self, extraction):
+        return Rules()
+
+class Faulty(BaseEstimator):
+    def learner(self, extraction):
+        return None
+"""
+
+
+def test_a_model_may_supply_a_learner_that_trains_nothing():
+    write("own_rules.py", RULES)
+    for name in ("Option", "Faulty"):
+        write(f"conf/model/{name}.yaml", f"_target_: own_rules.{name}\n_features_: none\n")
+    labels = ["cat", "dog"] * 20
+    table = pd.DataFrame({"text": [f"{n}: a {x}" for n, x in enumerate(labels)], "label": labels})
+    result = sommelier.run(["model=Option"], table)
+    assert result.metrics["f1_macro"] == 1
+    assert list(sommelier.load_model(result.run_id).predict(["Dog!", "cat"])) == ["dog", "cat"]
+    with pytest.raises(sommelier.SommelierError, match="gave a NoneType"):
+        sommelier.run(["model=Faulty"], table)

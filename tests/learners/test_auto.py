@@ -6,9 +6,11 @@ import pandas as pd
 import pytest
 
 import sommelier
-from sommelier.learners import auto
+from sommelier.learners import auto, weighing
+from sommelier.learners.base import HeldOut, Targets
+from sommelier.learners.candidates import Candidate, blended
 from sommelier.learners.weighing import weigh
-from sommelier.tasks import Classes, Number
+from sommelier.tasks import Classes, Number, Predictions
 from tests.programs import SMALL, TICKETS, artifact, assert_models_repeat_themselves
 from tests.tiny_encoder import write_bert
 
@@ -133,3 +135,27 @@ def test_with_many_rows_two_fine_tunings_are_averaged(answers, monkeypatch):
     pd.testing.assert_series_equal(
         pd.Series(list(loaded)), made["predicted"], check_dtype=False, check_names=False
     )
+
+
+def test_as_classes_keeps_numbered_labels_from_being_learnt_as_a_number():
+    table = pd.read_csv(TICKETS)
+    codes = table.assign(queue=pd.factorize(table["queue"])[0])
+    result = sommelier.run([*FILE[1:], "target.as_classes=true"], codes)
+    assert set(trials(result)["metric"]) == {"f1_macro"}
+
+
+def test_a_blend_that_is_clearly_worse_than_its_best_member_is_not_taken(monkeypatch):
+    random = np.random.default_rng(0)
+    y, rows = random.normal(size=400), np.arange(400)
+    targets = Targets(Number(), y, None)
+
+    def candidate(noise):
+        scores = (y + noise * random.normal(size=400))[:, None]
+        return Candidate(f"noise {noise}", "", HeldOut(rows, Predictions(Number(), scores)), None)
+
+    def shares(*noises):
+        return [share for _, share in blended(targets, [*map(candidate, noises)]).tried()]
+
+    monkeypatch.setattr(weighing, "_SHRINKAGE", 1e6)  # forces equal weights
+    assert shares(0.3, 0.3) == pytest.approx([0.5, 0.5], abs=0.01)
+    assert shares(2, 0.1) == [0, 1]
