@@ -1,11 +1,11 @@
 """Online LDA, compiled: the updates of gensim's `LdaModel`, with inference from an even start."""
 
 import numpy as np
-from numba import njit
 from numpy import float32
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
+from sommelier.support.compiled import compiled
 from sommelier.support.parallel import pieces, thread_map
 from sommelier.support.progress import Advance
 
@@ -71,7 +71,7 @@ def infer(
     return gamma, weights, ratios
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@compiled(error_model="numpy", fastmath={"contract"})
 def _infer(
     offsets: NDArray[np.int32],
     words: NDArray[np.int32],
@@ -108,7 +108,7 @@ def _infer(
             counts[at] /= _dot(weights, word_weights[words[at]]) + EPSILON
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _update(
     expected: Floats, kept: float32, batch: Floats, added: float32, weights: Floats
 ) -> None:
@@ -119,7 +119,7 @@ def _update(
             expected[word, topic] = kept * expected[word, topic] + added * found
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@compiled(error_model="numpy", fastmath={"contract"})
 def _weigh_words(counts: Floats, eta: np.float32, weights: Floats) -> None:
     words, topics = counts.shape
     totals = np.zeros(topics)
@@ -134,7 +134,7 @@ def _weigh_words(counts: Floats, eta: np.float32, weights: Floats) -> None:
             weights[word, topic] = exp_digamma(counts[word, topic] + eta) * scales[topic]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _sum(values: Floats) -> float32:
     total = float32(0)
     for at in range(len(values)):
@@ -142,7 +142,7 @@ def _sum(values: Floats) -> float32:
     return total
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _dot(left: Floats, right: Floats) -> float32:
     total = float32(0)
     for at in range(len(left)):
@@ -150,14 +150,14 @@ def _dot(left: Floats, right: Floats) -> float32:
     return total
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"})
+@compiled(error_model="numpy", fastmath={"contract"})
 def _weigh(gamma: Floats, weights: Floats) -> None:
     scale = float32(1) / exp_digamma(_sum(gamma))
     for topic in range(len(gamma)):
         weights[topic] = exp_digamma(gamma[topic]) * scale
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, inline="always")
+@compiled(error_model="numpy", fastmath={"contract"}, inline="always")
 def exp_digamma(x: float32) -> float32:
     """To about five digits, in plain arithmetic so that loops over it vectorise.
 

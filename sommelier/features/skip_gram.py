@@ -5,12 +5,12 @@ over a word's vector serves six targets.
 """
 
 import numpy as np
-from numba import njit
 from numpy import float32
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from sommelier.support import progress
+from sommelier.support.compiled import compiled
 from sommelier.support.parallel import pieces
 from sommelier.text.corpus import UNKNOWN, Sequences
 
@@ -46,7 +46,7 @@ def train(texts: Sequences, dimensions: int, window: int, epochs: int, seed: int
     return vectors.copy()
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@compiled(error_model="numpy", fastmath=True)
 def _learn(
     ids: NDArray[np.integer],
     offsets: NDArray[np.integer],
@@ -95,6 +95,6 @@ def _learn(
                     f[i] += gf * x
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
+@compiled(error_model="numpy", fastmath=True)
 def _sigmoid(x: float32) -> float32:
     return float32(1) / (float32(1) + np.exp(-min(max(x, float32(-20)), float32(20))))

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from nltk.tag import PerceptronTagger
-from numba import njit
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sommelier.support import progress
+from sommelier.support.compiled import compiled
 from sommelier.support.parallel import thread_map
 from sommelier.text.corpus import Sequences
 
@@ -116,7 +116,7 @@ class Tagger:
         ]
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _tag_texts(
     ids: NDArray[np.integer],
     offsets: NDArray[np.integer],
