@@ -4,4 +4,4 @@ seed: 0 # picks the rows
 folds: 5
 train_rows: null # train on fewer rows; the test rows stay the same
 per_class: null # train on this many rows of each class
-min_class_rows: 2 # smaller classes are dropped and counted
+min_class_rows: 1 # smaller classes are dropped and counted

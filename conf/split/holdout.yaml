@@ -7,4 +7,4 @@ score_test: true # false keeps the test rows sealed
 drop_twins: false # with duplicates kept, twins of training rows leave the scored rows
 train_rows: null # train on fewer rows; the test rows stay the same
 per_class: null # train on this many rows of each class
-min_class_rows: 2 # smaller classes are dropped and counted
+min_class_rows: 1 # smaller classes are dropped and counted

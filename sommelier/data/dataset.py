@@ -33,8 +33,12 @@ class Dataset:
     of each other share a `group`."""
     folds: list[Fold]
     whole: Fold
-    """What the saved model trains on: under cross-validation, all rows."""
+    """What the saved model trains on: under cross-validation, all rows. Otherwise the fold's
+    training rows, and its held-out rows of any class that those lack."""
     strata: Strata
+    set_aside: Positions
+    """The dropped copies of texts that came with more than one label. They are masked too."""
+    times: pd.Series | None
     task: Task
     columns: pd.DataFrame
     """The other columns that features read, aligned with `rows`."""

@@ -20,6 +20,8 @@ class Ledger:
         self._order = np.arange(total) if times is None else times.to_numpy().argsort(kind="stable")
         self.kept = np.ones(total, dtype=bool)
         self.steps: list[Drop] = []
+        self.kept_twin = np.arange(total)
+        """For each row, the twin that was kept in its place, or itself."""
 
     def drop(self, rows: ArrayLike, reason: str) -> None:
         """Drop the marked rows, where they are still kept."""
@@ -48,6 +50,24 @@ class Ledger:
         repeated = np.zeros(len(self.kept), dtype=bool)
         repeated[rows] = pd.Series(np.asarray(keys)[rows]).duplicated()
         return repeated
+
+    def drop_twins(
+        self, keys: np.ndarray, labels: np.ndarray, among: NDArray[np.bool_], reason: str
+    ) -> None:
+        """Of rows with one key, keep the first with the commonest label, or the later on a tie.
+
+        `labels` are codes, -1 for none. Twins that were dropped before still have their vote.
+        """
+        rows = self._order[(self.kept & among)[self.kept_twin][self._order]]
+        text = pd.factorize(keys[self.kept_twin[rows]])[0]
+        repeated = np.bincount(text)[text] > 1
+        rows, text = rows[repeated], text[repeated]
+        alike = pd.Series(np.arange(len(rows))).groupby(text * (labels.max() + 2) + labels[rows])
+        votes = np.where(labels[rows] < 0, 0, alike.transform("size"))
+        ranked = np.lexsort([-alike.transform("max"), -votes, ~self.kept[rows]])
+        _, first, twins = np.unique(text[ranked], return_index=True, return_inverse=True)
+        self.kept_twin[rows[ranked]] = rows[ranked][first][twins]
+        self.drop(self.kept_twin != np.arange(len(keys)), reason)
 
     def class_sizes(self, labels: pd.Series, among: NDArray[np.bool_]) -> NDArray[np.int64]:
         """For each row, how many kept rows share its label."""

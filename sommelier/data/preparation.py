@@ -65,6 +65,7 @@ class _Preparation:
     def __init__(self, recipe: Recipe, rows: Rows) -> None:
         self.recipe, self.rows, self.rules, self.split = recipe, rows, recipe.rules, recipe.split
         self.labels = recipe.target.labels(rows)
+        self.codes = np.where(self.labels.known, self.labels.codes, -1)
         self.notes = [*rows.notes, *filter(None, [self.labels.note])]
         self.times = self.split.times(rows)
         self.ledger = Ledger(len(rows.texts), self.times)
@@ -101,7 +102,7 @@ class _Preparation:
         folds = [replace(fold, train=self._limited(fold.train, strata)) for fold in folds]
         limit = "per_class" if self.split.per_class else "train_rows"
         used = np.concatenate([part for fold in folds for part in (fold.train, fold.scored)])
-        whole = folds[0]
+        whole = self._with_every_class(folds[0], strata)
         if len(folds) > 1:
             whole = Fold(self._limited(everything, strata), NO_ROWS, NO_ROWS)
         ledger.drop(~ledger.marked(np.concatenate([used, whole.train])), f"beyond split.{limit}")
@@ -114,26 +115,36 @@ class _Preparation:
         ledger.drop((texts.typed == "") & own, _NO_TEXT)
         self._meet_conditions(ledger)
         if self.rules.drop_duplicates:
-            # An unlabelled copy never displaces a labelled one.
-            spare = ~labels.known & pd.Index(texts.twins).isin(texts.twins[labels.known])
-            ledger.drop((ledger.repeats(texts.twins, own & ~spare) | spare) & own, _DUPLICATE)
+            ledger.drop_twins(texts.twins, self.codes, own, _DUPLICATE)
         recipe.filter.thin(rows, texts.typed, ledger)
         ledger.drop(~labels.known, labels.unlabelled)
         refusals.check_labels(labels, rows, ledger)
 
         names = sorted(labels.task(ledger.kept).classes)
         self.mask = recipe.target.mask(names) if self.rules.mask_label else Mask()
-        texts.apply(self.mask, ledger.kept | ~own | (not self.rules.fit_on_train))
+        texts.apply(
+            self.mask, ledger.kept | self._disputed() | ~own | (not self.rules.fit_on_train)
+        )
         if self.rules.drop_duplicates:
-            ledger.drop(ledger.repeats(texts.masked_twins, own), _MASKED_DUPLICATE)
+            ledger.drop_twins(texts.masked_twins, self.codes, own, _MASKED_DUPLICATE)
         for kind, keys in self._shared_keys(texts).items():
             in_validation, in_test = (pd.Index(keys).isin(keys[rows.of(p)]) for p in _PARTS[1:])
             ledger.drop(in_test & ~rows.of("test"), f"{kind} in the test file")
             ledger.drop(in_validation & own, f"{kind} in the validation file")
         if labels.kind is Classes and not rows.of("test").any():
             small = ledger.class_sizes(labels.true, own) < self.split.min_class_rows
-            ledger.drop(small & own, "class too small to split (split.min_class_rows)")
+            ledger.drop(small & own, "class too small (split.min_class_rows)")
         refusals.check_remaining(labels, rows, ledger)
+
+    def _disputed(self) -> np.ndarray:
+        """Mark the dropped copies of the texts that came with more than one label."""
+        twin, known = self.ledger.kept_twin, self.labels.known
+        outvoted = known & (self.codes != self.codes[twin])
+        return (
+            (self.ledger.marked(twin[outvoted]) & self.ledger.kept)[twin]
+            & known
+            & ~self.ledger.kept
+        )
 
     def _meet_conditions(self, ledger: Ledger) -> None:
         self.recipe.filter.select(self.rows, ledger)
@@ -152,6 +163,7 @@ class _Preparation:
         kept = self.ledger.kept
         codes = np.zeros(len(kept), dtype=np.intp)
         codes[kept] = self.labels.strata(kept)
+        codes[np.bincount(codes, kept)[codes] == 1] = codes.max() + 1
         texts.find_near_twins(kept, codes)
         if not self.keeps_families:
             return Strata(codes, self.groups)
@@ -200,7 +212,9 @@ class _Preparation:
         if self.labels.kind is Classes:
             spare &= np.isin(self.labels.codes, self.labels.codes[ledger.kept])
         spare &= trial.kept
-        read.apply(self.mask, ledger.kept | spare | (not self.rules.fit_on_train))
+        read.apply(
+            self.mask, ledger.kept | spare | self._disputed() | (not self.rules.fit_on_train)
+        )
         scored = ledger.marked(np.concatenate([fold.scored for fold in folds]))
         ledger.drop((read.typed == "") & ~scored, _NO_TEXT)
         if self.rules.drop_duplicates:
@@ -219,6 +233,16 @@ class _Preparation:
         trained = ledger.marked(np.concatenate([fold.train for fold in widened]))
         ledger.drop(spare & ~trained, "same main text as a row that does not train")
         return widened
+
+    def _with_every_class(self, fold: Fold, strata: Strata) -> Fold:
+        """Move the held-out rows of classes that training lacks into training."""
+        own = fold.scored[self.rows.splittable[fold.scored]]
+        trained, held = (self.labels.task(rows).classes for rows in (fold.train, own))
+        if self.split.train_rows or not (lacking := set(held) - set(trained)):
+            return fold
+        each = self.labels.true.iloc[own].explode()
+        train = self._limited(np.union1d(fold.train, each.index[each.isin(lacking)]), strata)
+        return Fold(train, *(np.setdiff1d(rows, train) for rows in (fold.validation, fold.test)))
 
     def _limited(self, train: Positions, strata: Strata) -> Positions:
         """The training rows that `split.train_rows` or `split.per_class` leaves."""
@@ -263,6 +287,8 @@ class _Preparation:
             folds=folds,
             whole=whole,
             strata=strata,
+            set_aside=np.flatnonzero(self._disputed()),
+            times=self.times,
             task=labels.task(self.ledger.kept),
             columns=columns,
             is_one_file=len(rows.tables) == 1,

@@ -102,7 +102,7 @@ class Split(Options):
     seed: NonNegativeInt = Field(0, lt=2**32)
     train_rows: Annotated[int, Field(ge=2)] | None = None
     per_class: PositiveInt | None = None
-    min_class_rows: int = Field(2, ge=2)
+    min_class_rows: int = Field(1, ge=1)
     drop_twins: bool = False
 
     @model_validator(mode="after")

@@ -19,12 +19,12 @@ def test_texts_fold_by_case_spacing_and_punctuation_only():
 
 def test_every_dropped_row_has_its_reason():
     table([("TEXT number, 3!", "a"), (" ", "a"), ("unlabelled", ""), ("lonely", "c")])
-    prepared = dataset(*OWN)
+    prepared = dataset(*OWN, "split.min_class_rows=2")
     assert reasons(prepared) == {
-        20: "duplicate text",
+        3: "duplicate text",
         21: "no text",
         22: "no label",
-        23: "class too small to split (split.min_class_rows)",
+        23: "class too small (split.min_class_rows)",
     }
     assert prepared.counts["kept"].tolist() == [24, 23, 22, 21, 20]
     assert {c.name: c.count for c in prepared.audit}["twins_with_different_labels"] == 1
@@ -129,7 +129,7 @@ def test_texts_that_the_mask_makes_equal_are_twins():
         [("this is apple pie", "apple"), ("this is pear pie", "pear")]
         + [(f"{n} x", k) for n, k in enumerate(["apple", "pear"] * 2)]
     )
-    assert reasons(dataset(*OWN, "target.mask_labels=true"))[21] == "duplicate text once masked"
+    assert reasons(dataset(*OWN, "target.mask_labels=true"))[20] == "duplicate text once masked"
 
 
 def test_groups_stay_on_one_side():
