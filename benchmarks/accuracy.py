@@ -19,8 +19,9 @@ from sklearn.model_selection import train_test_split
 
 import sommelier
 from benchmarks.commands import cold, dataset_of
-from sommelier.evaluation.significance import class_score, judge
+from sommelier.evaluation import significance
 from sommelier.support.parallel import thread_map
+from sommelier.tasks.metrics import F1
 
 
 @dataclass(frozen=True)
@@ -156,14 +157,14 @@ def report(name, split, data):
     for method, predict in contenders.items():
         start = time.perf_counter()
         made = predict()
-        seconds, estimate = time.perf_counter() - start, class_score(made)
+        seconds, estimate = time.perf_counter() - start, significance.estimate(made, F1)
         lead = error = ""
         if preset is None:
             preset = estimate
         elif not estimate.shifts.index.equals(preset.shifts.index):
             raise SystemExit(f"{method} was scored on other rows than the preset.")
         else:
-            difference = judge(preset - estimate)
+            difference = significance.judge(preset - estimate)
             lead = f"{difference.value:+.3f} ({difference.low:+.3f} to {difference.high:+.3f})"
         if "predicted_value" in made:
             error = f"{(made['predicted_value'] - made['value']).abs().mean():.3f}"

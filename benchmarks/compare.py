@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import sommelier
-from sommelier.evaluation.metrics import evaluate
+from sommelier.evaluation.scorecard import score_rows
+from sommelier.tasks import Classes
 from sommelier.tracking import schema
 from sommelier.tracking.store import Store, open_store
 from sommelier.tracking.stored_run import StoredRun
@@ -38,7 +39,7 @@ def add_copies(store: Store, real: StoredRun, name: str, runs: int, seeds: int) 
             tempfile.TemporaryDirectory() as folder,
         ):
             predictions.to_parquet(Path(folder, schema.PREDICTIONS))
-            writer.log_metrics(real.metrics | evaluate(predictions, classes, False).metrics)
+            writer.log_metrics(real.metrics | score_rows(Classes(classes), predictions).metrics)
             writer.log_artifacts(folder)
 
 

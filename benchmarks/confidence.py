@@ -15,7 +15,7 @@ import pandas as pd
 import sommelier
 from benchmarks.commands import cold
 from benchmarks.suite import ask_peer, files_of
-from sommelier.learners.calibration import calibration_error
+from sommelier.evaluation.scorecard import score_rows
 
 MODELS = ["svm", "linear_svm", "nb", "auto"]
 PRECISION = 0.98
@@ -34,7 +34,7 @@ def confidence(folder, task):
         new = test[~np.logical_or(*model.seen.find(test["text"]))]
         made = model.answers(new["text"])
         right = (made["predicted"] == new["label"]).to_numpy()
-        error = calibration_error(made["confidence"].to_numpy(), right)
+        error = score_rows(model.task, made.assign(true=new["label"])).metrics["calibration_error"]
         try:
             answered = model.predict(new["text"], PRECISION) != ""
             abstaining = f"{right[answered].mean():.3f} on {answered.mean():.0%}"

@@ -7,15 +7,6 @@ from sommelier.tasks import Task
 Row = tuple[str, Mapping[str, float], str]
 """A label, some metrics, and the prefix of those to show."""
 
-EXTRAS = {
-    "within_one_accuracy": "within one band",
-    "quadratic_kappa": "quadratic kappa",
-    "mae": "MAE",
-    "r2": "R²",
-    "calibration_error": "calibration error",
-    "log_loss": "log loss",
-}
-
 
 def table(kind: type[Task], rows: list[Row]) -> list[str]:
     """The heading, then a line for each row."""
@@ -35,13 +26,11 @@ def table(kind: type[Task], rows: list[Row]) -> list[str]:
 
 
 def extras(kind: type[Task], metrics: Mapping[str, float], prefix: str) -> list[str]:
-    shown = {metric.name for metric in kind.searchable}
-    names = EXTRAS | {
-        f"{kind.ranking.name}_fold_std": f"spread of {kind.ranking.heading} over folds"
-    }
+    names = {metric.name: metric.title for metric in kind.metrics if metric not in kind.searchable}
+    names[f"{kind.ranking.name}_fold_std"] = f"spread of {kind.ranking.heading} over folds"
     found = [
         f"{title} {metrics[prefix + name]:.3f}"
         for name, title in names.items()
-        if name not in shown and prefix + name in metrics
+        if prefix + name in metrics
     ]
     return [f"  Also: {', '.join(found)}."] if found else []

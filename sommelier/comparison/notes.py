@@ -18,7 +18,7 @@ from sommelier.comparison.ranking import (
 )
 from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.errors import first_few
-from sommelier.evaluation.outcomes import RARE_BELOW
+from sommelier.tasks.outcomes import RARE_BELOW
 from sommelier.tracking.stored_run import StoredRun
 
 if TYPE_CHECKING:

@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from sommelier.evaluation import means
-from sommelier.evaluation.outcomes import Counts, Outcomes, effective_count, labels_in
+from sommelier.evaluation.interval import statistic_of
+from sommelier.tasks import Metric
+from sommelier.tasks.outcomes import effective_count
 
 LEVEL = 0.05
 ROUNDING = 1e-24
-MACRO = {"precision_macro": "precision", "recall_macro": "recall", "f1_macro": "f1"}
 
 
 @dataclass(frozen=True)
@@ -67,27 +67,14 @@ class Difference:
         return self.p_value < LEVEL
 
 
-def class_score(predictions: pd.DataFrame, metric: str = "f1_macro") -> Estimate:
-    """Ordered scores take the order from `attrs["classes"]`, else from the score columns."""
-    if metric in MACRO:
-        return _macro(predictions, metric)
-    if metric == "log_loss":
-        return _of_means(predictions, means.log_loss(predictions))
-    order = predictions.attrs.get("classes") or means.scored_classes(predictions)
-    ordered = metric in ("within_one_accuracy", "quadratic_kappa")
-    return _of_means(predictions, means.of_classes(predictions, order if ordered else ())[metric])
-
-
-def label_set_score(predictions: pd.DataFrame, metric: str = "f1_macro") -> Estimate:
-    if metric != "f1_micro":
-        return _macro(predictions, metric)
-    labels = labels_in(predictions["true"], predictions["predicted"])
-    return _of_means(predictions, means.micro_f1(Outcomes.of(predictions, labels)))
-
-
-def number_score(predictions: pd.DataFrame, metric: str = "mae") -> Estimate:
-    scores = means.of_numbers(predictions["true"], predictions["predicted"])
-    return _of_means(predictions, scores[metric])
+def estimate(predictions: pd.DataFrame, metric: Metric) -> Estimate:
+    """A metric of some predictions, with each row's or group's influence on it."""
+    statistic, (units, names) = statistic_of(predictions, metric), _units(predictions)
+    without = statistic.left_out(units)
+    shifts = pd.Series((without - without.mean()) * np.sqrt(1 - 1 / len(names)), names)
+    low, high = metric.bounds
+    count = effective_count(units)
+    return Estimate(statistic.value, shifts, count, statistic.parts(units), high - low)
 
 
 def mean_of(estimates: Sequence[Estimate]) -> Estimate:
@@ -135,40 +122,6 @@ def judge(
     return Difference(value, low, high, min(1.0, p * pairs), p)
 
 
-def _macro(predictions: pd.DataFrame, metric: str) -> Estimate:
-    labels = labels_in(predictions["true"], predictions["predicted"])
-    outcomes = Outcomes.of(predictions, labels)
-    units, names = _units(predictions)
-    within = outcomes.counts_by(units)
-    classes, left_out = (within.support + within.predicted).tocoo().coords
-    pairs = zip(outcomes.counts, within, strict=True)
-    without = Counts(*(total[classes] - own[classes, left_out] for total, own in pairs))
-    scores, present = getattr(outcomes.counts, MACRO[metric]), outcomes.present
-    moved = (getattr(without, MACRO[metric]) - scores[classes]) / max(present.sum(), 1)
-    sizes = np.diff(within.support.indptr)[present]
-    return Estimate(
-        outcomes.macro(scores),
-        _jackknife(np.bincount(left_out, moved, minlength=len(names)), names),
-        effective_count(units),
-        pd.Series(scores[present] / len(sizes) / np.sqrt(sizes), pd.Index(labels)[present]),
-    )
-
-
-def _of_means(predictions: pd.DataFrame, score: means.OfMeans) -> Estimate:
-    units, names = _units(predictions)
-    others = np.maximum(len(units) - np.bincount(units), 1)
-    without = score.formula(
-        *((term.sum() - np.bincount(units, term)) / others for term in score.terms)
-    )
-    return Estimate(
-        score.value,
-        _jackknife(without, names),
-        effective_count(units),
-        pd.Series([score.value / np.sqrt(len(names))]),
-        score.largest_gap,
-    )
-
-
 def _units(predictions: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
     """Each row's unit, and the units' names, by which two runs are paired.
 
@@ -180,10 +133,6 @@ def _units(predictions: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
     least = pd.Series(rows).groupby(predictions["group"].to_numpy(), dropna=False).transform("min")
     units, first_rows = pd.factorize(least, sort=True)
     return units, pd.Index(names)[first_rows]
-
-
-def _jackknife(left_out: np.ndarray, names: pd.Index) -> pd.Series:
-    return pd.Series((left_out - left_out.mean()) * np.sqrt(1 - 1 / len(names)), names)
 
 
 def _side_by_side(columns: Sequence[pd.Series]) -> pd.DataFrame:

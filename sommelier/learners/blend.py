@@ -13,7 +13,7 @@ from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
 from sommelier.models.thresholds import band_depths, band_edges, best_thresholds, class_ranks
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Classes, Predictions, Task
-from sommelier.tasks.base import positions
+from sommelier.tasks.outcomes import positions
 
 THRESHOLD_FOLDS = 4
 

@@ -11,11 +11,11 @@ from scipy import sparse
 from sklearn.base import clone
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation import insight
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Targets
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction, Features
+from sommelier.learners.telling_words import telling_words
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Predictions, Task
 
@@ -103,7 +103,7 @@ class FittedPipeline(Predictor):
             if hasattr(each, "describe")
         }
         if extractors and all(hasattr(e, "get_feature_names_out") for e in extractors.values()):
-            telling = partial(insight.telling_words, self.head.estimator, self.features.names)
+            telling = partial(telling_words, self.head.estimator, self.features.names)
             tables["telling_words.csv"] = telling
         return tables
 

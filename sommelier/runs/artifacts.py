@@ -9,8 +9,9 @@ import pandas as pd
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.errors import describe
+from sommelier.evaluation.scorecard import Scored
 from sommelier.evaluation.trials_plot import trials_picture
-from sommelier.runs.scoring import Scored, Scores, suspect_labels
+from sommelier.runs.scoring import Scores, suspect_labels
 from sommelier.runs.training import Trained
 from sommelier.support import progress
 from sommelier.support.values import cell_text
@@ -48,7 +49,7 @@ def write_run(
 
 def write_scored(folder: Path, prefix: str, scored: Scored) -> None:
     scored.predictions.to_parquet(folder / (prefix + schema.PREDICTIONS), index=False)
-    for name, content in scored.judgement.files.items():
+    for name, content in scored.tables.items():
         _write(folder / (prefix + name), content)
 
 

@@ -10,8 +10,9 @@ from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.targets import LabelColumn, Labels, Quantity, label_sets
 from sommelier.errors import SommelierError, first_few
+from sommelier.evaluation.scorecard import Scored
 from sommelier.learners.base import Inputs
-from sommelier.runs.scoring import Scored, judged
+from sommelier.runs.scoring import judged
 from sommelier.saving.model import Model
 from sommelier.tasks import Classes, LabelSets, Number
 
@@ -79,8 +80,7 @@ def evaluate(model: Model, rows: Rows, label: list[str] | None = None) -> Evalua
     columns = model.columns_from(rows).iloc[kept] if model.columns else None
     made = model.score(Inputs([masked[row] for row in kept], columns))
     calibrated = model.calibration.apply(made.scores) if model.calibration else None
-    title = f"{model.run['name']} on {rows.source.name}"
-    return Evaluated(judged(task, frame, made, calibrated, title), left_out, unseen)
+    return Evaluated(judged(task, frame, made, calibrated), left_out, unseen)
 
 
 def _labels(model: Model, rows: Rows, label: list[str] | None) -> Labels:

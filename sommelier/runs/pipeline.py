@@ -49,12 +49,12 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
             observer.prepared(dataset)
             learner = learner_for(config, dataset)
 
-        source, name = config.recipe.source, config.job.name
+        source = config.recipe.source
         experiment = config.general.tracking.experiment or _task_name(config, dataset)
         with _started(store, experiment, config, _tags(config, dataset)) as writer:
             with single_threaded_blas():
                 trained = train(learner, dataset, config)
-                scores = score(dataset, trained, f"{name} on {source.name}")
+                scores = score(dataset, trained)
             config.model.files.check()
 
             chosen = trained.fit.chosen
@@ -106,7 +106,7 @@ def _model(
         },
         reads_text=trained.fit.predictor.reads_text,
         calibration=scores.calibration,
-        track_record=scores.track_record,
+        track_record=scores.precision_curve,
         seen=dataset.seen(dataset.whole.train),
         run={
             "id": run.run_id,

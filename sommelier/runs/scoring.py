@@ -7,19 +7,13 @@ import numpy as np
 import pandas as pd
 
 from sommelier.data.dataset import Dataset
-from sommelier.evaluation.means import SCORE_PREFIX
+from sommelier.evaluation.scorecard import Scored, score_rows
 from sommelier.learners.base import HeldOut, Targets
-from sommelier.learners.calibration import (
-    CALIBRATIONS,
-    Calibrated,
-    Calibration,
-    TrackRecord,
-    are_right,
-    calibration_error,
-)
 from sommelier.runs.training import TEST, Trained
 from sommelier.tasks import Predictions, Task
-from sommelier.tasks.base import Judgement
+from sommelier.tasks.calibration import Calibrated, Calibration
+from sommelier.tasks.outcomes import SCORE_PREFIX
+from sommelier.tasks.precision_curve import PrecisionCurve
 from sommelier.tracking import schema
 
 CALIBRATION_FOLDS = 5
@@ -27,35 +21,28 @@ MOST_SUSPECTS = 5000
 
 
 @dataclass(frozen=True)
-class Scored:
-    predictions: pd.DataFrame
-    judgement: Judgement
-    metrics: dict[str, float]
-
-
-@dataclass(frozen=True)
 class Scores:
     parts: dict[str, Scored]
     metrics: dict[str, float]
     calibration: Calibration | None
-    track_record: TrackRecord | None
+    precision_curve: PrecisionCurve | None
 
     @property
     def tags(self) -> dict[str, str]:
-        last = list(self.parts.values())[-1].judgement
+        last = list(self.parts.values())[-1]
         lists = {schema.NEVER_PREDICTED_TAG: last.never_predicted, schema.RARE_TAG: last.rare}
         return {tag: _as_tag(classes) for tag, classes in lists.items() if classes}
 
 
-def score(dataset: Dataset, trained: Trained, title: str) -> Scores:
+def score(dataset: Dataset, trained: Trained) -> Scores:
     task, targets, rows = dataset.task, trained.targets, dataset.rows
     calibration = record = source = unseen = None
-    if kind := CALIBRATIONS.get(type(task)):
+    if kind := task.calibration:
         source = _calibration_rows(trained, len(dataset.folds))
         own = targets.take(source.rows)
-        calibration = kind.fit(source.predictions, own.y)
+        calibration = _fitted(kind, source.predictions, own.y)
         unseen = _cross_calibrated(kind, source.predictions, own)
-        record = TrackRecord.of(unseen.confidence, are_right(source.predictions, own.y))
+        record = PrecisionCurve.of(unseen.confidence, source.predictions.right(own.y))
 
     guess = task.baseline(rows["true"].iloc[dataset.whole.train])
     metrics: dict[str, float] = {"n_train": len(dataset.whole.train)}
@@ -65,7 +52,7 @@ def score(dataset: Dataset, trained: Trained, title: str) -> Scores:
         calibrated = (
             calibration.apply(made.scores) if calibration and held is not source else unseen
         )
-        parts[prefix] = judged(task, rows.iloc[held.rows], made, calibrated, title)
+        parts[prefix] = judged(task, rows.iloc[held.rows], made, calibrated)
         baseline = task.measure(y, np.repeat([guess], len(y), axis=0))
         found = parts[prefix].metrics | {task.baseline_prefix + k: v for k, v in baseline.items()}
         metrics |= {prefix + name: value for name, value in found.items()}
@@ -76,21 +63,18 @@ def score(dataset: Dataset, trained: Trained, title: str) -> Scores:
 
 
 def judged(
-    task: Task, rows: pd.DataFrame, made: Predictions, calibrated: Calibrated | None, title: str
+    task: Task, rows: pd.DataFrame, made: Predictions, calibrated: Calibrated | None
 ) -> Scored:
     """Score predictions against the `true` column of `rows`."""
     known = [name for name in ("row", "id", "text", "true", "group") if name in rows]
-    frame, metrics = rows[known].assign(predicted=made.predicted), {}
+    frame = rows[known].assign(predicted=made.predicted)
     if made.values is not None and "value" in rows:
         frame = frame.assign(value=rows["value"], predicted_value=made.values)
     if calibrated:
         names = [SCORE_PREFIX + name for name in made.task.classes]
         scores = pd.DataFrame(calibrated.probabilities.astype(np.float32), frame.index, names)
         frame = pd.concat([frame.assign(confidence=calibrated.confidence), scores], axis=1)
-        right = are_right(made, made.task.encode(rows["true"]))
-        metrics["calibration_error"] = calibration_error(calibrated.confidence, right)
-    judgement = task.judge(frame, title)
-    return Scored(frame, judgement, judgement.metrics | metrics)
+    return score_rows(task, frame)
 
 
 def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.DataFrame | None:
@@ -108,12 +92,12 @@ def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.Dat
     table = rows[["row"]].assign(label=rows["true"], likelier=made.predicted)
     if calibration := scores.calibration:
         calibrated = calibration.apply(made.scores)
-        likelihood = calibration.likelihood(made.task, calibrated.probabilities, y)
+        likelihood = calibration.likelihood(calibrated.probabilities, y, made.task.classes)
         table = table.assign(label_probability=likelihood, confidence=calibrated.confidence)
-        doubt = np.where(are_right(made, y), 0, 2 - likelihood)
+        doubt = np.where(made.right(y) | ~made.answered, 0, 2 - likelihood)
     else:
         misses = np.abs(y - made.predicted)
-        doubt = np.where(misses > 3 * misses.mean(), misses, 0)
+        doubt = np.where(misses > 3 * np.nanmean(misses), misses, 0)
     order = np.argsort(-doubt, kind="stable")[: min(np.count_nonzero(doubt), MOST_SUSPECTS)]
     return table.assign(text=rows["text"]).iloc[order]
 
@@ -124,11 +108,17 @@ def _calibration_rows(trained: Trained, folds: int) -> HeldOut:
     return own if own and folds == 1 and 2 * len(own.rows) >= len(first.rows) else first
 
 
+def _fitted(kind: type[Calibration], made: Predictions, y: np.ndarray) -> Calibration:
+    return kind.fit(made.scores[made.answered], y[made.answered], made.task.classes)
+
+
 def _cross_calibrated(kind: type[Calibration], made: Predictions, targets: Targets) -> Calibrated:
     """Each row's probabilities, from a calibration that did not see it."""
     probabilities, confidence = np.empty(made.scores.shape), np.empty(len(made.scores))
     for fold in targets.folds(CALIBRATION_FOLDS, 0):
-        own = kind.fit(made.take(fold.train), targets.y[fold.train]).apply(made.scores[fold.test])
+        own = _fitted(kind, made.take(fold.train), targets.y[fold.train]).apply(
+            made.scores[fold.test]
+        )
         probabilities[fold.test], confidence[fold.test] = own.probabilities, own.confidence
     return Calibrated(probabilities, confidence)
 

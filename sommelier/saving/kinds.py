@@ -51,9 +51,9 @@ KINDS = {
     "number": Kind("tasks.number.Number", "classes"),
     "label_sets": Kind("tasks.label_sets.LabelSets", "classes"),
     "one_vs_rest": Kind("tasks.one_vs_rest.OneVsRest", "labels_"),
-    "class_calibration": Kind("learners.calibration.ClassCalibration", "sharpness centre weights"),
-    "label_calibration": Kind("learners.calibration.LabelCalibration", "labels whole"),
-    "track_record": Kind("learners.calibration.TrackRecord", "thresholds answered right"),
+    "class_calibration": Kind("tasks.calibration.ClassCalibration", "sharpness centre weights"),
+    "label_calibration": Kind("tasks.calibration.LabelCalibration", "labels whole"),
+    "track_record": Kind("tasks.precision_curve.PrecisionCurve", "thresholds answered right"),
     # Predictors
     "pipeline": Kind("learners.pipeline.FittedPipeline", "features head"),
     "head": Kind("learners.pipeline.Head", "task estimator needs_dense"),

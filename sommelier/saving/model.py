@@ -10,10 +10,11 @@ import pandas as pd
 
 from sommelier.errors import SommelierError
 from sommelier.learners.base import Inputs, Predictor
-from sommelier.learners.calibration import Calibrated, Calibration, TrackRecord
 from sommelier.learners.explanation import explain
 from sommelier.support.parallel import pieces, single_threaded_blas
-from sommelier.tasks import Classes, Number, Predictions, Task
+from sommelier.tasks import Predictions, Task
+from sommelier.tasks.calibration import Calibrated, Calibration
+from sommelier.tasks.precision_curve import PrecisionCurve
 from sommelier.text.joining import join_texts
 from sommelier.text.mask import Mask
 
@@ -41,7 +42,7 @@ class Model:
     """The other columns that it reads, each a "number", a "date" or "text"."""
     reads_text: bool = True
     calibration: Calibration | None = None
-    track_record: TrackRecord | None = None
+    track_record: PrecisionCurve | None = None
     seen: "SeenTexts | None" = None
     """Digests of the training texts."""
     run: dict[str, Any] = field(default_factory=dict)
@@ -153,11 +154,10 @@ class Model:
         return self.calibration.apply(made.scores)
 
     def __repr__(self) -> str:
-        what = f"{len(self.task.classes):,} classes" if self.task.classes else "a number"
-        return f"<Sommelier model {self.run.get('name', '')!r}: {what}>"
+        return f"<Sommelier model {self.run.get('name', '')!r}: {self.task.summary}>"
 
     def _why_uncalibrated(self) -> str:
-        if isinstance(self.task, Number):
+        if not self.task.has_classes:
             return "it predicts a number. Leave out the precision and the top labels."
         return "it was saved without calibration. Repeat its run from its config.yaml."
 
@@ -201,7 +201,7 @@ class Model:
         if precision is not None:
             sure = self.threshold(precision)[0] <= self.calibrate(made).confidence
             predicted, answered = predicted[sure], _spread(sure, present, False)
-        return _spread(predicted, answered, {Classes: "", Number: np.nan}.get(type(self.task)))
+        return _spread(predicted, answered, self.task.blank)
 
     def _likeliest(
         self, made: Predictions, probabilities: np.ndarray, count: int

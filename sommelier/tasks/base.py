@@ -2,53 +2,39 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from sommelier.evaluation.significance import Estimate
-
-
-@dataclass(frozen=True)
-class Metric:
-    name: str
-    """As logged."""
-    title: str
-    """For a sentence."""
-    heading: str
-    """For a column."""
-    higher_is_better: bool = True
-
-    def merit(self, value: float) -> float:
-        """The value, turned so that more is better."""
-        return value if self.higher_is_better else -value
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """All that a task says of one set of scored rows."""
-
-    metrics: dict[str, float]
-    files: dict[str, pd.DataFrame | bytes] = field(default_factory=dict)
-    """Tables and pictures, by the name of their artifact."""
-    never_predicted: list[str] = field(default_factory=list)
-    rare: list[str] = field(default_factory=list)
+from sommelier.tasks.calibration import Calibration
+from sommelier.tasks.metrics import Metric
+from sommelier.tasks.outcomes import Outcomes, positions
 
 
 class Task(ABC):
-    """A frame of predictions has the columns `true` and `predicted`. Estimators get `y` instead,
-    the encoded target, and give scores: one column for each class, or one for a number."""
+    """Tables hold labels. Estimators get `y`, the encoded labels, and give scores: one column for
+    each class, or one for a number."""
 
     name: ClassVar[str]
+    nouns: ClassVar[tuple[str, str]]
+    """What one row's label is called, and several."""
+    has_classes: ClassVar[bool] = True
+    exclusive: ClassVar[bool] = False
+    """Whether each row has exactly one of the classes."""
+    blank: ClassVar[Any]
+    """Stands for a missing label or answer."""
+    answer_type: ClassVar[dict[str, Any]]
+    """As in a model signature."""
+    calibration: ClassVar[type[Calibration] | None] = None
     ranking: ClassVar[Metric]
     """Ranks runs unless the user names another. Its interval is logged as `_low` and `_high`."""
     headline: ClassVar[tuple[Metric, ...]]
     """A leaderboard's columns, the ranking metric among them."""
     metrics: ClassVar[tuple[Metric, ...]]
-    """Every metric that can rank runs, the headline ones first. A run may lack the later ones."""
+    """Each is logged and can rank runs. The headline ones come first. A run may lack the others."""
     searchable: ClassVar[tuple[Metric, ...]]
     """Those that `measure` gives."""
     needs_thresholds: ClassVar[bool] = False
@@ -61,14 +47,29 @@ class Task(ABC):
     classes: list[str]
     ordered: bool = False
 
-    # The target
+    # Labels
+
+    @classmethod
+    @abstractmethod
+    def of(cls, true: pd.Series, order: list[str] | None = None) -> Self:
+        """The task that these labels pose."""
+
+    @classmethod
+    def known(cls, true: pd.Series) -> np.ndarray:
+        """Mark the rows that are not blank."""
+        return (true.notna() & (true != "")).to_numpy()
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """Such as "12 classes"."""
 
     @abstractmethod
     def encode(self, true: pd.Series) -> np.ndarray: ...
 
     @abstractmethod
     def strata(self, true: pd.Series) -> np.ndarray:
-        """For each row, a code that a split should spread evenly."""
+        """For each row, a code from 0 that a split should spread evenly."""
 
     def learnt_from(self, y: np.ndarray) -> Self:
         """The task as a model that was fitted on these rows knows it."""
@@ -82,6 +83,10 @@ class Task(ABC):
 
     @abstractmethod
     def scores(self, estimator: Any, features: Any) -> np.ndarray: ...
+
+    @abstractmethod
+    def scores_of(self, answers: pd.Series) -> np.ndarray:
+        """Scores that decide for these answers; NaN for a blank or unknown one."""
 
     @abstractmethod
     def decide(self, scores: np.ndarray) -> np.ndarray:
@@ -103,32 +108,38 @@ class Task(ABC):
     def best_offsets(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """What to add to each column of held-out scores for the best ranking metric."""
 
-    # Judging
+    # Metrics
+
+    @classmethod
+    def metric(cls, name: str) -> Metric:
+        return {metric.name: metric for metric in cls.metrics}[name]
 
     @abstractmethod
+    def outcomes(self, y: np.ndarray, decided: np.ndarray) -> Outcomes: ...
+
     def measure(self, y: np.ndarray, decided: np.ndarray) -> dict[str, float]:
         """The metrics by which a search may choose, with no intervals."""
-
-    @abstractmethod
-    def judge(self, predictions: pd.DataFrame, title: str) -> Judgement: ...
+        outcomes = self.outcomes(y, decided)
+        return {metric.name: metric.statistic(outcomes).value for metric in self.searchable}
 
     @abstractmethod
     def baseline(self, trained_on: pd.Series) -> Any:
         """The one answer, encoded as a row of `y` is, of a model that ignores the text."""
-
-    @classmethod
-    @abstractmethod
-    def estimate(cls, predictions: pd.DataFrame, metric: str) -> Estimate:
-        """A metric of stored predictions, with each row's influence on it, for a paired test."""
 
 
 @dataclass(frozen=True)
 class Predictions:
     task: Task
     scores: np.ndarray
-    """A column for each of the task's classes, on the scale of log odds; or one for its number."""
+    """A column for each of the task's classes, on the scale of log odds; or one for its number.
+    A row of NaN means no answer, which counts as a miss."""
     values: np.ndarray | None = None
     """The number behind each ordered label, from a model that learns it."""
+
+    @classmethod
+    def of_answers(cls, task: Task, answers: pd.Series) -> "Predictions":
+        """From a model that gives labels or numbers, and no scores."""
+        return cls(task, task.scores_of(answers))
 
     @classmethod
     def joined(cls, each: Sequence["Predictions"], task: Task | None = None) -> "Predictions":
@@ -142,9 +153,19 @@ class Predictions:
         values = None if self.values is None else self.values[rows]
         return Predictions(self.task, self.scores[rows], values)
 
+    @property
+    def answered(self) -> np.ndarray:
+        return ~np.isnan(self.scores[:, 0])
+
     @cached_property
     def predicted(self) -> np.ndarray:
-        return self.task.decode(self.task.decide(self.scores))
+        answers = self.task.decode(self.task.decide(self.scores))
+        return np.where(self.answered, answers, self.task.blank)
+
+    def right(self, y: np.ndarray) -> np.ndarray:
+        """Mark the rows whose answer is exactly `y`."""
+        same = self.task.decide(self.scores) == y
+        return same.all(axis=tuple(range(1, y.ndim))) & self.answered
 
     def scores_for(self, task: Task) -> np.ndarray:
         """The scores in the order of another task's classes. Unknown ones come last by far."""
@@ -153,11 +174,6 @@ class Predictions:
         lowest = self.scores.min(axis=1, keepdims=True)
         last = lowest - np.ptp(self.scores, axis=1, keepdims=True) - 1
         return np.hstack([self.scores, last])[:, positions(task.classes, self.task.classes)]
-
-
-def positions(labels: Any, classes: list[str]) -> np.ndarray:
-    """Each label's place among the classes, or -1."""
-    return pd.Index(classes, dtype=object).get_indexer(np.asarray(labels, dtype=object))
 
 
 def estimator_kind(estimator: Any) -> str | None:

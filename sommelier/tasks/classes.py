@@ -8,15 +8,11 @@ import pandas as pd
 from scipy import special
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation import insight, means
-from sommelier.evaluation.metrics import evaluate
-from sommelier.evaluation.outcomes import Counts
-from sommelier.evaluation.significance import Estimate, class_score
-from sommelier.tasks.base import Judgement, Metric, Task, estimator_kind, positions
+from sommelier.tasks import metrics as m
+from sommelier.tasks.base import Task, estimator_kind
+from sommelier.tasks.calibration import ClassCalibration
+from sommelier.tasks.outcomes import Outcomes, one_hot, positions
 
-PRECISION = Metric("precision_macro", "macro precision", "P")
-RECALL = Metric("recall_macro", "macro recall", "R")
-F1 = Metric("f1_macro", "macro F1", "F1")
 _BALANCES = np.linspace(-0.25, 1.25, 13)
 
 
@@ -26,18 +22,26 @@ class Classes(Task):
     ordered: bool = False
 
     name = "classes"
-    ranking = F1
-    headline = (PRECISION, RECALL, F1)
-    searchable = (*headline, Metric("accuracy", "accuracy", "accuracy"))
-    metrics = (
-        *searchable,
-        Metric("within_one_accuracy", "accuracy within one band", "within 1"),
-        Metric("quadratic_kappa", "quadratic kappa", "kappa"),
-        Metric("mae", "MAE", "MAE", higher_is_better=False),
-        Metric("log_loss", "log loss", "log loss", higher_is_better=False),
-    )
+    nouns = ("class", "classes")
+    exclusive = True
+    blank = ""
+    answer_type = {"type": "string"}
+    calibration = ClassCalibration
+    ranking = m.F1
+    headline = (m.PRECISION, m.RECALL, m.F1)
+    searchable = (*headline, m.ACCURACY)
+    metrics = (*searchable, m.WITHIN_ONE, m.KAPPA, m.MAE, m.R2, m.CALIBRATION_ERROR, m.LOG_LOSS)
     baseline_prefix = "majority_"
     baseline_title = "Always guessing the largest class"
+
+    @classmethod
+    def of(cls, true: pd.Series, order: list[str] | None = None) -> Self:
+        present = set(true.unique())
+        return cls([name for name in order or sorted(present) if name in present], bool(order))
+
+    @property
+    def summary(self) -> str:
+        return f"{len(self.classes):,} classes"
 
     def encode(self, true: pd.Series) -> np.ndarray:
         return true.to_numpy(dtype=object).astype(str)  # quicker to sort than objects
@@ -70,14 +74,20 @@ class Classes(Task):
                 "Make its predict() return the labels that fit() was given."
             )
         if scores is None or scores.shape[1] != len(self.classes):
-            scores = np.zeros((len(chosen), len(self.classes)))
-            scores[np.arange(len(chosen)), chosen] = 1
+            scores = self._votes(chosen)
         outvoted = np.flatnonzero(scores.argmax(axis=1) != chosen)
         scores[outvoted, chosen[outvoted]] = scores[outvoted].max(axis=1) + 1e-6
         return scores
 
+    def scores_of(self, answers: pd.Series) -> np.ndarray:
+        return self._votes(positions(answers, self.classes))
+
+    def _votes(self, chosen: np.ndarray) -> np.ndarray:
+        return np.where(chosen[:, None] < 0, np.nan, chosen[:, None] == range(len(self.classes)))
+
     def decide(self, scores: np.ndarray) -> np.ndarray:
-        return np.array(self.classes, dtype=object)[scores.argmax(axis=1)]
+        chosen = np.where(np.isnan(scores[:, 0]), -1, scores.argmax(axis=1))
+        return np.array([*self.classes, self.blank], dtype=object)[chosen]
 
     def support(self, scores: np.ndarray) -> np.ndarray:
         """Its lead over the other classes, each counted by how near it came."""
@@ -97,33 +107,18 @@ class Classes(Task):
         true = positions(y, self.classes)
         rarity = -np.log(np.bincount(true, minlength=len(self.classes)).clip(1))
         rarity -= rarity.mean()
-        found = [_measures(true, (scores + b * rarity).argmax(axis=1))[F1.name] for b in _BALANCES]
+        each = (_outcomes(true, (scores + b * rarity).argmax(axis=1)) for b in _BALANCES)
+        found = [self.ranking.statistic(outcomes).value for outcomes in each]
         # Neighbours have a say, so that one lucky row does not decide.
         smoothed = np.convolve(np.pad(found, 1, "edge"), [1, 2, 1], "valid")
         return _BALANCES[smoothed.argmax()] * rarity
 
-    def measure(self, y: np.ndarray, decided: np.ndarray) -> dict[str, float]:
+    def outcomes(self, y: np.ndarray, decided: np.ndarray) -> Outcomes:
         codes = pd.factorize(np.concatenate([y.astype(object), decided.astype(object)]))[0]
-        return _measures(codes[: len(y)], codes[len(y) :])
-
-    def judge(self, predictions: pd.DataFrame, title: str) -> Judgement:
-        from sommelier.evaluation.confusion_plot import confusion_picture
-
-        found = evaluate(predictions, self.classes, self.ordered)
-        files = {
-            "per_class.csv": found.per_class,
-            "mistakes.csv": insight.confident_mistakes(predictions),
-            "confusion_matrix.png": confusion_picture(found.confusion, self.classes, title),
-        }
-        metrics = found.metrics | {"log_loss": means.log_loss(predictions).value}
-        return Judgement(metrics, files, found.never_predicted, found.rare)
+        return _outcomes(codes[: len(y)], codes[len(y) :])
 
     def baseline(self, trained_on: pd.Series) -> str:
         return trained_on.mode()[0]
-
-    @classmethod
-    def estimate(cls, predictions: pd.DataFrame, metric: str) -> Estimate:
-        return class_score(predictions, metric)
 
 
 def require_classifier(estimator: Any, name: str) -> None:
@@ -148,16 +143,6 @@ def _own_scores(estimator: Any, features: Any) -> np.ndarray | None:
     return None if getattr(estimator, "decision_function_shape", None) == "ovo" else values
 
 
-def _measures(true: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+def _outcomes(true: np.ndarray, predicted: np.ndarray) -> Outcomes:
     size = max(true.max(), predicted.max()) + 1
-    hits, actual, claimed = (
-        np.bincount(codes, minlength=size) for codes in (true[true == predicted], true, predicted)
-    )
-    return macro_scores(Counts(hits, actual, claimed)) | {"accuracy": hits.sum() / len(true)}
-
-
-def macro_scores(counts: Counts) -> dict[str, float]:
-    """Averaged over the classes that have true rows."""
-    present = counts.support > 0
-    each = {PRECISION.name: counts.precision, RECALL.name: counts.recall, F1.name: counts.f1}
-    return {name: float(own[present].sum() / max(present.sum(), 1)) for name, own in each.items()}
+    return Outcomes(one_hot(true, size), one_hot(predicted, size))

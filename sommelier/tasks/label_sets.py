@@ -2,22 +2,22 @@
 
 from dataclasses import dataclass
 from itertools import chain, compress
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation.insight import confident_mistakes
-from sommelier.evaluation.metrics import evaluate_label_sets
-from sommelier.evaluation.outcomes import Counts
-from sommelier.evaluation.significance import Estimate, label_set_score
-from sommelier.tasks.base import Judgement, Metric, Task, positions
-from sommelier.tasks.classes import F1, PRECISION, RECALL, macro_scores, require_classifier
+from sommelier.tasks import metrics as m
+from sommelier.tasks.base import Task
+from sommelier.tasks.calibration import LabelCalibration
+from sommelier.tasks.classes import require_classifier
+from sommelier.tasks.outcomes import Outcomes, labels_in, positions
 
 _THRESHOLDS = 200
 _BLUR = 0.25
+_RECURRING = 5
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,29 @@ class LabelSets(Task):
     classes: list[str]
 
     name = "label_sets"
-    ranking = F1
-    headline = (PRECISION, RECALL, F1)
-    metrics = searchable = (*headline, Metric("f1_micro", "micro F1", "micro F1"))
+    nouns = ("set of labels", "sets of labels")
+    blank = None
+    answer_type = {"type": "array", "items": {"type": "string"}}
+    calibration = LabelCalibration
+    ranking = m.F1
+    headline = (m.PRECISION, m.RECALL, m.F1)
+    searchable = (*headline, m.MICRO_F1)
+    metrics = (*searchable, m.CALIBRATION_ERROR)
     needs_thresholds = True
     baseline_prefix = "all_labels_"
     baseline_title = "Always giving every label"
+
+    @classmethod
+    def of(cls, true: pd.Series, order: list[str] | None = None) -> Self:
+        return cls(sorted(labels_in(true)))
+
+    @classmethod
+    def known(cls, true: pd.Series) -> np.ndarray:
+        return true.notna().to_numpy()
+
+    @property
+    def summary(self) -> str:
+        return f"{len(self.classes):,} labels, any number a row"
 
     def encode(self, true: pd.Series) -> np.ndarray:
         rows = np.repeat(np.arange(len(true)), [len(labels) for labels in true])
@@ -41,10 +58,12 @@ class LabelSets(Task):
         return y[:, :-1]
 
     def strata(self, true: pd.Series) -> np.ndarray:
-        """A row counts with its rarest label, which is the one that a split could starve."""
-        y = self.encode(true)
+        """A set that recurs is a stratum. Other rows go by their rarest label, which is the one
+        that a split could starve."""
+        y, sets = self.encode(true), pd.factorize(true.map(tuple))[0]
         rarest = np.where(y, y.sum(axis=0), np.inf).argmin(axis=1)
-        return np.where(y.any(axis=1), rarest, len(self.classes))
+        rarest = np.where(y.any(axis=1), rarest, len(self.classes))
+        return pd.factorize(np.where(np.bincount(sets)[sets] >= _RECURRING, -1 - sets, rarest))[0]
 
     def adapt(self, estimator: Any, name: str) -> Any:
         from sommelier.tasks.one_vs_rest import OneVsRest
@@ -60,6 +79,12 @@ class LabelSets(Task):
 
     def scores(self, estimator: Any, features: Any) -> np.ndarray:
         return np.reshape(estimator.decision_function(features), (-1, len(self.classes)))
+
+    def scores_of(self, answers: pd.Series) -> np.ndarray:
+        known = answers.map(set(self.classes).issuperset, na_action="ignore").eq(True).to_numpy()
+        scores = np.full((len(answers), len(self.classes)), np.nan)
+        scores[known] = 2.0 * self.encode(answers[known]) - 1
+        return scores
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return scores > 0
@@ -79,26 +104,12 @@ class LabelSets(Task):
     def best_offsets(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return -np.array([_best_threshold(*label) for label in zip(y.T, scores.T, strict=True)])
 
-    def measure(self, y: np.ndarray, decided: np.ndarray) -> dict[str, float]:
-        hits, actual, claimed = (np.count_nonzero(a, axis=0) for a in (y * decided, y, decided))
-        micro = {"f1_micro": float(2 * hits.sum() / max(actual.sum() + claimed.sum(), 1))}
-        return macro_scores(Counts(hits, actual, claimed)) | micro
-
-    def judge(self, predictions: pd.DataFrame, title: str) -> Judgement:
-        found = evaluate_label_sets(predictions, self.classes)
-        differing = self.encode(predictions["true"]) != self.encode(predictions["predicted"])
-        files = {
-            "per_class.csv": found.per_class,
-            "mistakes.csv": confident_mistakes(predictions, differing.any(axis=1)),
-        }
-        return Judgement(found.metrics, files, found.never_predicted, found.rare)
+    def outcomes(self, y: np.ndarray, decided: np.ndarray) -> Outcomes:
+        true, predicted = (sparse.csc_array(side.T, dtype=np.int64) for side in (y, decided))
+        return Outcomes(true, predicted)
 
     def baseline(self, trained_on: pd.Series) -> np.ndarray:
         return self.encode(trained_on).max(axis=0)
-
-    @classmethod
-    def estimate(cls, predictions: pd.DataFrame, metric: str) -> Estimate:
-        return label_set_score(predictions, metric)
 
 
 def _best_threshold(true: np.ndarray, scores: np.ndarray) -> float:

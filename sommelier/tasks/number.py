@@ -1,19 +1,16 @@
 """A number for each row."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from sommelier.errors import SommelierError
-from sommelier.evaluation import means
-from sommelier.evaluation.insight import MISTAKES
-from sommelier.evaluation.metrics import evaluate_numbers
-from sommelier.evaluation.significance import Estimate, number_score
-from sommelier.tasks.base import Judgement, Metric, Task, estimator_kind
+from sommelier.tasks import metrics as m
+from sommelier.tasks.base import Task, estimator_kind
+from sommelier.tasks.outcomes import Outcomes
 
-MAE = Metric("mae", "MAE", "MAE", higher_is_better=False)
 _ROWS_PER_STRATUM = 20
 _MOST_STRATA = 20
 
@@ -23,11 +20,19 @@ class Number(Task):
     classes: list[str] = field(default_factory=list)
 
     name = "number"
-    ranking = MAE
-    headline = (Metric("r2", "R²", "R²"), Metric("rmse", "RMSE", "RMSE", False), MAE)
-    metrics = searchable = headline
+    nouns = ("number", "numbers")
+    has_classes = False
+    blank = np.nan
+    answer_type = {"type": "double"}
+    summary = "1 number"
+    ranking = m.MAE
+    metrics = searchable = headline = (m.R2, m.RMSE, m.MAE)
     baseline_prefix = "median_"
     baseline_title = "Always guessing the median"
+
+    @classmethod
+    def of(cls, true: pd.Series, order: list[str] | None = None) -> Self:
+        return cls()
 
     def encode(self, true: pd.Series) -> np.ndarray:
         return true.to_numpy(dtype=float)
@@ -35,7 +40,7 @@ class Number(Task):
     def strata(self, true: pd.Series) -> np.ndarray:
         count = np.clip(true.count() // _ROWS_PER_STRATUM, 1, _MOST_STRATA)
         cuts = np.nanquantile(self.encode(true), np.arange(1, count) / count)
-        return np.searchsorted(cuts, self.encode(true))
+        return pd.factorize(np.searchsorted(cuts, self.encode(true)))[0]
 
     def adapt(self, estimator: Any, name: str) -> Any:
         if hasattr(estimator, "as_regressor"):
@@ -49,6 +54,10 @@ class Number(Task):
 
     def scores(self, estimator: Any, features: Any) -> np.ndarray:
         return np.asarray(estimator.predict(features), dtype=float).reshape(-1, 1)
+
+    def scores_of(self, answers: pd.Series) -> np.ndarray:
+        numbers = answers.to_numpy(float, na_value=np.nan)[:, None]
+        return np.where(np.isfinite(numbers), numbers, np.nan)
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0]
@@ -66,24 +75,8 @@ class Number(Task):
     def best_offsets(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         return np.median(y[:, None] - scores, axis=0)
 
-    def measure(self, y: np.ndarray, decided: np.ndarray) -> dict[str, float]:
-        scores = means.of_numbers(pd.Series(y), pd.Series(decided))
-        return {name: score.value for name, score in scores.items()}
-
-    def judge(self, predictions: pd.DataFrame, title: str) -> Judgement:
-        from sommelier.evaluation.scatter_plot import scatter_picture
-
-        true, predicted = predictions["true"].to_numpy(), predictions["predicted"].to_numpy()
-        worst = np.argsort(-np.abs(true - predicted), kind="stable")[:MISTAKES]
-        files = {
-            "mistakes.csv": predictions.iloc[worst][["row", "true", "predicted", "text"]],
-            "predicted_against_true.png": scatter_picture(true, predicted, title),
-        }
-        return Judgement(evaluate_numbers(predictions).metrics, files)
+    def outcomes(self, y: np.ndarray, decided: np.ndarray) -> Outcomes:
+        return Outcomes.of(pd.DataFrame({"true": y, "predicted": decided}, dtype=float))
 
     def baseline(self, trained_on: pd.Series) -> float:
         return float(trained_on.median())
-
-    @classmethod
-    def estimate(cls, predictions: pd.DataFrame, metric: str) -> Estimate:
-        return number_score(predictions, metric)

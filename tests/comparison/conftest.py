@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sommelier.evaluation.metrics import evaluate, evaluate_label_sets, evaluate_numbers
+from sommelier.evaluation.scorecard import score_rows
+from sommelier.tasks import KINDS
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
@@ -42,13 +43,7 @@ class Runs:
         return pd.DataFrame({"row": rows, "text": texts} | sides | sure)
 
     def evaluate(self, frame):
-        if self.kind == "label_sets":
-            return evaluate_label_sets(frame, [*self.classes, "dry"])
-        return (
-            evaluate_numbers(frame)
-            if self.kind == "number"
-            else evaluate(frame, self.classes, False)
-        )
+        return score_rows(KINDS[self.kind].of(frame["true"]), frame)
 
     def __call__(
         self, features="bow", test=0.7, *, val=None, params=None, tags=None, noise=None,

@@ -1,16 +1,17 @@
 """Numbers, label sets, and the paired test for every metric."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics
 
-from sommelier.evaluation.interval import f1_interval, mean_interval
-from sommelier.evaluation.metrics import evaluate_label_sets, evaluate_numbers
-from sommelier.evaluation.outcomes import Outcomes
-from sommelier.evaluation.significance import class_score, judge, label_set_score, number_score
+from sommelier.evaluation.interval import interval, mean_interval, share_interval
+from sommelier.evaluation.scorecard import score_rows
+from sommelier.evaluation.significance import estimate, judge
+from sommelier.tasks import Classes, LabelSets, Number
+from sommelier.tasks.metrics import F1, MAE
+from sommelier.tasks.outcomes import Outcomes
 from tests.evaluation.test_statistics import rate
 
 ORDER = ["low", "fair", "high", "top"]
@@ -19,7 +20,7 @@ ROWS = 120
 
 def numbers(random):
     true = random.normal(1e6, 3, ROWS)
-    return pd.DataFrame({"true": true, "predicted": true + random.lognormal(size=ROWS) - 1})
+    return pd.DataFrame({"true": true, "predicted": true + random.gamma(4, 0.5, ROWS) - 1})
 
 
 def label_sets(random):
@@ -35,6 +36,7 @@ def classes(random):
     given = scores.argmax(axis=1)
     frame = pd.DataFrame(scores, columns=[f"score_{name}" for name in ORDER])
     names = np.array(ORDER)
+    frame["confidence"] = scores.max(axis=1)
     return frame.assign(true=names[true], predicted=names[given], value=true, predicted_value=given)
 
 
@@ -51,6 +53,12 @@ def on(score, true="true", predicted="predicted", **options):
 
 def reference_log_loss(frame):
     return metrics.log_loss(frame["true"], frame[[f"score_{name}" for name in sorted(ORDER)]])
+
+
+def reference_calibration_error(frame):
+    gaps = frame["confidence"] - (frame["true"] == frame["predicted"])
+    bins = gaps.groupby(pd.cut(frame["confidence"], np.linspace(0, 1, 16)))
+    return (bins.mean().abs() * bins.size()).sum() / len(frame)
 
 
 MACRO = {
@@ -70,35 +78,46 @@ CLASSES = {name: on(score, average="macro") for name, score in MACRO.items()} | 
     "quadratic_kappa": on(metrics.cohen_kappa_score, labels=ORDER, weights="quadratic"),
     "within_one_accuracy": lambda f: (abs(f["value"] - f["predicted_value"]) <= 1).mean(),
     "mae": on(metrics.mean_absolute_error, "value", "predicted_value"),
+    "r2": on(metrics.r2_score, "value", "predicted_value"),
     "log_loss": reference_log_loss,
+    "calibration_error": reference_calibration_error,
 }
-KINDS = [(numbers, number_score, NUMBERS), (label_sets, label_set_score, SETS)]
-KINDS.append((classes, class_score, CLASSES))
-
-
-@pytest.mark.parametrize(
-    ("make", "evaluate", "references"),
+KINDS = [(numbers, Number(), NUMBERS), (label_sets, LabelSets(ORDER), SETS)]
+KINDS.append((classes, Classes(ORDER, ordered=True), CLASSES))
+every_metric = pytest.mark.parametrize(
+    ("make", "metric", "reference"),
     [
-        (numbers, evaluate_numbers, NUMBERS),
-        (label_sets, partial(evaluate_label_sets, classes=ORDER), SETS),
+        pytest.param(make, task.metric(name), reference, id=f"{task.name} {name}")
+        for make, task, references in KINDS
+        for name, reference in references.items()
     ],
 )
-def test_metrics_equal_scikit_learns(make, evaluate, references):
+
+
+@pytest.mark.parametrize(("make", "task", "references"), KINDS)
+def test_metrics_equal_scikit_learns(make, task, references):
     frame = make(np.random.default_rng(0)).sample(frac=1, random_state=0)
-    found = evaluate(frame).metrics
-    for name, reference in references.items():
-        assert found[name] == pytest.approx(reference(frame))
+    found = score_rows(task, frame).metrics
+    expected = {name: reference(frame) for name, reference in references.items()}
+    assert {name: v for name, v in found.items() if not name.endswith(("_low", "_high"))} == (
+        pytest.approx(expected)
+    )
 
 
-@pytest.mark.parametrize(
-    ("make", "score", "metric", "reference"),
-    [(make, score, *each) for make, score, references in KINDS for each in references.items()],
-)
-def test_an_estimate_is_scikit_learns_metric_with_each_group_left_out(
-    make, score, metric, reference
-):
+@every_metric
+def test_every_metric_has_an_interval_as_wide_as_a_plain_bootstraps(make, metric, reference):
+    frame = make(np.random.default_rng(0))
+    options = {"n_resamples": 50, "method": "percentile", "rng": np.random.default_rng(0)}
+    drawn = stats.bootstrap([np.arange(ROWS)], lambda rows: reference(frame.iloc[rows]), **options)
+    low, high = interval(frame, metric)
+    assert low < reference(frame) < high
+    assert 0.7 < (high - low) / (2 * 1.96 * drawn.standard_error) < 1.7
+
+
+@every_metric
+def test_an_estimate_is_scikit_learns_metric_with_each_group_left_out(make, metric, reference):
     frame = make(np.random.default_rng(0)).assign(row=range(ROWS), group=np.arange(ROWS) % 7)
-    found = score(frame, metric)
+    found = estimate(frame, metric)
     without = np.array([reference(frame[frame["group"] != group]) for group in range(7)])
     assert found.value == pytest.approx(reference(frame))
     assert found.shifts.to_numpy() == pytest.approx((without - without.mean()) * np.sqrt(6 / 7))
@@ -109,13 +128,13 @@ def test_empty_sets_and_constant_numbers_have_scores():
     silent = pd.DataFrame(
         {"row": [0, 1, 2], "true": [["a", "a"], [], ["b"]], "predicted": [[]] * 3}
     )
-    found = evaluate_label_sets(silent, ["a", "b", "c"])
+    found = score_rows(LabelSets(["a", "b", "c"]), silent)
     assert (found.metrics["f1_macro"], found.never_predicted) == (0, ["a", "b"])
-    assert found.per_class["support"].tolist() == [1, 1, 0]
-    assert label_set_score(silent).value == 0
+    assert found.tables["per_class.csv"]["support"].tolist() == [1, 1, 0]
+    assert estimate(silent, F1).value == 0
     constant = pd.DataFrame({"true": [0.1] * 3, "predicted": [1.1] * 3})
     expected = {"mae": 1, "rmse": 1, "r2": 0, "mae_low": 1, "mae_high": 1}
-    assert evaluate_numbers(constant).metrics == pytest.approx(expected)
+    assert score_rows(Number(), constant).metrics == pytest.approx(expected)
 
 
 ERRORS = {
@@ -153,7 +172,7 @@ def test_the_interval_covers_the_true_f1_of_label_sets(size):
         recall = random.uniform(0.2, 1, 300)[groups]  # shared by a row's labels, and by a group
         predicted = random.random((6, 300)) < np.where(true, recall, 0.05)
         sides = (csc_array(side.astype(int)) for side in (true, predicted))
-        low, high = f1_interval(Outcomes(*sides, groups if size > 1 else None))
+        low, high = share_interval(F1.statistic(Outcomes(*sides)), groups if size > 1 else None)
         covered.append(low <= truth <= high)
     assert 0.92 <= rate(f"coverage, label sets in groups of {size}", covered) <= 0.985
 
@@ -161,8 +180,8 @@ def test_the_interval_covers_the_true_f1_of_label_sets(size):
 def test_equal_regressors_are_seldom_called_different_and_a_gap_has_no_bound():
     random = np.random.default_rng(0)
     frames = [numbers(random).assign(row=range(ROWS)) for _ in range(100)]
-    runs = [number_score(frame) for frame in frames]
+    runs = [estimate(frame, MAE) for frame in frames]
     called = [judge(runs[i] - runs[i - j]).significant for i in range(100) for j in range(1, 6)]
     assert 0.01 <= rate("false positives, MAE", called) <= 0.07
-    far = judge(number_score(frames[0].assign(predicted=frames[0]["true"] + 50)) - runs[0])
+    far = judge(estimate(frames[0].assign(predicted=frames[0]["true"] + 50), MAE) - runs[0])
     assert far.significant and 30 < far.low < far.value < far.high

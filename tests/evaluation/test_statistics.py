@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from sommelier.evaluation import interval
-from sommelier.evaluation.outcomes import Outcomes
-from sommelier.evaluation.significance import class_score, judge, mean_of
+from sommelier.evaluation import interval, significance
+from sommelier.evaluation.significance import judge, mean_of
+from sommelier.tasks.metrics import F1
+from sommelier.tasks.outcomes import Outcomes, one_hot
 
 BANDS = [40, 330, 490, 480, 70, 10]
 TASKS = {
@@ -26,7 +27,12 @@ def slow_after_first(*cases, count=1):
 
 def estimate(true, predicted, **more):
     columns = {"row": np.arange(len(true)), "true": true, "predicted": predicted}
-    return class_score(pd.DataFrame(columns | more))
+    return significance.estimate(pd.DataFrame(columns | more), F1)
+
+
+def f1_interval(true, predicted, groups=None):
+    sides = (one_hot(side, true.max() + 1) for side in (true, predicted))
+    return interval.share_interval(F1.statistic(Outcomes(*sides)), groups)
 
 
 def plain_f1(true, predicted):
@@ -62,9 +68,7 @@ def test_the_interval_covers_the_true_score(task, population):
     known = population(*TASKS[task])
     covered = []
     for _ in range(300):
-        low, high = interval.f1_interval(
-            Outcomes.of_codes(known.true, known.predict(), len(known.support))
-        )
+        low, high = f1_interval(known.true, known.predict())
         covered.append(low <= known.f1 <= high)
     assert 0.92 <= rate(f"coverage, {task}", covered) <= 0.985
 
@@ -77,7 +81,7 @@ def test_the_interval_covers_only_when_groups_are_resampled(groups):
         group, true, accuracy = grouped(random, groups, 40)
         predicted = guess(random, true, accuracy)
         for covered, units in ((by_group, group), (by_row, None)):
-            low, high = interval.f1_interval(Outcomes.of_codes(true, predicted, 2, units))
+            low, high = f1_interval(true, predicted, units)
             covered.append(low <= 0.75 <= high)
     assert 0.92 <= rate(f"coverage, {groups} groups", by_group) <= 0.985
     assert np.mean(by_row) < 0.8
@@ -86,15 +90,15 @@ def test_the_interval_covers_only_when_groups_are_resampled(groups):
 def test_merging_many_groups_keeps_the_interval(monkeypatch):
     random = np.random.default_rng(0)
     group, true, accuracy = grouped(random, 1500, 10)
-    outcomes = Outcomes.of_codes(true, guess(random, true, accuracy), 2, group)
-    merged = np.ptp(interval.f1_interval(outcomes))
+    outcomes = true, guess(random, true, accuracy), group
+    merged = np.ptp(f1_interval(*outcomes))
     monkeypatch.setattr(interval, "MOST_GROUPS", 1500)
-    assert merged == pytest.approx(np.ptp(interval.f1_interval(outcomes)), rel=0.08)
+    assert merged == pytest.approx(np.ptp(f1_interval(*outcomes)), rel=0.08)
 
 
 def test_one_group_says_nothing():
     true, group = np.arange(100) % 2, np.zeros(100, int)
-    assert interval.f1_interval(Outcomes.of_codes(true, true, 2, group)) == (0, 1)
+    assert f1_interval(true, true, group) == (0, 1)
     difference = estimate(true, true, group=group) - estimate(true, 1 - true, group=group)
     assert judge(difference).p_value == 1
 
@@ -171,7 +175,7 @@ def test_values_agree_with_scipy_row_by_row(population):
     bootstrap = options | {"paired": True, "method": "percentile"}
 
     expected = stats.bootstrap((true, a), plain_f1, **bootstrap).confidence_interval
-    assert interval.f1_interval(Outcomes.of_codes(true, a, 4)) == pytest.approx(expected, abs=0.003)
+    assert f1_interval(true, a) == pytest.approx(expected, abs=0.003)
 
     found = judge(estimate(true, a) - estimate(true, b))
     expected = stats.bootstrap(

@@ -14,9 +14,10 @@ from sommelier.comparison.pairing import UnreadablePredictions, aligned, read_js
 from sommelier.comparison.report import charts
 from sommelier.comparison.tables import method_name
 from sommelier.evaluation import confusion_plot
-from sommelier.evaluation.outcomes import Outcomes, labels_in
 from sommelier.evaluation.scatter_plot import scatter_picture
 from sommelier.tasks import Classes, Number
+from sommelier.tasks.metrics import F1
+from sommelier.tasks.outcomes import Outcomes, labels_in
 from sommelier.tracking import schema
 
 EXAMPLES = 6
@@ -36,6 +37,10 @@ class RunDetail:
     @cached_property
     def outcomes(self) -> Outcomes:
         return Outcomes.of(self.predictions, self.classes)
+
+    @cached_property
+    def f1(self) -> np.ndarray:
+        return F1.statistic(self.outcomes).per_class
 
     @property
     def misses(self) -> pd.Series:
@@ -92,7 +97,7 @@ class TopRuns:
     @property
     def gaps(self) -> list[float]:
         """Each class's F1 in the first run, less that in the second."""
-        first, second = (side.outcomes.counts.f1 for side in (self.compared[0], self.compared[-1]))
+        first, second = (side.f1 for side in (self.compared[0], self.compared[-1]))
         return (first - second).tolist()
 
     @property
@@ -101,7 +106,7 @@ class TopRuns:
         present = np.flatnonzero(outcomes.present).tolist()
         if self.ordered:
             return present
-        return sorted(present, key=lambda place: (-abs(gaps[place]), outcomes.counts.f1[place]))
+        return sorted(present, key=lambda place: (-abs(gaps[place]), self.runs[0].f1[place]))
 
     @property
     def numbered_classes(self) -> list[tuple[int, str]]:

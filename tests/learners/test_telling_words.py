@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_extraction.text import CountVectorizer
@@ -7,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.svm import SVC
 
-from sommelier.evaluation.insight import confident_mistakes, telling_words
+from sommelier.learners.telling_words import telling_words
 
 WORDS = {"red": "tannin", "rosé": "strawberry", "white": "citrus"}
 
@@ -39,10 +38,3 @@ def test_the_largest_of_many_weights_are_found():
     table = telling_words(model, lambda: range(60_000))
     expected = np.argsort(-model.coef_, axis=1)[:, :15]
     assert table["feature"].astype(int).tolist() == expected.ravel().tolist()
-
-
-def test_mistakes_come_surest_first():
-    frame = pd.DataFrame(
-        {"row": range(4), "text": "", "true": "a", "predicted": list("babb")}
-    ).assign(confidence=[np.nan, 0.99, 0.6, 0.9])
-    assert confident_mistakes(frame)["row"].tolist() == [3, 2, 0]

@@ -1,4 +1,4 @@
-"""What a model learned, and where it is surest and wrong."""
+"""The features that a linear model weighs most, for each class."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import sparse
 
 WORDS_PER_CLASS = 15
-MISTAKES = 100
 
 
 def telling_words(model: Any, feature_names: Callable[[], Sequence[str]]) -> pd.DataFrame | None:
@@ -23,15 +22,6 @@ def telling_words(model: Any, feature_names: Callable[[], Sequence[str]]) -> pd.
         for rank, feature in enumerate(_largest(row), start=1)
     ]
     return pd.DataFrame(found, columns=["class", "rank", "feature", "weight"])
-
-
-def confident_mistakes(predictions: pd.DataFrame, wrong: Any = None) -> pd.DataFrame:
-    """The wrong predictions that the model was surest of. Many turn out to be wrong labels."""
-    if wrong is None:
-        wrong = predictions["true"] != predictions["predicted"]
-    surest = predictions[wrong].sort_values("confidence", ascending=False, kind="stable")
-    columns = ["row", "true", "predicted", "confidence", "text"]
-    return surest[columns].head(MISTAKES).reset_index(drop=True)
 
 
 def _class_weights(model: Any) -> Iterable[np.ndarray] | None:

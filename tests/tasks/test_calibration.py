@@ -2,16 +2,14 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from sommelier.learners.calibration import (
-    ClassCalibration,
-    LabelCalibration,
-    TrackRecord,
-    are_right,
-    calibration_error,
-)
-from sommelier.tasks import Classes, LabelSets, Predictions
+from sommelier.tasks.calibration import ClassCalibration, LabelCalibration
+from sommelier.tasks.precision_curve import PrecisionCurve
 
 NAMES = list("abcdef")
+
+
+def calibration_error(confidence, right):
+    return np.abs(np.bincount((confidence * 15).astype(int), confidence - right)).sum() / len(right)
 
 
 def population(rows, seed):
@@ -33,7 +31,7 @@ def population(rows, seed):
 )
 def test_any_scale_of_scores_becomes_the_true_probabilities(distort, error):
     (fitted_on, y), (logits, new) = population(2000, 0), population(20_000, 1)
-    calibration = ClassCalibration.fit(Predictions(Classes(NAMES), distort(fitted_on)), y)
+    calibration = ClassCalibration.fit(distort(fitted_on), y, NAMES)
     found = calibration.apply(distort(logits))
     assert (found.probabilities.argmax(axis=1) == logits.argmax(axis=1)).all()
     assert found.probabilities.sum(axis=1) == pytest.approx(1)
@@ -48,8 +46,9 @@ def test_any_scale_of_scores_becomes_the_true_probabilities(distort, error):
 @pytest.mark.parametrize("label", ["a", "b", "unseen"])
 def test_a_few_rows_never_make_it_certain(rows, label):
     scores = np.tile([3.0, 1.0], (rows, 1))
-    made = Predictions(Classes(["a", "b"]), scores)
-    found = ClassCalibration.fit(made, np.full(rows, label)).apply(np.array([[3.0, 1.0]]))
+    found = ClassCalibration.fit(scores, np.full(rows, label), ["a", "b"]).apply(
+        np.array([[3.0, 1.0]])
+    )
     assert 0.5 < found.confidence[0] < 0.98
 
 
@@ -57,20 +56,15 @@ def test_label_sets_get_each_labels_probability_and_that_of_the_whole_set():
     random = np.random.default_rng(0)
     logits = random.normal(-1, 2, size=(6000, 3))
     y = random.random(logits.shape) < special.expit(logits)
-    made = Predictions(LabelSets(NAMES[:3]), logits * [0.2, 1, 5] + [0.1, 0, -1])
-    found = LabelCalibration.fit(made, y).apply(made.scores)
+    scores = logits * [0.2, 1, 5] + [0.1, 0, -1]
+    found = LabelCalibration.fit(scores, y, NAMES[:3]).apply(scores)
     assert np.abs(found.probabilities - special.expit(logits)).mean() < 0.02
-    assert calibration_error(found.confidence, are_right(made, y)) < 0.03
-
-
-def test_the_error_is_the_weighted_gap_in_each_bin():
-    confidence, right = np.array([0.9, 0.9, 0.9, 0.3]), np.array([True, True, False, True])
-    assert calibration_error(confidence, right) == pytest.approx(0.75 * (0.9 - 2 / 3) + 0.25 * 0.7)
+    assert calibration_error(found.confidence, ((scores > 0) == y).all(axis=1)) < 0.03
 
 
 def test_a_threshold_allows_for_the_number_of_rows():
     def record(rows):
-        return TrackRecord.of(np.linspace(0.5, 1, rows), np.ones(rows, bool))
+        return PrecisionCurve.of(np.linspace(0.5, 1, rows), np.ones(rows, bool))
 
     assert record(100).threshold(0.98) is None
     assert record(200).threshold(0.98) == (0.5, 1.0)
@@ -83,12 +77,14 @@ def test_a_threshold_keeps_its_promise_on_new_rows():
     for seed in range(100):
         random = np.random.default_rng(seed)
         confidence = random.uniform(0.6, 1, 1500)
-        least, share = TrackRecord.of(confidence, random.random(1500) < confidence).threshold(0.9)
+        least, share = PrecisionCurve.of(confidence, random.random(1500) < confidence).threshold(
+            0.9
+        )
         assert share == (confidence >= least).mean()
         reached.append((1 + least) / 2)
     assert np.mean(np.array(reached) >= 0.9) > 0.8 and 0.9 < np.mean(reached) < 0.925
 
 
 def test_rows_of_equal_confidence_are_answered_together():
-    record = TrackRecord.of(np.full(1000, 0.8), np.arange(1000) < 800)
+    record = PrecisionCurve.of(np.full(1000, 0.8), np.arange(1000) < 800)
     assert record.threshold(0.9) is None and record.threshold(0.7) == (0.8, 1.0)

@@ -1,6 +1,7 @@
 """From any model's scores to probabilities, by a few parameters fitted on held-out rows.
 
-No calibration changes an answer. Confidence is the probability that the answer is right.
+No calibration changes an answer. Confidence is the probability that the answer is right, and 0 for
+a row with no answer.
 """
 
 from abc import ABC, abstractmethod
@@ -10,12 +11,8 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from sommelier.tasks import Classes, LabelSets, Predictions, Task
-from sommelier.tasks.base import positions
+from sommelier.tasks.outcomes import positions
 
-BINS = 15
-ASSURANCE = 0.9
-"""How sure it must be that the rows above a threshold have the precision asked for."""
 _TEMPERATURE_CELLS = 200_000
 _TINY = float(np.finfo(np.float32).eps)
 
@@ -29,14 +26,14 @@ class Calibrated:
 class Calibration(ABC):
     @classmethod
     @abstractmethod
-    def fit(cls, made: Predictions, y: np.ndarray) -> Self: ...
+    def fit(cls, scores: np.ndarray, y: np.ndarray, classes: list[str]) -> Self: ...
 
     @abstractmethod
     def apply(self, scores: np.ndarray) -> Calibrated: ...
 
     @staticmethod
     @abstractmethod
-    def likelihood(task: Task, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def likelihood(probabilities: np.ndarray, y: np.ndarray, classes: list[str]) -> np.ndarray:
         """The probability that each row's true answer was given."""
 
 
@@ -53,8 +50,8 @@ class ClassCalibration(Calibration):
     weights: np.ndarray
 
     @classmethod
-    def fit(cls, made: Predictions, y: np.ndarray) -> Self:
-        true, scores = positions(y, made.task.classes), made.scores.astype(float)
+    def fit(cls, scores: np.ndarray, y: np.ndarray, classes: list[str]) -> Self:
+        true, scores = positions(y, classes), scores.astype(float)
         known = np.flatnonzero(true >= 0)
         some = known[:: 1 + len(known) * scores.shape[1] // _TEMPERATURE_CELLS]
         sharpness = _sharpness(scores[some], true[some]) if len(some) else 1.0
@@ -72,11 +69,11 @@ class ClassCalibration(Calibration):
         confidence = special.expit(evidence @ self.weights).clip(least, 1 - _TINY)
         probabilities = others * (1 - confidence[:, None])
         probabilities[top] = confidence
-        return Calibrated(probabilities, confidence)
+        return Calibrated(np.nan_to_num(probabilities), np.nan_to_num(confidence))
 
     @staticmethod
-    def likelihood(task: Task, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
-        true = positions(y, task.classes)
+    def likelihood(probabilities: np.ndarray, y: np.ndarray, classes: list[str]) -> np.ndarray:
+        true = positions(y, classes)
         return np.where(true < 0, 0, probabilities[np.arange(len(y)), true])
 
     def _evidence(self, scores: np.ndarray) -> tuple[np.ndarray, tuple, np.ndarray]:
@@ -100,70 +97,25 @@ class LabelCalibration(Calibration):
     whole: np.ndarray
 
     @classmethod
-    def fit(cls, made: Predictions, y: np.ndarray) -> Self:
-        scores, identity = made.scores.astype(float), np.array([0.0, 1.0])
+    def fit(cls, scores: np.ndarray, y: np.ndarray, classes: list[str]) -> Self:
+        scores, identity = scores.astype(float), np.array([0.0, 1.0])
         shared = _logistic(_with_ones(scores.ravel()), y.ravel(), identity)
         each = zip(scores.T, y.T, strict=True)
         labels = np.array([_logistic(_with_ones(own), true, shared) for own, true in each])
         odds = special.logit(cls(labels, identity).apply(scores).confidence)
-        right = (made.task.decide(scores) == y).all(axis=1)
+        right = ((scores > 0) == y).all(axis=1)
         return cls(labels, _logistic(_with_ones(odds), right, identity))
 
     def apply(self, scores: np.ndarray) -> Calibrated:
         probabilities = special.expit(self.labels[:, 0] + self.labels[:, 1] * scores)
         product = np.where(scores > 0, probabilities, 1 - probabilities).prod(axis=1)
         odds = special.logit(product.clip(_TINY, 1 - _TINY))
-        return Calibrated(probabilities, special.expit(_with_ones(odds) @ self.whole))
+        confidence = special.expit(_with_ones(odds) @ self.whole)
+        return Calibrated(np.nan_to_num(probabilities), np.nan_to_num(confidence))
 
     @staticmethod
-    def likelihood(task: Task, probabilities: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def likelihood(probabilities: np.ndarray, y: np.ndarray, classes: list[str]) -> np.ndarray:
         return np.where(y, probabilities, 1 - probabilities).prod(axis=1)
-
-
-CALIBRATIONS: dict[type[Task], type[Calibration]] = {
-    Classes: ClassCalibration,
-    LabelSets: LabelCalibration,
-}
-
-
-@dataclass(frozen=True)
-class TrackRecord:
-    """How often held-out answers were right, by their confidence."""
-
-    thresholds: np.ndarray
-    """Falling. The next two count the rows with at least that confidence."""
-    answered: np.ndarray
-    right: np.ndarray
-
-    @classmethod
-    def of(cls, confidence: np.ndarray, right: np.ndarray) -> Self:
-        order = np.argsort(-confidence, kind="stable")
-        ends = np.flatnonzero(np.diff(confidence[order], append=-1))
-        ends = ends[:: -1 - len(ends) // 2000][::-1]
-        return cls(confidence[order][ends], ends + 1, right[order].cumsum()[ends])
-
-    def assured(self) -> np.ndarray:
-        """At each threshold, Clopper and Pearson's lower bound on the precision."""
-        wrong = self.answered - self.right
-        return np.nan_to_num(special.betaincinv(self.right, wrong + 1, 1 - ASSURANCE))
-
-    def threshold(self, precision: float) -> tuple[float, float] | None:
-        """The lowest confidence to answer at, and the share of rows that reach it."""
-        enough = np.flatnonzero(self.assured() >= precision)
-        if not len(enough):
-            return None
-        share = self.answered[enough[-1]] / self.answered[-1]
-        return float(self.thresholds[enough[-1]]), float(share)
-
-
-def are_right(made: Predictions, y: np.ndarray) -> np.ndarray:
-    return (made.task.decide(made.scores) == y).all(axis=tuple(range(1, y.ndim)))
-
-
-def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
-    """The mean gap between confidence and accuracy, in bins of equal width."""
-    bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
 def _sharpness(scores: np.ndarray, true: np.ndarray) -> float:
