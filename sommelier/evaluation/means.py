@@ -1,0 +1,1 @@
+from sommelier.tasks.outcomes import SCORE_PREFIX  # noqa: F401

@@ -1,0 +1,1 @@
+from sommelier.tasks.metrics import ratio  # noqa: F401
