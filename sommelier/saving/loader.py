@@ -22,7 +22,19 @@ class Served:
 
     def predict(self, data: Any, params: dict[str, Any] | None = None) -> Any:
         """One answer for each row or, if `params` ask for more, a table."""
-        asked = {name: value for name, value in (params or {}).items() if value}
+        from mlflow.exceptions import MlflowException
+
+        from sommelier import SommelierError
+
+        class Refusal(MlflowException, SommelierError):
+            """MLflow's server passes on the message of its own kind of error only."""
+
+        try:
+            return self._answers(data, {k: v for k, v in (params or {}).items() if v})
+        except SommelierError as error:
+            raise Refusal.invalid_parameter_value(str(error)) from None
+
+    def _answers(self, data: Any, asked: dict[str, Any]) -> Any:
         if asked.pop("confidence", False) or asked.keys() - {"precision"}:
             table = self.model.answers(data, **asked)
             return table.astype(object).where(table.notna(), None)

@@ -220,7 +220,7 @@ def test_mlflow_serves_the_model(model_folder, free_port):
         while server.poll() is None and time.monotonic() < deadline:
             try:
                 answer = requests.post(f"http://127.0.0.1:{free_port}/invocations", json=body)
-                return json.loads(answer.text)["predictions"]
+                return json.loads(answer.text)["predictions" if answer.ok else "message"]
             except requests.ConnectionError:
                 time.sleep(0.2)
         pytest.fail("the model server did not start")
@@ -233,6 +233,11 @@ def test_mlflow_serves_the_model(model_folder, free_port):
         assert ask({"dataframe_records": [{"note": text} for text in TEXTS]}) == LABELS
         split = {"columns": ["x"], "data": [[text] for text in TEXTS]}
         assert ask({"dataframe_split": split}) == LABELS
+        for key in ("inputs", "instances", "dataframe_records"):
+            assert ask({key: [{"text": "plum"}, {"text": None}]}) == ["red", ""]
+        assert ask({"inputs": {"text": None}}) == ask({"inputs": [None]}) == [""]
+        assert "Give one column of texts" in ask({"inputs": {"a": TEXTS, "b": TEXTS}})
+        assert "Give a share" in ask({"inputs": TEXTS, "params": {"precision": 98.0}})
     finally:
         os.killpg(server.pid, signal.SIGKILL)
         server.wait()
