@@ -29,7 +29,9 @@ def main(argv: list[str]) -> int:
     choice = model_choice.choose(arguments)
     assert choice.run and choice.store
     with progress.listening(terminal):
-        model = export.refitted(choice.run, choice.store) if arguments.refit else choice.model
+        model = choice.model
+        if arguments.refit:
+            model = export.refitted(model, choice.run, choice.store)
         export.write(model, choice.run, folder)
     terminal.say(export.provenance(model, choice.run))
     terminal.say(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,19 +39,19 @@ def choose(arguments: argparse.Namespace) -> Choice:
     if folder := getattr(arguments, "model", None):
         return _from_folder(folder.expanduser(), arguments)
 
-    from sommelier.comparison.winner import data_change, find_winner
+    from sommelier.comparison.winner import find_winner, named_winner
     from sommelier.tracking.store import open_store
 
     store = open_store(arguments.tracking_uri, create=False)
-    if arguments.run in (None, "best"):
-        winner = find_winner(store, arguments.experiment)
-        run, reason, doubts = winner.run, winner.reason, winner.doubts
-    else:
-        run = store.run(arguments.run)
-        reason = f'a run of the experiment "{run.experiment}"'
-        doubts = [change] if (change := data_change(run, store)) else []
-    say(f"Using {run.name} ({run.run_id}), {reason}.", *doubts)
-    return Choice(run.model, run, store)
+    named = arguments.run not in (None, "best")
+    found = (
+        named_winner(store, arguments.run) if named else find_winner(store, arguments.experiment)
+    )
+    run, which = found.run, "a run" if named else "the best run"
+    model = replace(run.model, run=run.model.run | {"best_of": found.best_of})
+    say(f'Using {run.name} ({run.run_id}), {which} of the experiment "{run.experiment}".')
+    say(*found.doubts, *model.cautions)
+    return Choice(model, run, store)
 
 
 def say(*lines: str) -> None:
@@ -71,5 +71,5 @@ def _from_folder(folder: Path, arguments: argparse.Namespace) -> Choice:
 
     model = read(folder)
     refit = ", trained again on all its rows" if model.run.get("refit") else ""
-    say(f"Using {model.run.get('name', 'the model')} from {folder}{refit}.")
+    say(f"Using {model.run.get('name', 'the model')} from {folder}{refit}.", *model.cautions)
     return Choice(model)

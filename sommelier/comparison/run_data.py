@@ -1,50 +1,44 @@
-"""Where the data that a stored run read is now, and whether it has changed since."""
+"""Where the files that a stored run read are now, and whether they have changed since."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sommelier.data.sources import data_digest
 from sommelier.tables.files import files_of
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
-if TYPE_CHECKING:
-    from sommelier.tracking.store import Store
-
 DATA_PATHS = ("data.path", "data.validation_path", "data.test_path")  # in the order of the digest
 
 
-def possible_places(path: Path, store: "Store") -> Iterator[Path]:
+def possible_places(path: Path, store_file: Path | None = None) -> Iterator[Path]:
     """Where a recorded file, folder or glob may be now, the likeliest place first.
 
-    That is where it was or, if the project has moved, under the store's or the working folder.
+    That is where it was or, if the project has moved, at some ending of its path: under the store's
+    folder or the working folder, or beside them.
     """
     yield path
-    beside_store = [store.address.file.parent] if store.address.file else []
-    for old_folder in reversed(path.parents):
-        tail = path.relative_to(old_folder)
-        yield from (folder / tail for folder in [*beside_store, Path.cwd()])
+    projects = [store_file.parent, Path.cwd()] if store_file else [Path.cwd()]
+    for folder in [*projects, *(project.parent for project in projects)]:
+        endings = (path.relative_to(old) for old in reversed(path.parents))
+        yield from (folder / each for each in endings if not str(each).startswith("*"))
 
 
-def find_data(run: StoredRun, store: "Store") -> dict[str, Path | None]:
-    """For each of the run's data settings, where its files are now. None if they are gone."""
+def find_data(settings: Mapping[str, str], store_file: Path | None = None) -> dict[str, Path]:
+    """For each of a run's data settings, where its files are now; if nowhere, where they were."""
+    paths = {key: Path(settings[key]) for key in DATA_PATHS if settings.get(key, "null") != "null"}
     return {
-        setting: next(filter(files_of, possible_places(Path(path), store)), None)
-        for setting in DATA_PATHS
-        if (path := run.params.get(setting, "null")) != "null"
+        key: next(filter(files_of, possible_places(path, store_file)), path)
+        for key, path in paths.items()
     }
 
 
-def data_change(run: StoredRun, store: "Store") -> str | None:
+def data_change(run: StoredRun, store_file: Path | None) -> str | None:
     """A sentence if the run's data files are there, but no longer hold what it read."""
-    found = find_data(run, store)
-    paths = list(filter(None, found.values()))
-    if not paths or len(paths) < len(found):
-        return None
+    paths, recorded = find_data(run.params, store_file).values(), run.tags.get(schema.DATA_HASH_TAG)
     with suppress(OSError):
-        if run.tags.get(schema.DATA_HASH_TAG) not in (data_digest(paths), None):
+        if paths and all(map(files_of, paths)) and recorded not in (data_digest(paths), None):
             return (
                 f"The data changed after this run: {' or '.join(map(str, paths))} is not what it "
                 "was then. To learn from the new rows, run it again."

@@ -1,146 +1,131 @@
-"""The run that `predict` takes by default, and the caveats to print with it."""
+"""The run that `predict`, `evaluate` and `export` take, and the cautions that go with a run."""
 
-import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from sommelier.comparison.notes import counted, number
-from sommelier.comparison.ranking import TEST, VALIDATION, Contender, is_scored, rank
+from sommelier.comparison.notes import counted
+from sommelier.comparison.ranking import TEST, is_scored, rank
 from sommelier.comparison.run_data import data_change
-from sommelier.comparison.run_settings import CONTENT, OFF, by_problem, rules_off, task_of
+from sommelier.comparison.run_settings import OFF, by_problem, rules_off, task_of
+from sommelier.errors import SommelierError
 from sommelier.tracking import schema
+from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
-
-if TYPE_CHECKING:
-    from sommelier.tracking.store import Store
 
 
 @dataclass(frozen=True)
 class Winner:
     run: StoredRun
-    reason: str
-    """Completes the sentence "Using RUN, ..."."""
     doubts: list[str]
+    best_of: int
+    """How many configs were ranked on its test rows, if it came first among them. Otherwise 1."""
 
 
-def find_winner(store: "Store", experiment: str | None = None) -> Winner:
-    """The best run of an experiment; with none named, of the data and target last worked on."""
-    runs, doubts = (store.runs(experiment), []) if experiment else _latest_real_runs(store)
-    ranking = rank(runs)
-    first = ranking.best_run()
-    related = _same_problem(store, first)
-    best = ranking.ranked[0]
-    reason = f'the best run of the experiment "{first.experiment}"'
-    if not experiment and (better := _replacement(best, related)):
-        best, why = better
-        reason = f'the best run on this data and target, in the experiment "{best.run.experiment}"'
-        doubts.append(f"Passed over {_cite(first)}, the latest experiment's best: {why}.")
-    elif unranked := len(ranking.contenders) - len(ranking.ranked):
-        doubts.append(
-            f"Not ranked with it: {counted(unranked, 'config')} scored on other rows. "
-            "`sommelier compare` shows them."
-        )
-    if rules := rules_off(best.run):
-        doubts.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
-    return Winner(best.run, reason, doubts + _doubts(store, best, related))
+def find_winner(store: Store, experiment: str | None = None) -> Winner:
+    """The first row of a leaderboard, among the runs that still have their model.
+
+    The leaderboard is the experiment's. With none named, it is the latest one on the data and
+    target last worked on, less the throwaway runs.
+    """
+    order = [store.experiment(experiment).name] if experiment else store.experiments("FINISHED")
+    runs = list(filter(is_scored, store.finished_runs()))
+    left, gone = [run for name in order for run in runs if run.experiment == name], []
+    while True:
+        run, doubts = _first_row(left) if experiment else _latest_best(left)
+        try:
+            run.file("model")
+        except SommelierError:
+            if not (left := [each for each in left if each != run]):
+                raise
+            gone.append(f"Passed over {_cite(run)}: its model is gone.")
+        else:
+            return _judged(run, runs, store, gone + doubts)
 
 
-def _latest_real_runs(store: "Store") -> tuple[list[StoredRun], list[str]]:
-    """The latest experiment's runs. The demo counts only where there is nothing else."""
-    demo: list[StoredRun] = []
-    for name in dict.fromkeys([store.latest_experiment(), *store.experiments()]):
-        runs = list(filter(is_scored, store.runs(name)))
-        if real := [run for run in runs if run.params.get("data") != "demo"]:
-            return real, ["Later runs on the demo data were passed over."] if demo else []
-        demo = demo or runs
-    return demo, []
+def named_winner(store: Store, run_id: str) -> Winner:
+    run = store.run(run_id)
+    on_its_data = store.finished_runs({schema.DATA_TAG: run.tags.get(schema.DATA_TAG, "")})
+    return _judged(run, list(filter(is_scored, on_its_data)), store, [])
 
 
-def _same_problem(store: "Store", run: StoredRun) -> list[StoredRun]:
-    """The runs on this run's data and target, in any experiment."""
-    runs = {run.run_id: run}
-    for tag in (schema.DATA_TAG, schema.DATA_HASH_TAG):
-        if tag in run.tags:
-            runs |= {each.run_id: each for each in store.finished_runs({tag: run.tags[tag]})}
-    problems = by_problem(list(filter(is_scored, runs.values())))
-    return next(own for own in problems if any(each.run_id == run.run_id for each in own))
+def _first_row(runs: Sequence[StoredRun]) -> tuple[StoredRun, list[str]]:
+    """The best run in the experiment of the first of these, and a word on what it did not meet."""
+    ranking = rank([run for run in runs if run.experiment == runs[0].experiment])
+    unranked = len(ranking.contenders) - len(ranking.ranked)
+    doubt = f"Not ranked with it: {counted(unranked, 'config')} scored on other rows."
+    return ranking.best_run(), [f"{doubt} `sommelier compare` shows them."] if unranked else []
 
 
-def _replacement(best: Contender, related: Sequence[StoredRun]) -> tuple[Contender, str] | None:
-    """A run to take instead, and why. Runs that lost to another on validation rows stay beaten."""
-    by_task = defaultdict(list)
-    for run in related:
-        by_task[task_of(run)].append(run)
-    rankings = [rank(runs) for runs in by_task.values()]
-    rivals = [each for ranking in rankings for each in ranking.ranked[:1] + ranking.same_task]
-    rivals = [each for each in rivals if best.run not in each.runs and _beats_guessing(each)]
-    clean = [each for each in rivals if not rules_off(each.run)]
-    if _beats_guessing(best):
-        # A higher score on other data, or on an easier test, is no proof against a run that works.
-        rivals = clean = [each for each in clean if _conditions(each) == _conditions(best)]
-    if rules_off(best.run) and clean:
-        return max(clean, key=_worst_case), f"it ran with rules off ({rules_off(best.run)})"
-    if not (better := [each for each in clean or rivals if _clearly_better(each, best)]):
-        return None
-    current = [each for each in better if each.settings.get(CONTENT) == best.settings.get(CONTENT)]
-    chosen = max(current or better, key=_worst_case)
-    title, score = best.run.kind.ranking.title, _score(best)
-    return chosen, f"its {title} is {number(score, score)}, against {number(_score(chosen), score)}"
+def _latest_best(runs: Sequence[StoredRun]) -> tuple[StoredRun, list[str]]:
+    """The best of runs that come latest experiment first, and what was passed over for it."""
+    real = [run for run in runs if run.params.get("data") != "demo"] or runs
+    best, doubts = _first_row(real)
+    related = _same_problem(best, real)
+    flaws = _throwaways(related)
+    if best.run_id in flaws and (kept := [run for run in related if run.run_id not in flaws]):
+        best, doubts = _first_row(kept)[0], [f"Passed over {_cite(best)}: {flaws[best.run_id]}."]
+    return best, ["Later runs on the demo data were passed over."] * (real[0] != runs[0]) + doubts
 
 
-def _doubts(store: "Store", best: Contender, related: Sequence[StoredRun]) -> list[str]:
-    found = []
-    newest = max(related, key=lambda run: run.started)
-    content = newest.tags.get(schema.DATA_HASH_TAG)
-    if content != best.run.tags.get(schema.DATA_HASH_TAG):
-        current = [run for run in related if run.tags.get(schema.DATA_HASH_TAG) == content]
-        latest = _cite(rank(current).best_run())
-        found.append(f"The data changed after this run. The best on the latest data is {latest}.")
-    elif changed := data_change(best.run, store):
-        found.append(changed)
-    leader, *beaten = rank(related, across_splits=True).ranked
-    if len(leader.splits(TEST)) > 1 and any(best.run in each.runs for each in beaten):
-        found.append(f"Averaged over several splits, the best is {_cite(leader.run)}.")
+def _throwaways(runs: Sequence[StoredRun]) -> dict[str, str]:
+    """The ids of the runs that nobody would want served, each with the reason."""
+    found = {
+        run.run_id: f"it ran with rules off ({off})" for run in runs if (off := rules_off(run))
+    }
+    fair = sorted((run for run in runs if not rules_off(run)), key=lambda run: _interval(run)[0])
+    surest = {_conditions(run): run for run in fair}
+    for run in fair:
+        (worst, best), kind = _interval(run), run.kind
+        guess = run.metrics.get(run.part + kind.baseline_prefix + kind.ranking.name)
+        if guess is not None and worst <= kind.ranking.merit(guess):
+            found[run.run_id] = "it is no better than guessing"
+        elif best < _interval(rival := surest[_conditions(run)])[0]:
+            found[run.run_id] = f"it is clearly worse than {rival.name}"
     return found
 
 
-def _conditions(contender: Contender) -> dict[str, str]:
+def _interval(run: StoredRun) -> list[float]:
+    """The ends of the ranking metric's interval, turned so that more is better."""
+    metric = run.kind.ranking
+    name = run.part + metric.name
+    ends = (run.metrics.get(name + end, run.metrics[name]) for end in ("_low", "_high"))
+    return sorted(map(metric.merit, ends))
+
+
+def _conditions(run: StoredRun) -> tuple[object, ...]:
     """What makes a score easier or harder to reach, whichever rows are drawn."""
-    settings = contender.settings
-    names = [CONTENT, "data.group", *(name for name in settings if name.startswith("target.mask_"))]
-    names += ["split"] if settings.get("split") == "time" else []
-    return {name: settings[name] for name in names if settings.get(name, "null") not in OFF}
+    strict = ("data.group", "target.mask_")
+    settings = {(k, v) for k, v in run.params.items() if k.startswith(strict) and v not in OFF}
+    return _content(run), run.params.get("split") == "time", frozenset(settings)
 
 
-def _score(contender: Contender, end: str = "", prefix: str = "") -> float:
-    """The ranking metric, or an end of its interval: on the test rows, unless they are sealed."""
-    part = TEST if contender.has(TEST) else VALIDATION
-    score = contender.mean(part + prefix + contender.run.kind.ranking.name + end)
-    return math.nan if score is None else score
+def _judged(run: StoredRun, runs: Sequence[StoredRun], store: Store, doubts: list[str]) -> Winner:
+    """The run, with what its rules, its data and the other runs give reason to doubt."""
+    if rules := rules_off(run):
+        doubts.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
+    related = _same_problem(run, runs)
+    newest = max(related, key=lambda each: each.started, default=run)
+    if _content(newest) != _content(run):
+        latest = _cite(rank([r for r in related if _content(r) == _content(newest)]).best_run())
+        doubts.append(f"The data changed after this run. The best on the latest data is {latest}.")
+    elif changed := data_change(run, store.address.file):
+        doubts.append(changed)
+    overall = rank(related, across_splits=True).ranked
+    if any(run in each.runs for each in overall[1:]) and len(overall[0].splits(TEST)) > 1:
+        doubts.append(f"Averaged over several splits, the best is {_cite(overall[0].run)}.")
+    board = rank([each for each in related if task_of(each) == task_of(run)])
+    leads = board.part == TEST and any(run in each.runs for each in board.ranked[:1])
+    return Winner(run, doubts, len(board.ranked) if leads else 1)
 
 
-def _interval(contender: Contender) -> list[float]:
-    """The interval's worse end, the score and the better end, turned so that more is better."""
-    merit = contender.run.kind.ranking.merit
-    return sorted(merit(_score(contender, end)) for end in ("_low", "", "_high"))
+def _same_problem(run: StoredRun, runs: Sequence[StoredRun]) -> list[StoredRun]:
+    """Those of the runs that have this run's data and target, in their order."""
+    ids = next(({each.run_id for each in own} for own in by_problem(runs) if run in own), set())
+    return [each for each in runs if each.run_id in ids]
 
 
-def _worst_case(contender: Contender) -> float:
-    return _interval(contender)[0]
-
-
-def _clearly_better(one: Contender, other: Contender) -> bool:
-    """By more than the noise of both scores, which need not come from the same rows."""
-    (low, score, _), (_, others, high) = _interval(one), _interval(other)
-    return score - others > math.hypot(score - low, high - others)
-
-
-def _beats_guessing(contender: Contender) -> bool:
-    kind = contender.run.kind
-    guess = kind.ranking.merit(_score(contender, prefix=kind.baseline_prefix))
-    return not _worst_case(contender) <= guess  # true if no guess was logged
+def _content(run: StoredRun) -> str | None:
+    return run.tags.get(schema.DATA_HASH_TAG)
 
 
 def _cite(run: StoredRun) -> str:

@@ -55,6 +55,8 @@ class Job:
     swept: set[str]
     """The keys of those that are swept."""
     launch: Launch | None = None
+    original_data: str = ""
+    """If it repeats a stored run, the digest of that run's data."""
 
     def choice(self, group: str) -> str:
         return "+".join(self.choices[group])
@@ -123,7 +125,8 @@ def plan(
             if count == 1 and job.choice("features") == "none":
                 _check_no_features(job, preset, overrides)
             unused -= applied
-            distinct.setdefault(digest(job.settings, default=str), replace(job, launch=launch))
+            job = replace(job, launch=launch, original_data=preset.data_digest)
+            distinct.setdefault(digest(job.settings, default=str), job)
     jobs = list(distinct.values())
     if unused:
         planned = [(job.choices, job.settings) for job in jobs]

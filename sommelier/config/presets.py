@@ -26,6 +26,8 @@ class Preset:
     choices: Choices = field(default_factory=dict)
     settings: list[Override] = field(default_factory=list)
     hydra: HydraSettings = field(default_factory=HydraSettings)
+    data_digest: str = ""
+    """For a stored config, that of the data which its run read."""
 
     def choose(self, group: str, options: list[str]) -> None:
         """Settings inherited for another option of the group go with that option."""
@@ -49,9 +51,9 @@ def load_preset(name: str | None, catalogue: Catalogue, within: tuple[Path, ...]
     if path in within:
         raise SommelierError(f"{path} builds on itself. Remove it from its own defaults.")
     content = stored.as_preset(read_yaml(path), path)
+    preset = Preset(path.stem, data_digest=str(content.pop("data_digest", "")))
     own = _own_part(content, path)
     order = [entry for entry in content.get("defaults") or () if isinstance(entry, str)]
-    preset = Preset(path.stem)
     # As in Hydra, later files win, `_self_` is last unless listed, and its choices always hold.
     for entry in dict.fromkeys([*order, "_self_"]):
         part = own if entry == "_self_" else load_preset(entry, catalogue, (*within, path))

@@ -114,7 +114,7 @@ class RunConfig:
         choices = self.job.choices | {"data": [self.recipe.source.option]}
         if not self.features:
             choices["features"] = UNNAMED
-        return stored.to_yaml(choices, self._recorded())
+        return stored.to_yaml(choices, {"data_digest": self.data_digest} | self._recorded())
 
     def _recorded(self) -> Settings:
         """Every setting that shapes the run. Where it is tracked does not, and may be secret."""

@@ -56,30 +56,26 @@ def check_folder(folder: Path) -> None:
         )
 
 
-def refitted(run: StoredRun, store: Store) -> Model:
+def refitted(model: Model, run: StoredRun, store: Store) -> Model:
     """The run's model with the same choices and calibration, learnt from all labelled rows."""
     preset = _quoted(str(run.file(schema.CONFIG)))
     limits = [key for key in ("split.train_rows", "split.per_class") if key in run.params]
     overrides = [f"experiments={preset}", *(f"{key}=null" for key in limits)]
-    moved = [
-        f"{key}={_quoted(literal(str(path)))}"
-        for key, path in find_data(run, store).items()
-        if path and path != Path(run.params[key])
-    ]
+    found = find_data(run.params, store.address.file)
+    overrides += [f"{key}={_quoted(literal(str(path)))}" for key, path in found.items()]
     with user_code.importable(), cache.using():
         try:
-            (job,) = plan(overrides + moved, Catalogue(), multirun=False)
+            (job,) = plan(overrides, Catalogue(), multirun=False)
             config = build(job)
         except SommelierError as error:
             raise SommelierError(f"--refit needs the run's data and options. {error}") from None
         if config.data_digest != run.tags.get(schema.DATA_HASH_TAG):
-            if moved:
-                raise SommelierError(
-                    f"The run's data is gone, and {' '.join(moved)} is not what it was. "
-                    "Put the data back, or make a new run."
-                )
-            progress.note("The data changed after this run. Training on it as it is now.")
-        dataset, model = load_dataset(config), run.model
+            raise SommelierError(
+                f"The data changed after this run ({config.recipe.source.origin}), so its scores "
+                "and calibration would not be the new model's. Run it again on the data as it is "
+                "now and export that run, or leave out --refit."
+            )
+        dataset = load_dataset(config)
         if type(dataset.task) is not type(model.task):
             raise SommelierError("The data now poses another kind of task. Make a new run of it.")
         whole = dataset.whole
@@ -140,4 +136,4 @@ def provenance(model: Model, run: StoredRun) -> str:
             f"\nIt was trained again on all {rows:,} labelled rows. Its scores and calibration are "
             "the original run's: no rows were left to measure it on."
         )
-    return said
+    return "\n".join([said, *model.cautions])

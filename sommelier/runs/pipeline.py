@@ -40,6 +40,8 @@ class Observer:
 
 def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = False) -> StoredRun:
     """Run the config, unless the store already has its result."""
+    if config.job.original_data not in ("", config.data_digest):
+        progress.note("The data differs from the original run's, so the scores may differ too.")
     with cache.exclusive(config.fingerprint), cache.using(), stopwatch.running() as watch:
         if not config.general.rerun and (done := store.finished([config.fingerprint])):
             store.mark_used(done[config.fingerprint].experiment)

@@ -60,6 +60,18 @@ class Model:
     def text_columns(self) -> list[int | str]:
         return self.layout["text_columns"]
 
+    @property
+    def cautions(self) -> list[str]:
+        """What to know before trusting the scores that it carries."""
+        if (count := self.run.get("best_of", 1)) == 1:
+            return []
+        return [f"It was the best of {count} by its test score, so that score may be partly luck."]
+
+    @property
+    def chosen_among(self) -> int:
+        """How many configs competed on the rows that vouch for its precision."""
+        return int(self.run.get("best_of", 1)) if self.run.get("calibrated_on_test", True) else 1
+
     def predict(self, data: Any, precision: float | None = None) -> np.ndarray:
         """One answer for each row: a label, a list of labels, or a number.
 
@@ -228,17 +240,26 @@ class Model:
 
 
 def _as_table(data: Any) -> pd.DataFrame:
+    data = _without_arrays(data)
     if isinstance(data, dict):
         data = {name: _as_cells(column) for name, column in data.items()}
-    elif isinstance(data, str | np.ndarray):
-        data = np.atleast_1d(data).tolist()
+    elif not pd.api.types.is_list_like(data):
+        data = [data]
     table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, dtype=object)
     return table.rename(columns=str)
 
 
 def _as_cells(column: Any) -> list[Any]:
-    """Not through NumPy, which would turn a NaN among texts into "nan"."""
-    return list(column if isinstance(column, list | tuple | pd.Series) else np.atleast_1d(column))
+    return list(column) if pd.api.types.is_list_like(column) else [column]
+
+
+def _without_arrays(data: Any) -> Any:
+    """Plain lists and values. MLflow's server wraps every cell in an array, even a null."""
+    if isinstance(data, np.ndarray):
+        return _without_arrays(data.tolist()) if data.dtype.kind != "M" else data
+    if isinstance(data, dict):
+        return {name: _without_arrays(value) for name, value in data.items()}
+    return list(map(_without_arrays, data)) if isinstance(data, list) else data
 
 
 def _spread(values: np.ndarray, present: np.ndarray, blank: Any) -> np.ndarray:

@@ -179,6 +179,21 @@ def test_a_refit_learns_from_every_row_and_says_whose_the_scores_are(settings):
         assert (model.predict_proba("w1") != result.model.predict_proba("w1")).any()
 
 
+def test_a_refit_on_changed_data_is_refused(run):
+    tickets(2100).to_csv("tickets.csv", index=False)
+    with pytest.raises(SommelierError, match=r"data changed after this run.*Run it again"):
+        in_process("export", "out", "--refit")
+    assert not Path("out").exists()
+
+
+def test_the_best_of_many_says_so_wherever_its_model_goes(run):
+    assert "best of" not in in_process("predict", "invoice").err
+    sommelier.sweep([*NB, "model.alpha=0.3,1,3"])
+    assert "best of 4 by its test score" in in_process("export", "out").err
+    assert "best of 4 by its test score" in Path("out/README.md").read_text()
+    assert "best of 4 by its test score" in in_process("predict", "--model", "out", "invoice").err
+
+
 @pytest.mark.parametrize("settings", [["model=svm"], ["features=chars", "model=logreg"]])
 def test_an_explanation_leads_with_the_word_that_decided(settings):
     model = sommelier.run(settings, tickets(600)).model

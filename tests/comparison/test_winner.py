@@ -1,5 +1,7 @@
+import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
@@ -65,7 +67,7 @@ def test_throwaways_and_the_demo_do_not_take_over():
     good = sommelier.run([*own, "data.label=variety", "model=nb"])
     throwaway = sommelier.run([*own, "data.label=variety", "model=majority", "split.seed=1"])
     assert winner().run.run_id == good.run_id
-    assert good.experiment in winner().reason and throwaway.run_id[:8] in winner().doubts[0]
+    assert throwaway.run_id[:8] in winner().doubts[0]
 
     sommelier.run([*own, "data.label=variety", "model=nb", "rules.fit_on_train=false"])
     sommelier.run([*SMALL, "model=nb"])
@@ -78,6 +80,27 @@ def test_throwaways_and_the_demo_do_not_take_over():
     assert winner().run.run_id == other_target.run_id
 
 
+def test_a_weak_run_on_other_rows_is_passed_over_unless_its_test_was_harder():
+    reviews = distinct_reviews(1500)
+    reviews.assign(day=pd.date_range("2020-01-01", periods=len(reviews))).to_csv("reviews.csv")
+    own = ["data=file", "data.path=reviews.csv", "data.text=description", "data.label=variety"]
+    good = sommelier.run([*own, "model=nb"])
+    weak = [*own, "model=nb", "split.train_rows=120"]
+    sommelier.run([*weak, "split.seed=1"])
+    assert winner().run.run_id == good.run_id and "clearly worse" in winner().doubts[0]
+    by_time = sommelier.run([*weak, "split=time", "split.column=day"])
+    assert winner().run.run_id == by_time.run_id
+
+
+def test_a_run_whose_model_is_gone_is_passed_over():
+    best, second = sommelier.sweep([*SMALL, "model=nb,majority"])
+    shutil.rmtree(best.artifact("model"))
+    assert winner().run.run_id == second.run_id and "model is gone" in winner().doubts[0]
+    shutil.rmtree(second.artifact("model"))
+    with pytest.raises(sommelier.SommelierError, match="no saved model"):
+        winner()
+
+
 def test_a_data_file_that_changed_on_disk_is_noticed_without_a_new_run(
     tmp_path_factory, monkeypatch
 ):
@@ -85,13 +108,13 @@ def test_a_data_file_that_changed_on_disk_is_noticed_without_a_new_run(
     reviews.to_csv("wine.csv")
     result = sommelier.run(["data.path=wine.csv", "filter=none", "features=bow", "model=nb"])
     store, file = open_store(None), Path("wine.csv").absolute()
-    assert data_change(result, store) is None
+    assert data_change(result, store.address.file) is None
     reviews[1:].to_csv(file)
     assert "wine.csv is not what it was" in winner().doubts[0]
     monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
-    assert data_change(result, store)
+    assert data_change(result, store.address.file)
     file.unlink()
-    assert data_change(result, store) is None
+    assert data_change(result, store.address.file) is None
 
 
 @pytest.mark.parametrize("path", ["parts", "parts/*.csv"])
