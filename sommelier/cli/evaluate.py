@@ -84,7 +84,7 @@ def _record(choice: model_choice.Choice, found: Evaluated, path: Path) -> None:
     from sommelier.data.sources import data_digest
     from sommelier.runs.artifacts import write_scored
     from sommelier.tracking.evaluations import log_evaluation
-    from sommelier.tracking.writer import DatasetRecord
+    from sommelier.tracking.records import DatasetRecord
 
     if not choice.store or not choice.run:
         return

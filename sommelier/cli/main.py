@@ -3,21 +3,26 @@
 import os
 import sys
 import traceback
+from contextlib import nullcontext
 from importlib import import_module
 
 from sommelier.cli.process import owned_process
 from sommelier.errors import SommelierError, describe
+from sommelier.tracking import connection
 from sommelier.tracking.credentials import redact
 
 COMMANDS = ("cache", "compare", "evaluate", "export", "predict", "ui")
+# With any of these, a command has no use for MLflow in the background.
+_NO_BACKGROUND = {"cache", "ui", "-h", "--help", "--version", "-c", "--cfg", "--model"}
 
 
 def main() -> int:
     command, arguments = "run", sys.argv[1:]
     if arguments and arguments[0] in COMMANDS:
         command = arguments.pop(0)
+    uses_store = _NO_BACKGROUND.isdisjoint([command, *(a.partition("=")[0] for a in arguments)])
     try:
-        with owned_process():
+        with owned_process(), connection.in_background() if uses_store else nullcontext():
             status: int = import_module(f"sommelier.cli.{command}").main(arguments)
             sys.stdout.flush()
             return status

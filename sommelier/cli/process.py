@@ -6,8 +6,6 @@ import logging
 import os
 import signal
 import sys
-import threading
-import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,13 +14,13 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from sommelier.support import progress
+from sommelier.support import processes, progress
 from sommelier.support.imports import is_installed
 from sommelier.tracking.credentials import redact
 
-# Sommelier drives these itself, so their warnings hold nothing that a user could act on.
+# Sommelier drives these itself, so their warnings and logs hold nothing that a user could act on.
 _PLUMBING = (
-    *("alembic", "huggingface_hub", "hydra", "joblib", "matplotlib", "mlflow", "multiprocessing"),
+    *("gensim", "huggingface_hub", "hydra", "joblib", "matplotlib", "multiprocessing"),
     *("numba", "openpyxl", "pandas", "pydantic", "sqlalchemy", "torch", "transformers"),
     *("sklearn.metrics", "sklearn.model_selection", "sklearn.utils"),
 )
@@ -31,11 +29,11 @@ _PLUMBING = (
 @contextmanager
 def owned_process() -> Iterator[None]:
     """Show only the warnings and logs worth reading, and let SIGTERM end a run as Ctrl-C does."""
-    # Collecting the libraries' many objects costs a fifth of the start, and most of the exit.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    gc.set_threshold(processes.GC_THRESHOLD)
+    atexit.register(gc.freeze)  # skips the last collection
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")  # Arrow then hands freed memory back
-    logging.setLogRecordFactory(_log_record)
+    for library in _PLUMBING:
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -52,31 +50,10 @@ def worker_process(sweep_pid: int, alone: bool) -> Iterator[None]:
     """Only a worker that has the screen to itself shows its progress."""
     from sommelier.cli.terminal import Terminal
 
-    if alone or os.getppid() == sweep_pid:
-        _exit_with(sweep_pid)
+    if os.getppid() == sweep_pid:
+        processes.exit_with(sweep_pid)
     with owned_process(), progress.listening(Terminal(show_tasks=alone)):
         yield
-
-
-@cache
-def _exit_with(parent: int) -> None:
-    """A worker whose sweep was killed must not linger."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    if os.name == "posix":  # elsewhere a process keeps the id of its dead parent
-        threading.Thread(target=watch, daemon=True).start()
-
-
-def _log_record(*args: Any, **kwargs: Any) -> logging.LogRecord:
-    """The user's code logs as in any program. Libraries, some with own handlers, stay quiet."""
-    record = logging.LogRecord(*args, **kwargs)
-    if record.levelno < logging.CRITICAL and not _is_users(Path(record.pathname)):
-        record.levelno = logging.NOTSET - 1  # below the level of every handler
-    return record
 
 
 def _show_warning(

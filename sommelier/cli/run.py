@@ -14,6 +14,7 @@ from sommelier.cli.process import worker_process
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import Job, plan
 from sommelier.errors import SommelierError
+from sommelier.support.processes import stop_workers
 from sommelier.tracking.credentials import redact
 
 
@@ -49,7 +50,7 @@ def main(argv: list[str]) -> int:
 
         return run_single(jobs[0])
     from sommelier.runs.launchers.hydra_launcher import HydraLauncher
-    from sommelier.runs.launchers.processes import InTurn, stop_children
+    from sommelier.runs.launchers.in_turn import InTurn
 
     setup = partial(worker_process, os.getpid(), not launch)
     try:
@@ -58,7 +59,7 @@ def main(argv: list[str]) -> int:
 
         return run_sweep(jobs, launcher)
     finally:
-        stop_children()
+        stop_workers()
 
 
 def _check_can_be_honoured(jobs: list[Job]) -> None:

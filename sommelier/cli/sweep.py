@@ -11,10 +11,11 @@ from sommelier.comparison.run_settings import shapes_task
 from sommelier.config.planning import Job
 from sommelier.errors import SommelierError
 from sommelier.runs.launchers.hydra_launcher import HydraLauncher
-from sommelier.runs.launchers.processes import InTurn, stop_children
+from sommelier.runs.launchers.in_turn import InTurn
 from sommelier.runs.outcome import Outcome
 from sommelier.runs.sweep import Sweep
 from sommelier.support import progress
+from sommelier.support.processes import stop_workers
 from sommelier.tracking import schema
 from sommelier.tracking.store import Store, open_store
 
@@ -27,7 +28,7 @@ def run_sweep(jobs: Sequence[Job], launcher: InTurn | HydraLauncher) -> int:
         try:
             launcher.run(sweep.pending, sweep.store.uri, screen.report)
         finally:
-            stop_children()
+            stop_workers()
             with suppress(SommelierError):
                 open_store(sweep.store.uri)  # marks the runs whose process was killed
     try:

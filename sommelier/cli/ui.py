@@ -62,7 +62,7 @@ def _publish(store: "Store", chosen: str) -> None:
     from sommelier.comparison.ui_leaderboard import publish
     from sommelier.tracking.views import has_saved_view
 
-    older = [each.name for each in store.reader.experiments() if not has_saved_view(each)]
+    older = [each.name for each in store.client.experiments() if not has_saved_view(each)]
     for name in dict.fromkeys([chosen, *older]):
         if not publish(store, name):
             print("The store cannot be updated, so the order may differ from `sommelier compare`.")

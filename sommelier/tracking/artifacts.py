@@ -6,19 +6,19 @@ import json
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from sommelier.tracking import mlflow_internals
 from sommelier.tracking.address import Address
-from sommelier.tracking.guard import TRANSFER, connected, explained, quiet
-from sommelier.tracking.reader import Reader
+from sommelier.tracking.connection import TRANSFER, connect
 from sommelier.tracking.schema import CHECKSUMS, MODEL
+
+if TYPE_CHECKING:
+    from sommelier.tracking.client import Client
 
 
 @functools.cache
@@ -30,54 +30,39 @@ def scratch_folder() -> Path:
 
 
 def checksums(folder: Path) -> dict[str, list[int]]:
-    return {path.relative_to(folder).as_posix(): _checksum(path) for path in _files(folder)}
+    """The size and CRC-32 of each file at any depth."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
 
 
 def upload(
-    address: Address, folder: Path, artifact_uri: str, patience: Mapping[str, str] = TRANSFER
+    address: Address, folder: Path, artifact_uri: str, settings: Mapping[str, str] = TRANSFER
 ) -> None:
-    if not (target := _local_folder(artifact_uri)):
-        with _repository(address, artifact_uri, patience) as repository:
-            repository.log_artifacts(str(folder))
-        return
-    with explained(address):
-        for file in _files(folder):  # not copytree, which gives folders the staging's permissions
-            copy = target / file.relative_to(folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+    _client(address, artifact_uri, settings).upload(folder, artifact_uri)
 
 
 def fetch(address: Address, artifact_uri: str, name: str = "") -> Path | None:
     """The local path of a file or folder, downloaded if need be. None if there is none."""
     if folder := _local_folder(artifact_uri):
         return folder / name if (folder / name).exists() else None
-    with _repository(address, artifact_uri) as repository:
-        parent = PurePosixPath(name).parent
-        listed = repository.list_artifacts(str(parent) if parent.name else None)
-        if not any(file.path == name or not name for file in listed):
-            return None
-        return Path(repository.download_artifacts(name, tempfile.mkdtemp(dir=scratch_folder())))
-
-
-def fetch_model(address: Address, uri: str) -> Path | None:
-    """The local folder of a logged or registered model, named by a `models:/` URI."""
-    with connected(address) as client:
-        location = mlflow_internals.model_location(client, uri)
-    return fetch(address, location) if location else None
+    client = _client(address, artifact_uri)
+    if any(Path(file).is_relative_to(name) for file in client.file_sizes(artifact_uri)):
+        return client.download(artifact_uri, name, tempfile.mkdtemp(dir=scratch_folder()))
+    return None
 
 
 @dataclass(frozen=True)
 class RunFiles:
-    reader: Reader
+    address: Address
     run_id: str
     artifact_uri: str
 
     def path(self, name: str) -> Path:
         """The local path of a file or folder, fetched if need be. `model` is the run's model."""
-        found = fetch(self.reader.address, self.artifact_uri, name)
+        found = fetch(self.address, self.artifact_uri, name)
         top, _, rest = name.partition("/")
-        if not found and top == MODEL and (model := self.reader.model(self.run_id)):
-            found = fetch(self.reader.address, model.artifact_uri, rest)
+        if not found and top == MODEL and (model := connect(self.address).model(self.run_id)):
+            found = fetch(self.address, model.artifact_uri, rest)
         if not found:
             raise FileNotFoundError(f"There is no {name} in {self.artifact_uri}.")
         return found
@@ -86,14 +71,9 @@ class RunFiles:
         """Local files are judged by their checksums, and remote ones by their sizes."""
         try:
             expected = dict(json.loads(self.path(CHECKSUMS).read_bytes()))
-            places = {"": self.artifact_uri}
-            if model := self.reader.model(self.run_id):
-                places[f"{MODEL}/"] = model.artifact_uri
-            found = {
-                prefix + name: marks
-                for prefix, uri in places.items()
-                for name, marks in self._marks(uri).items()
-            }
+            found = self._marks(self.artifact_uri)
+            if model := connect(self.address).model(self.run_id):
+                found |= {f"{MODEL}/{k}": v for k, v in self._marks(model.artifact_uri).items()}
         except (OSError, json.JSONDecodeError, UnicodeDecodeError):
             return False
         return all(
@@ -103,22 +83,15 @@ class RunFiles:
     def _marks(self, uri: str) -> dict[str, list]:
         if folder := _local_folder(uri):
             return checksums(folder)
-
-        def sizes(parent: str | None) -> Iterator[tuple[str, list]]:
-            for file in repository.list_artifacts(parent):
-                yield from sizes(file.path) if file.is_dir else [(file.path, [file.file_size])]
-
-        with _repository(self.reader.address, uri) as repository:
-            return dict(sizes(None))
+        return {name: [size] for name, size in _client(self.address, uri).file_sizes(uri).items()}
 
 
-@contextmanager
-def _repository(
-    address: Address, artifact_uri: str, patience: Mapping[str, str] = TRANSFER
-) -> Iterator[Any]:
-    is_elsewhere = "://" in artifact_uri and not artifact_uri.startswith(("file", "mlflow-"))
-    with quiet(patience), explained(Address(artifact_uri) if is_elsewhere else address):
-        yield mlflow_internals.repository(artifact_uri, address.uri)
+def _client(
+    address: Address, artifact_uri: str, settings: Mapping[str, str] = TRANSFER
+) -> "Client":
+    """A client whose errors name the artifact store, if that is apart from the tracking store."""
+    is_apart = "://" in artifact_uri and not artifact_uri.startswith(("file", "mlflow-"))
+    return connect(address, settings, blame=artifact_uri if is_apart else "")
 
 
 def _local_folder(uri: str) -> Path | None:
@@ -126,10 +99,6 @@ def _local_folder(uri: str) -> Path | None:
         parts = urlsplit(uri)
         return Path(url2pathname(f"//{parts.netloc}{parts.path}" if parts.netloc else parts.path))
     return Path(uri) if Path(uri).is_absolute() else None
-
-
-def _files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def _checksum(path: Path) -> list[int]:

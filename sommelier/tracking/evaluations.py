@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sommelier.tracking import artifacts, names, schema
-from sommelier.tracking.guard import TRANSFER
-from sommelier.tracking.sqlite_writer import writing
+from sommelier.tracking.connection import TRANSFER, connect
+from sommelier.tracking.records import DatasetRecord
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
-from sommelier.tracking.writer import DatasetRecord
 
 
 def log_evaluation(
@@ -19,21 +18,19 @@ def log_evaluation(
     files: Path | None = None,
 ) -> str:
     """Returns the id of a child run. It lacks the format tag, so nothing ranks it."""
-    home, model = store.experiment(run.experiment), store.reader.model(run.run_id)
+    home, model = store.experiment(run.experiment), store.client.model(run.run_id)
     tags = {"mlflow.parentRunId": run.run_id, schema.EVALUATED_TAG: run.run_id}
     name = names.fit(f"evaluation on {dataset.name}", names.NAME_LIMIT)
     points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
-    with writing(store.address, TRANSFER) as writer:
-        child, status = writer.create_run(home.id, name, tags), "FAILED"
+    client = connect(store.address, TRANSFER)
+    child, status = client.create_run(home.id, name, tags), "FAILED"
     try:
-        with writing(store.address, TRANSFER) as writer:
-            writer.log_metrics(child.id, points, dataset, model.id if model else None)
-            if model:
-                writer.log_model_input(child.id, model.id)
+        client.log_metrics(child.id, points, dataset, model.id if model else None)
+        if model:
+            client.log_model_input(child.id, model.id)
         if files:
             artifacts.upload(store.address, files, child.artifact_uri)
         status = "FINISHED"
     finally:
-        with writing(store.address, TRANSFER) as writer:
-            writer.end_run(child.id, status)
+        client.end_run(child.id, status)
     return child.id

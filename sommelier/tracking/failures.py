@@ -4,7 +4,10 @@ MLflow wraps errors in several layers and sends a server's as text, so text is w
 """
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from sommelier.errors import SommelierError
 from sommelier.tracking.address import Address
 from sommelier.tracking.credentials import redact
 
@@ -70,7 +73,18 @@ def is_lost_race(error: Exception) -> bool:
     return bool(re.search(r"IntegrityError|UniqueViolation|UNIQUE constraint", str(error)))
 
 
-def explain(error: Exception, address: Address) -> str:
+@contextmanager
+def explained(address: Address) -> Iterator[None]:
+    """Turn a failure of the store into a message without credentials."""
+    try:
+        yield
+    except SommelierError:
+        raise
+    except Exception as error:
+        raise SommelierError(_explain(error, address)) from None
+
+
+def _explain(error: Exception, address: Address) -> str:
     missing = (error.name or "").partition(".")[0] if isinstance(error, ImportError) else ""
     if missing in _PACKAGES:
         return (

@@ -16,22 +16,21 @@ import yaml
 from sommelier.errors import SommelierError
 from sommelier.tracking import artifacts, description, names, schema
 from sommelier.tracking.address import Address
+from sommelier.tracking.connection import ONE_TRY, connect
 from sommelier.tracking.credentials import redact
-from sommelier.tracking.guard import ONE_TRY
-from sommelier.tracking.reader import RunRow
-from sommelier.tracking.sqlite_writer import writing
+from sommelier.tracking.records import DatasetRecord, RunRecord
 from sommelier.tracking.stored_run import StoredRun
-from sommelier.tracking.writer import DatasetRecord
 
 UNSAVED = "unsaved_runs"
 
 
 class RunWriter:
-    """Made by `Store.start_run`, which calls the methods after `stored`."""
+    """Made by `Store.start_run`, which also begins, commits or rescues it."""
 
-    def __init__(self, address: Address, row: RunRow, started: StoredRun) -> None:
+    def __init__(self, address: Address, row: RunRecord, started: StoredRun) -> None:
         self.run_id = row.id
         self._address = address
+        self._client = connect(address)
         self._row = row
         self._started = started
         self._params: dict[str, str] = {}
@@ -76,11 +75,11 @@ class RunWriter:
 
     def begin(self) -> None:
         """Write the params, and try the artifact store while no training is at stake."""
-        with writing(self._address) as writer:
-            writer.log_params(self.run_id, self._started.params)
+        self._client.log(self.run_id, self._started.params)
         self._upload_text(schema.CHECKSUMS, "{}", {})
 
     def commit(self) -> None:
+        """Store all that was logged. FINISHED comes last, so a killed run never has it."""
         model_uri = self._create_model() if self._model.exists() else None
         self._files.mkdir(exist_ok=True)
         listed = artifacts.checksums(self._files)
@@ -99,14 +98,11 @@ class RunWriter:
         ordered = sorted(self._metrics, key=lambda name: name not in first)
         points = [(name, 0, self._metrics[name]) for name in ordered]
         points += [(name, *point) for name, curve in self._curves.items() for point in curve]
-        with writing(self._address) as writer:
-            writer.log_params(self.run_id, self._params)
-            writer.log_metrics(self.run_id, points, self._dataset, self._model_id)
-            writer.log_tags(self.run_id, tags)
-            if self._model_id:
-                writer.log_model_output(self.run_id, self._model_id)
-                writer.end_model(self._model_id, ready=True)
-            writer.end_run(self.run_id, "FINISHED")
+        self._client.log(self.run_id, self._params, tags)
+        self._client.log_metrics(self.run_id, points, self._dataset, self._model_id)
+        if self._model_id:
+            self._client.end_model(self._model_id, ready=True)
+        self._client.end_run(self.run_id, "FINISHED")
         self._discard()
 
     def rescue(self) -> str:
@@ -129,15 +125,13 @@ class RunWriter:
         """As far as the store allows: it may be what failed."""
         with suppress(SommelierError):
             if self._model_id:
-                with writing(self._address, ONE_TRY) as writer:
-                    writer.end_model(self._model_id, ready=False)
+                connect(self._address, ONE_TRY).end_model(self._model_id, ready=False)
             if isinstance(error, Exception):
                 report = redact("".join(traceback.format_exception(error)))
                 self._upload_text(schema.TRACEBACK, report, ONE_TRY)
 
     def _create_model(self) -> str:
-        with writing(self._address) as writer:
-            model = writer.create_model(self._row, self.stored().params)
+        model = self._client.create_model(self._row, self.stored().params)
         self._model_id = model.id
         file = self._model / "MLmodel"
         settings = yaml.safe_load(file.read_bytes())
@@ -146,10 +140,10 @@ class RunWriter:
         draft.replace(file)
         return model.artifact_uri
 
-    def _upload_text(self, name: str, text: str, patience: Mapping[str, str]) -> None:
+    def _upload_text(self, name: str, text: str, settings: Mapping[str, str]) -> None:
         with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
             Path(folder, name).write_text(text, "utf-8", errors="replace")
-            artifacts.upload(self._address, Path(folder), self._row.artifact_uri, patience)
+            artifacts.upload(self._address, Path(folder), self._row.artifact_uri, settings)
 
     def _discard(self) -> None:
         shutil.rmtree(self._staging, ignore_errors=True)

@@ -2,7 +2,7 @@
 
 import json
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 FORMAT_TAG = "sommelier.format"
 FINGERPRINT_TAG = "sommelier.fingerprint"  # config, data content and code

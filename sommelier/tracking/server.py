@@ -4,13 +4,18 @@ import os
 import socket
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from sommelier.tracking import mlflow_internals, views
-from sommelier.tracking.guard import environment, offline
+import uvicorn
+from starlette.responses import Response
+
+from sommelier.tracking import views
+from sommelier.tracking.connection import configured
 from sommelier.tracking.store import Store
 
 HOST = "127.0.0.1"
+_ASSISTANT = "/ajax-api/3.0/mlflow/assistant"
 _LEAN = {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false", "MLFLOW_ENABLE_AI_GATEWAY": "false"}
 
 
@@ -25,31 +30,33 @@ def listen(port: int) -> socket.socket:
 def serve(store: Store, listener: socket.socket, on_ready: Callable[[], None]) -> None:
     """Serve the store until SIGINT or SIGTERM, which is then raised again."""
     root = store.address.artifact_root
-    with offline(), warnings.catch_warnings(action="ignore"):
-        import uvicorn
-
-        settings = mlflow_internals.server_environment(
-            store.uri, root.as_uri() if root else os.curdir
+    settings = _LEAN | {
+        "_MLFLOW_SERVER_FILE_STORE": store.uri,
+        "_MLFLOW_SERVER_REGISTRY_STORE": store.uri,
+        "_MLFLOW_SERVER_ARTIFACT_ROOT": root.as_uri() if root else os.curdir,
+    }
+    with configured(settings), warnings.catch_warnings(action="ignore"):
+        config = uvicorn.Config(
+            _application(store), log_config=None, log_level="critical", timeout_graceful_shutdown=2
         )
-        with environment(settings | _LEAN):
-            config = uvicorn.Config(
-                _application(store),
-                log_config=None,
-                log_level="critical",
-                timeout_graceful_shutdown=2,
-            )
-            on_ready()
-            uvicorn.Server(config).run([listener])
+        on_ready()
+        uvicorn.Server(config).run([listener])
 
 
 def _application(store: Store) -> Callable[..., Any]:
     """MLflow's server less its chat assistant, which hides columns and calls other programs."""
-    from starlette.responses import Response
+    # These read their settings from the environment as they are imported.
+    from mlflow.server import app as pages
+    from mlflow.server.fastapi_app import app
 
-    app = mlflow_internals.web_application(lambda: views.browser_setup(store.reader.experiments()))
+    def index() -> tuple[str, dict[str, str]]:
+        page = Path(str(pages.static_folder), "index.html").read_text("utf-8")
+        setup = views.browser_setup(store.client.experiments())
+        return page.replace("</head>", f"{setup}</head>"), {"Cache-Control": "no-store"}
 
     async def application(scope: Any, receive: Any, send: Any) -> None:
-        refused = scope.get("path", "").startswith(mlflow_internals.ASSISTANT_API)
+        refused = scope.get("path", "").startswith(_ASSISTANT)
         await (Response(status_code=404) if refused else app)(scope, receive, send)
 
+    pages.view_functions["serve"] = index
     return application

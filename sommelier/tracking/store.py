@@ -11,15 +11,13 @@ from sommelier.errors import SommelierError, describe
 from sommelier.support import progress
 from sommelier.tracking import artifacts, claims, database, description, names, schema, views
 from sommelier.tracking.address import Address, resolve
+from sommelier.tracking.connection import ONE_TRY, connect
 from sommelier.tracking.credentials import redact
-from sommelier.tracking.guard import ONE_TRY, connected, explained, quiet
-from sommelier.tracking.reader import ExperimentRow, Reader, RunRow
+from sommelier.tracking.failures import explained
+from sommelier.tracking.records import ExperimentRecord, RunRecord, now
 from sommelier.tracking.run_writer import RunWriter
 from sommelier.tracking.schema import FINGERPRINT_TAG, FORMAT_TAG, FORMAT_VERSION, NOTE_TAG
-from sommelier.tracking.sqlite_reader import SqliteReader
-from sommelier.tracking.sqlite_writer import writing
 from sommelier.tracking.stored_run import StoredRun
-from sommelier.tracking.writer import now
 
 USED_TAG = "sommelier.last_reused"
 STOPPED = "The run was stopped by Ctrl-C or a signal."
@@ -27,7 +25,6 @@ DIED = (
     "The run's process died without reporting an error. It may have run out of memory, "
     "reached a cluster's time limit, or been killed."
 )
-_FEW_FINGERPRINTS = 50
 
 
 def open_store(uri: str | None, *, create: bool = True) -> "Store":
@@ -36,17 +33,13 @@ def open_store(uri: str | None, *, create: bool = True) -> "Store":
     With `create=False` the store must exist, and may be read-only.
     """
     address = opened = resolve(uri)
-    if address.file and not create and database.is_absent(address.file):
-        raise database.no_store_error(address)
     with explained(address):
         if address.file:
             opened = database.prepare_file(address.file, writing=create)
+        elif address.is_database_server:
+            database.prepare_server(address, writing=create)
         else:
-            with quiet(ONE_TRY):
-                if address.is_database_server:
-                    database.prepare_server(address, writing=create)
-                with connected(address) as client:
-                    client.search_experiments(max_results=1)
+            connect(address, ONE_TRY).experiments()
         store = Store(opened, address.location)
         for claim in claims.abandoned(opened.locks):
             store._settle(claim, "KILLED", DIED)
@@ -60,7 +53,7 @@ class Store:
         self.address = address
         self.uri = address.uri
         self.location = location
-        self.reader = (SqliteReader if address.file else Reader)(address)
+        self.client = connect(address)
 
     @contextmanager
     def start_run(
@@ -93,26 +86,20 @@ class Store:
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """The newest FINISHED run with each fingerprint whose files are whole, if there is one."""
-        wanted, scope = set(fingerprints), self._scope()
-        # A query can ask for one fingerprint, or for all.
-        queries = [{FINGERPRINT_TAG: key} for key in wanted]
-        found: dict[str, StoredRun] = {}
-        for tags in queries if len(wanted) <= _FEW_FINGERPRINTS else [{}]:
-            for row in self.reader.runs(list(scope), status="FINISHED", tags=tags):
-                key = row.tags.get(FINGERPRINT_TAG, "")
-                if key not in wanted or key in found:
-                    continue
-                run = self._stored(row, scope[row.experiment_id])
+        found, scope = {}, self._scope()
+        for key in fingerprints:
+            tags = {FINGERPRINT_TAG: key}
+            for row in self.client.runs(list(scope), status="FINISHED", tags=tags):
                 if self._files(row).are_intact():
-                    found[key] = run
-                else:
-                    progress.note(f"Run {row.id} is not reused: its files are missing or damaged.")
+                    found[key] = self._stored(row, scope[row.experiment_id])
+                    break
+                progress.note(f"Run {row.id} is not reused: its files are missing or damaged.")
         return found
 
     def finished_runs(self, tags: Mapping[str, str] = {}) -> list[StoredRun]:
         """The FINISHED runs of every experiment that have these tags, newest first."""
         scope = self._scope()
-        rows = self.reader.runs(list(scope), status="FINISHED", tags=names.fit_all(tags))
+        rows = self.client.runs(list(scope), status="FINISHED", tags=names.fit_all(tags))
         return [self._stored(row, scope[row.experiment_id]) for row in rows]
 
     def model_folder(self, uri: str) -> Path:
@@ -122,8 +109,8 @@ class Store:
             run_id, _, name = uri.removeprefix("runs:").strip("/").partition("/")
             with suppress(FileNotFoundError):
                 found = self.run(run_id).artifact(name)
-        else:
-            found = artifacts.fetch_model(self.address, uri)
+        elif location := self.client.model_location(uri):
+            found = artifacts.fetch(self.address, location)
         if not found:
             raise SommelierError(
                 f'There is no model "{redact(uri)}" in {self.location}. '
@@ -133,16 +120,14 @@ class Store:
 
     def mark_used(self, experiment: str) -> None:
         """Make it the latest experiment, as a new run would, when an old run is reused."""
-        orders = (self.experiments(status) for status in ("", "FINISHED"))
-        if not self.address.file or any(order[:1] != [experiment] for order in orders):
-            self.tag_experiment(self.experiment(experiment), {USED_TAG: str(now())})
+        self.tag_experiment(self.experiment(experiment), {USED_TAG: str(now())})
 
     def experiments(self, status: str = "") -> list[str]:
         """The experiments with Sommelier runs (of this status), most recently used first."""
         used = {
             experiment.name: max(run.start_time, int(experiment.tags.get(USED_TAG, 0)))
-            for experiment in self.reader.experiments()
-            for run in self.reader.runs([experiment.id], status=status, most=1)
+            for experiment in self.client.experiments()
+            for run in self.client.runs([experiment.id], status=status, most=1)
         }
         return sorted(used, key=used.__getitem__, reverse=True)
 
@@ -155,7 +140,7 @@ class Store:
             "Make one first, for example with `sommelier features=bow model=nb`."
         )
 
-    def experiment(self, name: str) -> ExperimentRow:
+    def experiment(self, name: str) -> ExperimentRecord:
         if found := self._find_experiment(name)[1]:
             return found
         others = "; ".join(self.experiments())
@@ -165,13 +150,13 @@ class Store:
     def runs(self, experiment: str) -> list[StoredRun]:
         """An experiment's undeleted runs, of every status, newest first."""
         found = self.experiment(experiment)
-        return [self._stored(row, found.name) for row in self.reader.runs([found.id])]
+        return [self._stored(row, found.name) for row in self.client.runs([found.id])]
 
     def run(self, run_id: str) -> StoredRun:
         """The run with this id, or the only one whose id starts so."""
         matches, scope = [], self._scope()
         if re.fullmatch(r"[0-9a-f]+", prefix := run_id.lower()):
-            matches = self.reader.runs(list(scope), id_prefix=prefix)
+            matches = self.client.runs(list(scope), id_prefix=prefix)
         if not matches:
             raise SommelierError(
                 f'There is no run "{run_id}" in {self.location}. `sommelier compare` lists them.'
@@ -183,33 +168,31 @@ class Store:
             )
         return self._stored(matches[0], scope[matches[0].experiment_id])
 
-    def tag_experiment(self, experiment: ExperimentRow, tags: Mapping[str, str]) -> None:
+    def tag_experiment(self, experiment: ExperimentRecord, tags: Mapping[str, str]) -> None:
         if changed := dict(tags.items() - experiment.tags.items()):
-            with writing(self.address) as writer:
-                writer.tag_experiment(experiment.id, changed)
+            self.client.tag_experiment(experiment.id, changed)
 
     def tag_run(self, run: StoredRun, tags: Mapping[str, str]) -> bool:
         """Returns whether any tag had to change."""
         if changed := dict(tags.items() - run.tags.items()):
-            with writing(self.address) as writer:
-                writer.log_tags(run.run_id, changed)
+            self.client.log(run.run_id, tags=changed)
         return bool(changed)
 
     def _scope(self) -> dict[str, str]:
-        return {experiment.id: experiment.name for experiment in self.reader.experiments()}
+        return {experiment.id: experiment.name for experiment in self.client.experiments()}
 
-    def _find_experiment(self, name: str) -> tuple[str, ExperimentRow | None]:
+    def _find_experiment(self, name: str) -> tuple[str, ExperimentRecord | None]:
         """The name in use for `name`, and its experiment if there is one yet.
 
         A deleted experiment keeps its name, so "name (2)" stands in for it.
         """
         candidate = first = names.fit(name, names.NAME_LIMIT)
         numbers = itertools.count(2)
-        while (found := self.reader.experiment(candidate)) and not found.active:
+        while (found := self.client.experiment(candidate)) and not found.active:
             candidate = f"{first} ({next(numbers)})"
         return candidate, found
 
-    def _ensure_experiment(self, wanted: str) -> ExperimentRow:
+    def _ensure_experiment(self, wanted: str) -> ExperimentRecord:
         tags = views.KIND_TAGS | {FORMAT_TAG: str(FORMAT_VERSION)}
         name, found = self._find_experiment(wanted)
         if found is None:
@@ -218,11 +201,10 @@ class Store:
             root = self.address.artifact_root
             location = (root / names.folder(name)).as_uri() if root else None
             try:
-                with writing(self.address) as writer:
-                    number = writer.create_experiment(name, location, tags)
-                return ExperimentRow(number, name, True, tags)
+                number = self.client.create_experiment(name, location, tags)
+                return ExperimentRecord(number, name, True, tags)
             except SommelierError:
-                if not (found := self.reader.experiment(name)):  # else another job just made it
+                if not (found := self.client.experiment(name)):  # else another job just made it
                     raise
         self.tag_experiment(found, tags | found.tags)
         return found
@@ -242,9 +224,7 @@ class Store:
         with suppress(KeyError, OSError):  # a container's user may have no name
             stored.setdefault("mlflow.user", getpass.getuser())
         home, name = self._ensure_experiment(experiment), names.fit(name, names.NAME_LIMIT)
-        with writing(self.address) as writer:
-            row = writer.create_run(home.id, name, stored)
-        row = row._replace(params=names.fit_all(params))
+        row = self.client.create_run(home.id, name, stored)._replace(params=names.fit_all(params))
         return RunWriter(self.address, row, self._stored(row, home.name))
 
     def _settle(self, claim: claims.Claim, status: str, cause: str) -> bool:
@@ -252,16 +232,14 @@ class Store:
 
         Returns whether there was one. If the store fails, the claim is left for the next start.
         """
-        rows, settled = [], False
+        client, rows, settled = connect(self.address, ONE_TRY), [], False
         try:
-            with writing(self.address, ONE_TRY) as writer:
-                claimed = {claims.CLAIM_TAG: claim.name}
-                rows = self.reader.runs(list(self._scope()), status="RUNNING", tags=claimed)
-                for row in rows:
-                    text = description.of_unfinished(row.tags.get(NOTE_TAG, ""), status, cause)
-                    tags = {schema.ERROR_TAG: cause, NOTE_TAG: text}
-                    writer.log_tags(row.id, names.fit_all(tags))
-                    writer.end_run(row.id, status)
+            scope = [experiment.id for experiment in client.experiments()]
+            rows = client.runs(scope, status="RUNNING", tags={claims.CLAIM_TAG: claim.name})
+            for row in rows:
+                text = description.of_unfinished(row.tags.get(NOTE_TAG, ""), status, cause)
+                client.log(row.id, tags=names.fit_all({schema.ERROR_TAG: cause, NOTE_TAG: text}))
+                client.end_run(row.id, status)
             settled = True
         except SommelierError:
             pass
@@ -269,10 +247,10 @@ class Store:
             claim.release(settled=settled)
         return settled and bool(rows)
 
-    def _files(self, row: RunRow) -> artifacts.RunFiles:
-        return artifacts.RunFiles(self.reader, row.id, row.artifact_uri)
+    def _files(self, row: RunRecord) -> artifacts.RunFiles:
+        return artifacts.RunFiles(self.address, row.id, row.artifact_uri)
 
-    def _stored(self, row: RunRow, experiment: str) -> StoredRun:
+    def _stored(self, row: RunRecord, experiment: str) -> StoredRun:
         version = row.tags[FORMAT_TAG]
         if not version.isdigit() or int(version) > FORMAT_VERSION:
             raise SommelierError(

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import urlencode
 
 from sommelier.tracking import schema
-from sommelier.tracking.reader import ExperimentRow
+from sommelier.tracking.records import ExperimentRecord
 
 NAME = "Leaderboard"
 _KEY = "sommelier"
@@ -51,17 +51,17 @@ def saved_view(columns: Sequence[tuple[str, str]], longest_name: int, created: f
     return json.dumps({"name": NAME, "createdAt": int(created * 1000), "state": json.dumps(state)})
 
 
-def has_saved_view(experiment: ExperimentRow) -> bool:
+def has_saved_view(experiment: ExperimentRecord) -> bool:
     return "state" in json.loads(experiment.tags.get(VIEW_TAG, "{}"))
 
 
-def browser_setup(experiments: Iterable[ExperimentRow]) -> str:
+def browser_setup(experiments: Iterable[ExperimentRecord]) -> str:
     """HTML for MLflow's page: training mode, leaderboards, whole descriptions, no assistant."""
     states = {each.id: state for each in experiments if (state := _state(each))}
     return _SETUP % json.dumps(states).replace("<", "\\u003c")
 
 
-def page(experiment: ExperimentRow, *, set_up: bool) -> str:
+def page(experiment: ExperimentRecord, *, set_up: bool) -> str:
     """The path of a leaderboard on a server. `set_up` says if it serves `browser_setup`."""
     query, state = {"workflowType": "machine_learning"}, _state(experiment)
     if state and set_up:
@@ -71,7 +71,7 @@ def page(experiment: ExperimentRow, *, set_up: bool) -> str:
     return f"/#/experiments/{experiment.id}/runs?{urlencode(query)}"
 
 
-def _state(experiment: ExperimentRow) -> dict:
+def _state(experiment: ExperimentRecord) -> dict:
     view = json.loads(experiment.tags.get(VIEW_TAG, "{}"))
     # Format 1 stored the state without a name, and a read-only store stays so. MLflow compresses
     # the state of a view that a user has saved over this one.

@@ -38,7 +38,7 @@ def test_only_warnings_worth_reading_are_shown_each_once_on_one_line(workdir):
 
 def test_the_users_logs_are_shown_but_not_the_libraries(workdir):
     script = """
-import logging, asyncio
+import logging
 from sommelier.cli.process import owned_process
 
 with owned_process():
@@ -46,9 +46,7 @@ with owned_process():
     logging.getLogger("mine").warning("a short lexicon")
     logging.basicConfig(level=logging.INFO)
     logging.info("now wanted")
-    loop = asyncio.new_event_loop()
-    loop.call_exception_handler({"message": "a library's error"})
-    loop.close()
+    logging.getLogger("matplotlib.font_manager").warning("a library's warning")
 """
     write("own.py", script)
     done = subprocess.run([sys.executable, "own.py"], capture_output=True, text=True)

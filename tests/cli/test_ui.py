@@ -65,7 +65,7 @@ def test_the_leaderboard_holds_while_a_user_looks_around(store):
         best = next(run for run in store.runs("plain") if run.name == "best")
         page.get_by_text(f'sommelier.load_model("{best.run_id}")').wait_for()
         assert page.get_by_text("<h1>big</h1>").inner_text() == NOTE
-        page.locator(f'a[href*="{store.reader.model(best.run_id).id}"]').first.wait_for()
+        page.locator(f'a[href*="{store.client.model(best.run_id).id}"]').first.wait_for()
         page.go_back()
         assert_leaderboard()
 

@@ -2,19 +2,13 @@ import multiprocessing
 
 import pytest
 
-from sommelier.tracking import sqlite_writer
+from sommelier.tracking.connection import import_mlflow
 from sommelier.tracking.store import open_store
 
 
 @pytest.fixture
 def store(workdir):
     return open_store(None)
-
-
-@pytest.fixture
-def through_client(store, monkeypatch):
-    """The store is written as a server is, or one of a later MLflow."""
-    monkeypatch.setattr(sqlite_writer, "KNOWN_REVISION", "another")
 
 
 @pytest.fixture
@@ -36,8 +30,7 @@ def fork():
     """Real processes, without the seconds that each would spend importing MLflow."""
     if "fork" not in multiprocessing.get_all_start_methods():
         pytest.skip("needs fork")
-    import mlflow.store.tracking.sqlalchemy_store  # noqa: F401
-
+    import_mlflow()
     yield multiprocessing.get_context("fork")
     for child in multiprocessing.active_children():
         if isinstance(child, multiprocessing.context.ForkProcess):

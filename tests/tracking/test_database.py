@@ -13,7 +13,8 @@ from alembic import command
 from mlflow.store.db import utils as mlflow_db
 
 from sommelier import SommelierError
-from sommelier.tracking import database, mlflow_internals
+from sommelier.tracking import database
+from sommelier.tracking.mlflow_internals import Database
 from sommelier.tracking.store import open_store
 from tests.programs import model_of
 
@@ -47,7 +48,7 @@ def test_eight_processes_share_an_empty_folder(workdir, fork, record):
 
 def test_a_kill_during_creation_leaves_no_half_store(workdir, fork, record):
     def work():
-        database._record_home = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+        database._relocate = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
         open_store(None)
 
     (worker := fork.Process(target=work)).start()
@@ -126,7 +127,7 @@ def test_artifacts_kept_elsewhere_are_not_relocated(store, workdir, tmp_path):
 def test_an_older_database_is_backed_up_and_migrated(workdir, record):
     file = workdir / "mlflow.db"
     config = mlflow_db._get_alembic_config("")
-    older = mlflow_internals.revisions()[5]
+    older = Database.known_revisions()[5]
     with closing(sqlite3.connect(":memory:")) as memory:
         engine = sqlalchemy.create_engine("sqlite://", creator=lambda: memory)
         mlflow_db.InitialBase.metadata.create_all(engine)

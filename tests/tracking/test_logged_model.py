@@ -5,8 +5,8 @@ import pytest
 
 from sommelier import SommelierError
 from sommelier.tracking.evaluations import log_evaluation
+from sommelier.tracking.records import DatasetRecord
 from sommelier.tracking.store import open_store
-from sommelier.tracking.writer import DatasetRecord
 
 SCORES = {"f1_macro": 0.4, "f1_macro_low": 0.3, "f1_macro_high": 0.5, "recall_macro": 0.45}
 
@@ -41,7 +41,7 @@ def test_a_registered_model_loads_from_a_moved_store(store, run, workdir, tmp_pa
     with monkeypatch.context() as patch:
         patch.setenv("MLFLOW_TRACKING_URI", store.uri)
         mlflow.register_model(run.model_uri, "wine")
-    model_id = store.reader.model(run.run_id).id
+    model_id = store.client.model(run.run_id).id
     (empty := tmp_path / "empty").mkdir()
     monkeypatch.chdir(empty)
     moved = open_store(str(shutil.move(workdir, tmp_path / "moved")))

@@ -12,7 +12,7 @@ from sqlalchemy import event
 from sqlalchemy.orm import Session
 
 from sommelier import SommelierError
-from sommelier.tracking import guard
+from sommelier.tracking import connection
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def artifact_server(store):
 
 
 @pytest.mark.parametrize("table", ["datasets", "experiment_tags", "experiments"])
-def test_another_job_inserts_the_same_row_first(store, through_client, table):
+def test_another_job_inserts_the_same_row_first(store, table):
     def job():
         with store.start_run("task", "job", {}, {}) as run:
             run.log_dataset("demo", "a" * 32, "demo.csv")
@@ -89,7 +89,7 @@ def test_a_run_with_a_harmed_file_is_not_reused(store, files, model_folder, name
 
 def test_an_older_whole_run_stands_in_for_one_without_its_model(store, record, model_folder):
     older, newer = (record(store, model=model_folder, fingerprint="same") for _ in range(2))
-    mlflow.MlflowClient(store.uri).delete_logged_model(store.reader.model(newer).id)
+    mlflow.MlflowClient(store.uri).delete_logged_model(store.client.model(newer).id)
     assert store.finished(["same"])["same"].run_id == older
     shutil.rmtree("mlruns")
     assert store.finished(["same"]) == {}
@@ -98,7 +98,7 @@ def test_an_older_whole_run_stands_in_for_one_without_its_model(store, record, m
 def test_an_upload_may_take_longer_than_a_query(
     store, artifact_server, record, model_folder, monkeypatch
 ):
-    monkeypatch.setitem(guard._UNLESS_SET, "MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
+    monkeypatch.setitem(connection._UNLESS_SET, "MLFLOW_HTTP_REQUEST_TIMEOUT", "1")
     artifact_server.answer = lambda path: time.sleep(1.3 * path.endswith("MLmodel")) or 200
     assert store.run(record(store, model=model_folder)).status == "FINISHED"
 

@@ -16,7 +16,7 @@ import sqlalchemy
 
 from sommelier import SommelierError
 from sommelier.cli import ui
-from sommelier.tracking import mlflow_internals
+from sommelier.tracking.mlflow_internals import Database
 from sommelier.tracking.store import open_store
 from tests.mlflow_ui import browser_page, column, scored_run, serving
 from tests.programs import model_of
@@ -130,7 +130,7 @@ def test_the_ui_on_a_bare_server_and_on_its_database(
     for name, f1 in (("lda", 0.3), ("bow", 0.7), ("tfidf", 0.5)):
         tags = {"sommelier.fingerprint": name}
         scored_run(store, "task", name, {"f1_macro": f1}, tags=tags, model=model_folder)
-    model_id = store.reader.model(store.finished(["lda"])["lda"].run_id).id
+    model_id = store.client.model(store.finished(["lda"])["lda"].run_id).id
     assert (store.model_folder(f"models:/{model_id}") / "MLmodel").is_file()
     next((tmp_path / "served").rglob(f"{model_id}/artifacts/MLmodel")).write_text("cut")
     assert list(store.finished(["lda", "bow"])) == ["bow"]
@@ -159,7 +159,7 @@ def test_postgresql_without_a_server(postgres, workdir, record, model_folder):
     assert [run.run_id for run in store.runs(name)] == [run_id]
     assert list(model_of(store.run(run_id)).predict(["plum"])) == ["red"]
 
-    older = mlflow_internals.revisions()[1]
+    older = Database.known_revisions()[1]
     execute(postgres, f"UPDATE alembic_version SET version_num = '{older}'")
     with pytest.raises(SommelierError, match="Back it up"):
         open_store(uri)

@@ -8,7 +8,6 @@ from mlflow import MlflowClient
 
 from sommelier import SommelierError
 from sommelier.tracking import claims
-from sommelier.tracking.sqlite_writer import SqliteWriter
 from sommelier.tracking.store import open_store
 
 
@@ -63,9 +62,7 @@ def test_ctrl_c_leaves_killed(store, long_run):
 @pytest.mark.parametrize(
     ("call", "status"), [("create_run", "KILLED"), ("set_terminated", "FINISHED")]
 )
-def test_ctrl_c_just_after_a_write_leaves_the_true_status(
-    store, through_client, record, monkeypatch, call, status
-):
+def test_ctrl_c_just_after_a_write_leaves_the_true_status(store, record, monkeypatch, call, status):
     original = getattr(MlflowClient, call)
 
     def interrupted(*args, **kwargs):
@@ -78,18 +75,20 @@ def test_ctrl_c_just_after_a_write_leaves_the_true_status(
     assert statuses(store) == {"a run": status}
 
 
-def test_ctrl_c_in_the_middle_of_the_last_write_leaves_none_of_it(store, monkeypatch):
-    end_run = SqliteWriter.end_run
+@pytest.mark.parametrize("call", ["create_logged_model", "log_inputs", "finalize_logged_model"])
+def test_a_kill_while_the_results_are_written_never_leaves_finished(
+    store, fork, model_folder, call
+):
+    def work():
+        setattr(MlflowClient, call, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
+        with store.start_run("task", "late", {}, {}) as run:
+            run.log_metrics({"f1_macro": 0.5})
+            run.log_dataset("demo", "a" * 32, "demo.csv")
+            run.log_model(model_folder)
 
-    def interrupted(writer, run_id, status):
-        end_run(writer, run_id, status)
-        if status == "FINISHED":
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(SqliteWriter, "end_run", interrupted)
-    with pytest.raises(KeyboardInterrupt), store.start_run("task", "late", {}, {}) as run:
-        run.log_metrics({"f1_macro": 0.5})
-    assert [(run.status, run.metrics) for run in store.runs("task")] == [("KILLED", {})]
+    (process := fork.Process(target=work)).start()
+    process.join()
+    assert statuses(open_store(None)) == {"late": "KILLED"}
 
 
 def test_a_second_ctrl_c_is_made_good_at_the_next_start(store, monkeypatch):
@@ -98,7 +97,6 @@ def test_a_second_ctrl_c_is_made_good_at_the_next_start(store, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(MlflowClient, "set_terminated", interrupt)
-        patch.setattr(SqliteWriter, "end_run", interrupt)
         with pytest.raises(KeyboardInterrupt), store.start_run("task", "twice", {}, {}):
             interrupt()
     assert statuses(store) == {"twice": "RUNNING"}

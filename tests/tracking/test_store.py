@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 from sommelier import SommelierError
 from sommelier.support import progress
-from sommelier.tracking import reader
+from sommelier.tracking import client as store_client
 from sommelier.tracking.schema import FORMAT_TAG, FORMAT_VERSION
 from sommelier.tracking.store import open_store
 
@@ -100,9 +100,9 @@ def test_experiments_are_listed_by_last_use(store, record):
 
 
 def test_every_page_of_runs_is_read(store, record, monkeypatch):
-    monkeypatch.setattr(reader, "PAGE", 2)
+    monkeypatch.setattr(store_client, "PAGE", 2)
     made = [record(store) for _ in range(5)]
-    rows = reader.Reader(store.address).runs([store.experiment("task").id])
+    rows = store.client.runs([store.experiment("task").id])
     assert [row.id for row in rows] == made[::-1]
 
 

@@ -28,7 +28,7 @@ from sommelier.config.hydra_settings import Launch
 from sommelier.config.planning import Job
 from sommelier.config.settings import literal
 from sommelier.errors import SommelierError, suggestion
-from sommelier.runs.launchers.processes import DIED, Setup, work
+from sommelier.runs.launchers.in_turn import DIED, Setup, work
 from sommelier.runs.outcome import Outcome, Report
 from sommelier.support import cache, progress
 from sommelier.tracking.credentials import redact

@@ -1,17 +1,14 @@
 """Running a sweep's jobs in other processes, so that one that crashes cannot end the sweep."""
 
-import multiprocessing
-import signal
-import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import AbstractContextManager, suppress
+from concurrent.futures import BrokenExecutor
+from contextlib import AbstractContextManager
 from importlib import import_module
-
-import psutil
 
 from sommelier.config.planning import Job
 from sommelier.runs.outcome import Outcome, Report
+from sommelier.support.processes import start_worker
+from sommelier.tracking.connection import import_mlflow
 
 DIED = "Its process died, perhaps for lack of memory or time."
 GRACE_SECONDS = 3
@@ -40,27 +37,21 @@ class InTurn:
                     report(Outcome(job, error=DIED))
                     self._start()
         except KeyboardInterrupt:
-            for worker in multiprocessing.active_children():
-                worker.terminate()  # it takes this as Ctrl-C, and tidies the screen
+            self._worker.terminate()  # it takes this as Ctrl-C, and tidies the screen
             raise
         finally:
             self._pool.shutdown(wait=False)
-            for worker in multiprocessing.active_children() if jobs else ():
-                worker.join(GRACE_SECONDS)
+            self._worker.join(GRACE_SECONDS if jobs else 0)
 
     def _start(self) -> None:
-        # The sweep answers Ctrl-C for both, and a child inherits that it is ignored.
-        previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-            self._pool.submit(_warm_up, self._setup)
-        finally:
-            signal.signal(signal.SIGINT, previous)
+        self._pool, self._worker = start_worker()
+        self._pool.submit(_warm_up, self._setup)
 
 
 def _warm_up(setup: Setup) -> None:
     with setup():
         import_module("sommelier.runs.sweep")
+        import_mlflow()
 
 
 def work(setup: Setup, job: Job, uri: str) -> Outcome:
@@ -68,15 +59,3 @@ def work(setup: Setup, job: Job, uri: str) -> Outcome:
         from sommelier.runs.sweep import attempt  # late, as it brings scikit-learn
 
         return attempt(job, uri)
-
-
-def stop_children() -> None:
-    """End every process that this one started, and wait until they have let go of their locks."""
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            # Python's resource trackers end by themselves, and complain if they are killed.
-            if not any("resource_tracker" in part for part in child.cmdline()):
-                child.kill()
-                deadline = time.monotonic() + 5
-                while child.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
-                    time.sleep(0.01)
