@@ -36,7 +36,9 @@ def lookup_graph(table, quantised):
     if quantised:
         nodes.append(node(b"DynamicQuantizeLinear", b"found", b"bytes scale zero"))
         nodes.append(node(b"DequantizeLinear", b"bytes scale zero", b"rounded"))
-    weights = message((1, 5), (1, 4), (2, 1), (8, b"table"), (9, table.tobytes()))
+    weights = message(
+        *[(1, size) for size in table.shape], (2, 1), (8, b"table"), (9, table.tobytes())
+    )
     ends = (11, tensor(b"input_ids", 7)), (12, tensor(b"rounded" if quantised else b"found", 1))
     graph = message(*nodes, (2, b"lookup"), (5, weights), *ends)
     return message((1, 8), (7, graph), (8, message((2, 13))))

@@ -3,19 +3,13 @@
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
+from sommelier.encoders.base import POOLINGS, Encoder, Floats
+from sommelier.encoders.files import ModelFiles, require_extra
+from sommelier.encoders.model_config import encoder_settings, is_default_model
+from sommelier.encoders.onnx_encoder import OnnxEncoder
+from sommelier.encoders.vector_cache import encode_once
 from sommelier.features.base import Extractor
-from sommelier.features.embedding_files import ModelFiles, require_extra
-from sommelier.features.embedding_recipe import find_graph, is_default_model, read_recipe
-from sommelier.features.embedding_store import EmbeddingStore
-from sommelier.features.encoder import POOLINGS, BaseEncoder, Encoder, Floats
-from sommelier.support import cache, progress
 from sommelier.support.constraints import Constraints, at_least, one_of
-from sommelier.support.parallel import pieces
-
-SHARD = 2048
-FEW = 32  # so few texts are quicker to encode than to look up
 
 
 class Embeddings(Extractor):
@@ -26,11 +20,10 @@ class Embeddings(Extractor):
     Parameters
     ----------
     model : a name on Hugging Face, or a folder.
-    file : the ONNX export inside it. None looks for one, and otherwise uses PyTorch. The default
-        model runs in 8-bit integers unless its file is named.
+    file : the ONNX export inside it. None looks for one that gives token vectors, and otherwise
+        uses PyTorch. The default model runs in 8-bit integers unless its file is named.
     prefix : put before each text, in place of the model's default prompt.
-    pooling : "mean", "cls", "max" or "lasttoken". "auto" takes the model's own and refuses a
-        model that names none, where "auto_or_mean" averages.
+    pooling : "mean", "cls", "max" or "lasttoken". "auto" takes the model's own.
     max_tokens : where texts are cut. None takes the model's own limit.
     """
 
@@ -38,12 +31,10 @@ class Embeddings(Extractor):
         "model": [str, Path],
         "file": [str, None],
         "prefix": [str],
-        "pooling": one_of("auto", "auto_or_mean", *POOLINGS),
+        "pooling": one_of("auto", *POOLINGS),
         "max_tokens": [*at_least(3), None],
     }
     takes_tokens = False
-    pooling = "auto_or_mean"
-    max_tokens = None
 
     def __init__(
         self,
@@ -76,68 +67,62 @@ class Embeddings(Extractor):
         self.fit_transform([])
         return self
 
-    def _find(self) -> tuple[ModelFiles, str | None, dict[str, Any]]:
+    def _find(self) -> tuple[ModelFiles, Path | None, dict[str, Any]]:
+        """The model's files, its ONNX export if it has one, and the encoder's settings."""
         files = ModelFiles(str(self.model), "features.embeddings.model")
-        recipe = read_recipe(files, self.pooling, self.prefix, self.max_tokens)
-        if not (graph := find_graph(files, self.file)):
-            require_extra("transformer", f"{self.model} has no ONNX export, so it")
-        return files, graph, recipe
+        settings = encoder_settings(files, self.pooling, self.prefix, self.max_tokens)
+        names = [self.file] if self.file else ["onnx/model.onnx", "model.onnx"]
+        export = next((path for name in names for path in files.find(name)), None)
+        if export and not files.find("tokenizer.json"):
+            raise files.refusal("it has no tokenizer.json")
+        if not export:
+            self._need_weights(files, f"it has no {names[0]}")
+        elif not files.on_hub:  # they run if the export cannot, so a change to them counts
+            files.find_weights()
+        return files, export, settings
+
+    def _need_weights(self, files: ModelFiles, reason: str) -> None:
+        if self.file or not files.find_weights():
+            raise files.refusal(
+                reason + ("" if self.file else ", and it has no model.safetensors"),
+                f"Check {files.key}, and set features.embeddings.file to a usable ONNX export.",
+            )
+        require_extra("transformer", f"The model {self.model} runs on PyTorch ({reason}), so it")
 
     def _fit_transform(self, texts: list[str]) -> Floats:
-        files, graph, recipe = self._find()
-        try:
-            self.encoder_ = self._load(files, graph, recipe)
-        except Exception as error:  # the libraries' errors share no narrower class
-            cause = f"{graph} cannot be run ({error})" if graph else error
-            raise files.refusal(cause) from error
+        self.encoder_ = self._load(*self._find())
         return self._transform(texts)
 
     def _transform(self, texts: list[str]) -> Floats:
         require_extra(self.encoder_.extra, "features=embeddings")
-        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
-        distinct = [(self.prefix or self.encoder_.prompt) + text for text in rows]
-        vectors = np.empty((len(rows), self.encoder_.dimensions), np.float32)
-        if len(rows) <= FEW:
-            vectors = self.encoder_.encode(distinct)
-        elif cache.enabled():
-            store = EmbeddingStore(self.encoder_.key())
-            with cache.exclusive(store.key):
-                if missing := store.fill(distinct, vectors):
-                    self._encode(distinct, missing, vectors, store)
-        else:
-            self._encode(distinct, list(rows.values()), vectors)
-        return vectors[[rows[text] for text in texts]]
-
-    def _encode(
-        self,
-        texts: list[str],
-        rows: list[int],
-        vectors: Floats,
-        store: EmbeddingStore | None = None,
-    ) -> None:
-        """Fill these rows of `vectors`, storing each shard as soon as it is done."""
-        rows = sorted(rows, key=lambda row: len(texts[row]))
-        with progress.task("Embedding texts", len(rows)) as advance:
-            for shard in pieces(len(rows), SHARD):
-                new = [texts[row] for row in rows[shard]]
-                vectors[rows[shard]] = encoded = self.encoder_.encode(new, advance)
-                if store:
-                    store.add(new, encoded)
+        return encode_once(
+            self.encoder_, [(self.prefix or self.encoder_.prompt) + t for t in texts]
+        )
 
     def _names(self) -> list[str]:
         return [f"dimension {at}" for at in range(self.encoder_.dimensions)]
 
-    def _load(self, files: ModelFiles, graph: str | None, recipe: dict[str, Any]) -> BaseEncoder:
-        if graph:
-            content = (files.folder / graph).read_bytes()
-            # Other models have not been checked to classify as well after rounding.
-            if self.file is None and is_default_model(files):
-                from sommelier.features.encoder_int8 import quantised
+    def _load(self, files: ModelFiles, export: Path | None, settings: dict[str, Any]) -> Encoder:
+        if export:
+            try:
+                return self._load_export(files, export.read_bytes(), settings)
+            except Exception as error:  # the libraries' errors share no narrower class
+                self._need_weights(files, f"{export.name} cannot be run: {error}")
+        from sommelier.encoders.torch_encoder import TorchEncoder, network_files, read_pretrained
 
-                content = quantised(content)
-            tokenizer = (files.folder / "tokenizer.json").read_bytes()
-            return Encoder(graph=content, tokenizer=tokenizer, **recipe)
-        from sommelier.features.encoder_torch import TorchEncoder, network_files, read_pretrained
+        with files.refusing():
+            network, tokenizer = read_pretrained(files.folder)
+            return TorchEncoder(files=network_files(network), tokenizer=tokenizer, **settings)
 
-        network, tokenizer = read_pretrained(files.folder)
-        return TorchEncoder(files=network_files(network), tokenizer=tokenizer, **recipe)
+    def _load_export(self, files: ModelFiles, graph: bytes, settings: dict[str, Any]) -> Encoder:
+        # Other models have not been checked to classify as well after rounding.
+        if self.file is None and is_default_model(files):
+            from sommelier.encoders.int8 import quantised
+
+            graph = quantised(graph)
+        tokenizer = (files.folder / "tokenizer.json").read_bytes()
+        encoder = OnnxEncoder(graph=graph, tokenizer=tokenizer, **settings)
+        words = files.config("config.json").get("vocab_size")
+        if encoder.output_name == "logits" or encoder.dimensions == words:
+            raise ValueError("it gives logits, not token vectors")
+        return encoder

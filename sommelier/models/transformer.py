@@ -12,10 +12,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted
 
+from sommelier.encoders.base import Encoder, load_tokenizer, token_ids
+from sommelier.encoders.files import ModelFiles, require_extra
 from sommelier.errors import SommelierError
 from sommelier.features.base import as_texts
-from sommelier.features.embedding_files import ModelFiles, require_extra
-from sommelier.features.encoder import BaseEncoder, load_tokenizer, token_ids
 from sommelier.models.base import draw_seeds, encode_labels
 from sommelier.support import progress
 from sommelier.support.constraints import COUNT, POSITIVE, Constraints, at_least, between, one_of
@@ -107,14 +107,12 @@ class FineTuned(BaseEstimator):
         check_consistent_length(texts := as_texts(texts), targets)
         files = self._find()
         with progress.task(f"Loading {self.name}"):
-            from sommelier.features.encoder_torch import read_pretrained
-            from sommelier.models.transformer_training import FineTuning, Schedule
+            from sommelier.encoders.fine_tuning import FineTuning, Schedule
+            from sommelier.encoders.torch_encoder import network_files, read_pretrained
 
-            try:
+            with files.refusing():
                 network, tokenizer = read_pretrained(files.folder)
                 tuning = FineTuning(network, intercept, self._loss, self.device)
-            except Exception as error:  # the libraries' errors share no narrower class
-                raise files.refusal(error) from error
         self.max_tokens_ = min(self.max_tokens, files.token_limit())
         ids = token_ids(load_tokenizer(tokenizer, self.max_tokens_), texts)
         schedule = Schedule.choose(
@@ -122,7 +120,7 @@ class FineTuned(BaseEstimator):
         )
         losses = tuning.run(ids, targets, schedule, draw_seeds(self.random_state, 1)[0])
         self.curves_ = {"train_loss": losses}
-        self.files_ = tuning.files() | {"tokenizer.json": tokenizer}
+        self.files_ = network_files(network, "float16") | {"tokenizer.json": tokenizer}
         self.coef_, self.intercept_ = tuning.linear_layer()
         self.__dict__.pop("_encoder", None)
 
@@ -137,9 +135,9 @@ class FineTuned(BaseEstimator):
         return outputs + self.intercept_
 
     @cached_property
-    def _encoder(self) -> BaseEncoder:
+    def _encoder(self) -> Encoder:
         self.check()
-        from sommelier.features.encoder_torch import TorchEncoder
+        from sommelier.encoders.torch_encoder import TorchEncoder
 
         return TorchEncoder(
             files=self.files_,

@@ -79,8 +79,8 @@ KINDS = {
     "columns": Kind("features.columns.Columns", "kinds_ levels_"),
     # Encoders
     "embeddings": Kind("features.embeddings.Embeddings", "encoder_"),
-    "onnx_encoder": Kind("features.encoder.Encoder", f"{_ENCODER} graph"),
-    "torch_encoder": Kind("features.encoder_torch.TorchEncoder", f"{_ENCODER} files device"),
+    "onnx_encoder": Kind("encoders.onnx_encoder.OnnxEncoder", f"{_ENCODER} graph"),
+    "torch_encoder": Kind("encoders.torch_encoder.TorchEncoder", f"{_ENCODER} files device"),
     "transformer": Kind("models.transformer.Transformer", _TRANSFORMER),
     "transformer_regressor": Kind("models.transformer.TransformerRegressor", _TRANSFORMER),
     "multi_label_transformer": Kind("models.transformer.MultiLabelTransformer", _TRANSFORMER),

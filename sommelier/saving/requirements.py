@@ -12,7 +12,7 @@ from sommelier.support.imports import follow_imports, versions
 
 _LOADER_NEEDS = {"cloudpickle", "mlflow", "numpy", "pandas"}
 # Embeddings imports the first only for a model with no ONNX export, whose state then names it.
-_NEED_TORCH = ("sommelier.features.encoder_torch", "sommelier.models.transformer")
+_NEED_TORCH = ("sommelier.encoders.torch_encoder", "sommelier.models.transformer")
 
 
 class RecordingPickler(cloudpickle.Pickler):

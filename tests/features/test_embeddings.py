@@ -8,14 +8,22 @@ import numpy as np
 import pytest
 
 import sommelier
+from sommelier.encoders import vector_cache
+from sommelier.encoders.base import Encoder
+from sommelier.encoders.files import EXTRAS
 from sommelier.errors import SommelierError
-from sommelier.features import embeddings
-from sommelier.features.embedding_files import EXTRAS
 from sommelier.features.embeddings import Embeddings
-from sommelier.features.encoder import Encoder
 from sommelier.support import cache
 from tests.programs import SMALL, assert_models_repeat_themselves, predictions
-from tests.tiny_encoder import TABLE, WORDS, layers, write_bert, write_configs, write_encoder
+from tests.tiny_encoder import (
+    TABLE,
+    WORDS,
+    layers,
+    lookup_graph,
+    write_bert,
+    write_configs,
+    write_encoder,
+)
 
 pytestmark = pytest.mark.skipif(
     not all(map(find_spec, EXTRAS["embeddings"])), reason="needs the embeddings extra"
@@ -73,7 +81,7 @@ def unit(vector):
 def test_a_model_that_names_no_pooling_is_refused_until_the_setting_does(model):
     with pytest.raises(SommelierError, match=r"1_Pooling/config\.json.*embeddings\.pooling"):
         model({}).inputs()
-    for pooling, expected in [("cls", TABLE[1]), ("auto_or_mean", TABLE[[1, 2, 2]].mean(axis=0))]:
+    for pooling, expected in [("cls", TABLE[1]), ("mean", TABLE[[1, 2, 2]].mean(axis=0))]:
         found = model({}).set_params(pooling=pooling).fit_transform(["plum lime lime", ""])
         np.testing.assert_allclose(found, [unit(expected), np.zeros(4)], rtol=1e-5)
 
@@ -150,6 +158,55 @@ def test_a_model_with_no_export_gives_the_vectors_of_sentence_transformers(tmp_p
     np.testing.assert_allclose(extractor.transform(texts), expected, atol=1e-5)
 
 
+def spoil_export(folder, fault):
+    """Give a folder an ONNX export of the kind that some real models ship."""
+    import onnx
+
+    export = onnx.load_from_string(lookup_graph(np.tile(TABLE, (2, 3))[:9, :9], False))
+    if fault == "position_ids":
+        export.graph.input.append(onnx.helper.make_tensor_value_info(fault, 7, None))
+        export.graph.node[0].input[1] = fault
+    elif fault == "logits":
+        export.graph.output[0].name = export.graph.node[0].output[0] = fault
+    if fault != "vocabulary":
+        table = onnx.numpy_helper.from_array(np.tile(TABLE, (2, 1)), "table")
+        export.graph.initializer[0].CopyFrom(table)
+    outside = {"save_as_external_data": fault == "external data", "size_threshold": 0}
+    onnx.save(export, folder / "model.onnx", **outside)
+
+
+@pytest.mark.pytorch
+@pytest.mark.parametrize("fault", ["logits", "vocabulary", "position_ids", "external data"])
+def test_the_weights_run_where_the_export_gives_no_token_vectors(tmp_path, fault):
+    pytest.importorskip("transformers")
+    extractor = Embeddings(model=write_bert(tmp_path))
+    expected = extractor.fit_transform(["plum fig"])
+    spoil_export(tmp_path, fault)
+    np.testing.assert_array_equal(extractor.fit_transform(["plum fig"]), expected)
+    assert tmp_path / "model.safetensors" in extractor.inputs()
+    cause = "gives logits" if fault in ("logits", "vocabulary") else "cannot be run"
+    with pytest.raises(SommelierError, match=cause):
+        Embeddings(model=tmp_path, file="model.onnx").fit([])
+    (tmp_path / "model.safetensors").unlink()
+    with pytest.raises(SommelierError, match=rf"{cause}.*no model\.safetensors"):
+        extractor.fit([])
+
+
+@pytest.mark.pytorch
+def test_a_model_that_transformers_has_built_in_runs_without_its_own_code(tmp_path):
+    transformers = pytest.importorskip("transformers")
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model("nomic_bert", vocab_size=9, **sizes)
+    config.auto_map = {"AutoConfig": "own.Config", "AutoModel": "own.NomicBertModel"}
+    network = transformers.NomicBertModel(config).eval()
+    network.save_pretrained(write_bert(tmp_path))
+    (tmp_path / "own.py").write_text("raise SystemExit")
+    ids = transformers.BertTokenizer.from_pretrained(tmp_path)("plum fig", return_tensors="pt")
+    expected = unit(network(**ids)[0][0].mean(dim=0).detach().numpy())
+    found = Embeddings(model=tmp_path, pooling="mean").fit_transform(["plum fig"])
+    np.testing.assert_allclose(found, [expected], atol=1e-6)
+
+
 def test_a_model_in_use_leaves_nothing_in_the_cache(model):
     served = model().fit([]).transform(MANY)
     assert not cache.folder().exists()
@@ -206,7 +263,7 @@ def test_another_model_does_not_reuse_the_cache(model):
 
 @cache.using()
 def test_damaged_and_evicted_files_are_recomputed(model, encoded, monkeypatch):
-    monkeypatch.setattr(embeddings, "SHARD", 25)
+    monkeypatch.setattr(vector_cache, "SHARD", 25)
     expected = model().fit_transform(MANY)
     flipped, cut, evicted, _ = [entry.path for entry in cache.entries()]
     content = bytearray(flipped.read_bytes())

@@ -19,7 +19,7 @@ from tests.tiny_encoder import write_bert
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
-training = pytest.importorskip("sommelier.models.transformer_training")
+training = pytest.importorskip("sommelier.encoders.fine_tuning")
 
 FRUITS = ["plum", "lime", "fig"]
 
@@ -152,22 +152,6 @@ def test_it_learns_in_bfloat16(model, monkeypatch):
     assert clone(model).fit(TEXTS, LABELS).score(NEW_TEXTS, NEW_LABELS) == 1
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("kind", sorted(training.REPLAYABLE))
-def test_replayed_steps_learn_the_same_as_launched_ones(kind, copied, monkeypatch):
-    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
-    config = transformers.AutoConfig.for_model(kind, vocab_size=99, pad_token_id=0, **sizes)
-    transformers.AutoModel.from_config(config).save_pretrained(copied.name)
-    monkeypatch.setattr(training, "_has_bf16", lambda device: False)
-    monkeypatch.setattr(training, "REPLAYED_LENGTHS", 4)
-    monkeypatch.setattr(training, "GPU_BATCH_TOKENS", 40)
-    copied.set_params(epochs=4)
-    replayed, again = (copied.fit(TEXTS, LABELS).curves_["train_loss"] for _ in range(2))
-    monkeypatch.setattr(training, "REPLAYABLE", set())
-    assert replayed == again
-    np.testing.assert_allclose(copied.fit(TEXTS, LABELS).curves_["train_loss"], replayed, rtol=1e-3)
-
-
 def test_each_epoch_visits_every_row_once_with_little_padding():
     random = np.random.default_rng(0)
     lengths = random.integers(3, 200, 1000)
@@ -180,7 +164,7 @@ def test_each_epoch_visits_every_row_once_with_little_padding():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"auto_map": {"AutoModel": "own.Model"}}, "code of its own"),
+        ({"model_type": "own", "auto_map": {"AutoModel": "own.Model"}}, "own code is never run"),
         ({"model_type": "novel"}, "does not know it"),
         ({"num_hidden_layers": 2}, r"weights lack encoder\.layer\.1"),
     ],

@@ -2,8 +2,8 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,16 +16,15 @@ import transformers
 from numpy.typing import NDArray
 from transformers.utils import logging
 
-from sommelier.features.encoder import BaseEncoder, Floats
-from sommelier.support.parallel import thread_map
+from sommelier.encoders.base import Encoder, Floats
 
 GPU_BATCH_TOKENS = 8192
 _SPARE_WEIGHTS = "pooler."  # absent from many checkpoints, and never used here
-_global_state = threading.Lock()
+_one_at_a_time = threading.Lock()  # for a GPU, and for the global state of transformers
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TorchEncoder(BaseEncoder):
+class TorchEncoder(Encoder):
     """Runs the network in `files`, as `network_files` made them. `device` is "auto" or "cpu"."""
 
     extra = "transformer"
@@ -39,19 +38,13 @@ class TorchEncoder(BaseEncoder):
         super().__post_init__()
 
     def _token_vectors(self, ids: NDArray[np.int64]) -> Floats:
-        tokens = torch.from_numpy(ids).to(self._network.device)
-        with torch.inference_mode():
+        device = self._network.device
+        with torch.inference_mode(), nullcontext() if device.type == "cpu" else _one_at_a_time:
+            tokens = torch.from_numpy(ids).to(device)
             output = self._network(input_ids=tokens, attention_mask=torch.ones_like(tokens))
-        return output[0].cpu().numpy()
+            return output[0].cpu().numpy()
 
-    def _run_all(self, run: Callable[[list[int]], None], batches: list[list[int]]) -> None:
-        if self._network.device.type == "cpu":
-            thread_map(run, batches)
-        else:
-            for batch in batches:
-                run(batch)
-
-    def _runtime_name(self) -> str:
+    def runtime(self) -> str:
         return f"{torch.__version__} {transformers.__version__} {self._network.device.type}"
 
     @cached_property
@@ -80,14 +73,10 @@ def read_pretrained(folder: Path) -> tuple[Any, bytes]:
     return network, tokenizer.backend_tokenizer.to_str().encode()
 
 
-def network_files(network: Any, dtype: torch.dtype = torch.float32) -> dict[str, bytes]:
-    """The files that `transformers.AutoModel.from_pretrained` reads."""
-    weights = {
-        name: values.to(
-            "cpu", dtype if values.is_floating_point() else None, copy=True
-        ).contiguous()
-        for name, values in network.state_dict().items()
-    }
+def network_files(network: Any, precision: str = "float32") -> dict[str, bytes]:
+    """The files that `transformers.AutoModel.from_pretrained` reads. It converts the network."""
+    state = network.to("cpu", getattr(torch, precision)).state_dict()
+    weights = {name: values.contiguous().clone() for name, values in state.items()}
     return {
         "config.json": network.config.to_json_string().encode(),
         "model.safetensors": safetensors.torch.save(weights, {"format": "pt"}),
@@ -97,8 +86,8 @@ def network_files(network: Any, dtype: torch.dtype = torch.float32) -> dict[str,
 def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
     """Uses only the classes that ship with transformers: no code from the model or the hub."""
     settings = json.loads(config_file)
-    if settings.get("model_type") not in transformers.CONFIG_MAPPING or "auto_map" in settings:
-        raise ValueError("transformers does not know it, or it needs code of its own")
+    if settings.get("model_type") not in transformers.CONFIG_MAPPING:
+        raise ValueError("transformers does not know it, and a model's own code is never run")
     kind = transformers.CONFIG_MAPPING[settings["model_type"]]
     encoders = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
     architecture: Any = (encoders if kind in encoders else transformers.MODEL_MAPPING)[kind]
@@ -122,7 +111,7 @@ def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
 @contextmanager
 def _quietly() -> Iterator[None]:
     """Silence transformers' reports and progress bars, for one thread at a time."""
-    with _global_state, ExitStack() as restore:
+    with _one_at_a_time, ExitStack() as restore:
         restore.callback(logging.set_verbosity, logging.get_verbosity())
         logging.set_verbosity_error()
         previous = logging.set_tqdm_hook(

@@ -1,8 +1,8 @@
 """Finding a Hugging Face model's files on disk or on the hub."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -48,12 +48,12 @@ class ModelFiles:
 
     def __post_init__(self) -> None:
         self.folder = Path(self.name).expanduser()
-        self._on_hub = not self.folder.is_dir()
+        self.on_hub = not self.folder.is_dir()
         self.find(*_CONFIGS)
 
     def find(self, *patterns: str) -> list[Path]:
-        if self._on_hub:
-            self._download(patterns)
+        if self.on_hub:
+            self._download(list(patterns))
         found = [path for each in patterns for path in sorted(self.folder.glob(each))]
         found = [path for path in found if path.is_file()]
         self.paths += [path for path in found if path not in self.paths]
@@ -87,16 +87,22 @@ class ModelFiles:
         cure = cure or f"Set {self.key} to another model."
         return SommelierError(f"Cannot use the model {self.name}: {_one_line(cause)}. {cure}")
 
-    def _download(self, patterns: Sequence[str]) -> None:
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """Turn any error in loading the model into a refusal."""
+        try:
+            yield
+        except Exception as error:  # the libraries' errors share no narrower class
+            raise self.refusal(error) from error
+
+    def _download(self, patterns: list[str]) -> None:
         from huggingface_hub import get_cached_repo_tree, snapshot_download
         from huggingface_hub.errors import CachedRepoTreeNotFoundError
         from huggingface_hub.utils import disable_progress_bars
 
         def snapshot(offline: bool) -> Path:
-            names = list(patterns)
-            return Path(
-                str(snapshot_download(self.name, allow_patterns=names, local_files_only=offline))
-            )
+            found = snapshot_download(self.name, allow_patterns=patterns, local_files_only=offline)
+            return Path(str(found))
 
         def listed() -> bool:
             """With the model's list of files at hand, the hub's client refuses half a snapshot."""

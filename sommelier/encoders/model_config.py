@@ -3,8 +3,8 @@
 from pathlib import PurePosixPath
 from typing import Any
 
-from sommelier.features.embedding_files import ModelFiles
-from sommelier.features.encoder import POOLINGS
+from sommelier.encoders.base import POOLINGS
+from sommelier.encoders.files import ModelFiles
 
 _MODULES = "modules.json"
 _TOKENS = "sentence_bert_config.json"
@@ -17,21 +17,7 @@ _MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _MINILM_TOKENS = 256
 
 
-def find_graph(files: ModelFiles, file: str | None) -> str | None:
-    """The ONNX export to run, or None where PyTorch is to run the model's own weights."""
-    names = [file] if file else ["onnx/model.onnx", "model.onnx"]
-    graph = next((name for name in names if files.find(name)), None)
-    if graph and not files.find("tokenizer.json"):
-        raise files.refusal("it has no tokenizer.json")
-    if not graph and (file or not files.find_weights()):
-        raise files.refusal(
-            f"it has no {file or 'onnx/model.onnx and no model.safetensors'}",
-            f"Check {files.key}, and set features.embeddings.file to its ONNX export.",
-        )
-    return graph
-
-
-def read_recipe(
+def encoder_settings(
     files: ModelFiles, pooling: str, prefix: str, max_tokens: int | None
 ) -> dict[str, Any]:
     """An encoder's settings. The user's pooling, prefix and limit replace the model's."""
@@ -48,10 +34,9 @@ def read_recipe(
     if is_default_model(files) and not tokens:
         limit = min(limit, _MINILM_TOKENS)
     default_prompt = (prompts.get("prompts") or {}).get(prompts.get("default_prompt_name"))
+    if pooling == "auto" and (pooled or (not modules and _averages_tokens(files))):
+        pooling = _pooling(files, pooled)
     if pooling not in POOLINGS:
-        guess = pooling == "auto_or_mean" or (not modules and _averages_tokens(files))
-        pooling = _pooling(files, pooled) if pooled else "mean" if guess else ""
-    if not pooling:
         raise files.refusal(
             f"it has no {pooling_file} to say how its tokens make one vector",
             f"Set features.embeddings.pooling to the one on its model card: {', '.join(POOLINGS)}.",

@@ -1,0 +1,1 @@
+"""Pretrained encoders: finding their files, running them, and fine-tuning them."""
