@@ -8,8 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 FILES = sorted((ROOT / "sommelier").rglob("*.py"))
 LAYERS = (
-    "errors support tables text leaks encoders features models tasks evaluation data wine learners "
-    "saving tracking comparison config runs api cli"
+    "errors support tables text leaks encoders features models tasks prediction evaluation data "
+    "wine learners saving tracking comparison config runs api cli"
 )
 
 

@@ -1,8 +1,6 @@
 """The seam between a run and any model: a `Learner` is fitted, and gives a `Predictor`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
-from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,59 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sommelier.errors import SommelierError
-from sommelier.support.digests import array_digest, digest
+from sommelier.prediction.inputs import Inputs
+from sommelier.prediction.predictors import Predictor
+from sommelier.support.digests import array_digest
 from sommelier.tasks import Number, Predictions, Task
 
 if TYPE_CHECKING:
     from sommelier.data.splits import Fold, Strata
-
-
-class Inputs:
-    """The masked texts of some rows, and their other columns.
-
-    What is computed from them is remembered, so that the members of a blend share tokens and
-    features. Rows with a `digest` of their content may also be cached on disk.
-    """
-
-    def __init__(
-        self, texts: list[str], columns: pd.DataFrame | None = None, digest: str | None = None
-    ) -> None:
-        self.texts = texts
-        self.columns = columns
-        self.digest = digest
-        self.source: Inputs | None = None
-        """All the rows that these were taken from, at `positions`."""
-        self.positions = np.arange(len(texts))
-        self._remembered: dict[Hashable, Any] = {}
-
-    def __len__(self) -> int:
-        return len(self.texts)
-
-    def take(self, rows: np.ndarray) -> "Inputs":
-        positions = self.positions[rows]
-        taken = Inputs(
-            [self.texts[row] for row in rows.tolist()],
-            None if self.columns is None else self.columns.iloc[rows],
-            self.digest and digest([self.digest, array_digest(rows)]),
-        )
-        taken.source, taken.positions = self.source or self, positions
-        return taken
-
-    def part(self, rows: slice) -> "Inputs":
-        """Some rows on their own, sharing nothing with the others."""
-        return Inputs(self.texts[rows], None if self.columns is None else self.columns.iloc[rows])
-
-    def fresh(self) -> "Inputs":
-        """The same rows, with nothing remembered."""
-        same = copy(self)
-        same._remembered = {}
-        return same
-
-    def remember(self, key: Hashable, compute: Callable[[], Any]) -> Any:
-        if key not in self._remembered:
-            self._remembered[key] = compute()
-        return self._remembered[key]
 
 
 @dataclass(frozen=True)
@@ -104,35 +56,6 @@ class HeldOut:
 
     rows: np.ndarray
     predictions: Predictions
-
-
-class Predictor(ABC):
-    """What a learner has learnt. This is what a saved model holds."""
-
-    if TYPE_CHECKING:
-
-        @property
-        def task(self) -> Task: ...
-
-    @abstractmethod
-    def predict(self, inputs: Inputs) -> Predictions: ...
-
-    def refitted(self, inputs: Inputs, targets: Targets) -> "Predictor":
-        """A predictor with the same settings, trained on other rows."""
-        raise SommelierError("This model cannot be trained again. Leave out --refit.")
-
-    @property
-    def reads_text(self) -> bool:
-        """False if it reads only the table's other columns."""
-        return True
-
-    def tables(self) -> dict[str, Callable[[], pd.DataFrame | None]]:
-        """Tables that describe the fitted model, keyed by artifact file name."""
-        return {}
-
-    def curves(self) -> dict[str, list[tuple[int, float]]]:
-        """Training curves as (step, value) pairs, keyed by metric name."""
-        return {}
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import pandas as pd
 
 from sommelier.errors import first_few
 from sommelier.learners.base import HeldOut, Predictor, Targets
-from sommelier.learners.blend import Banded, Blend
+from sommelier.learners.blend import banding
 from sommelier.learners.weighing import weigh
+from sommelier.prediction.predictors import Blend
 from sommelier.tasks import Number
 
 _EVIDENCE = 2.0
@@ -94,7 +95,7 @@ def with_bands(
 ) -> Candidate:
     """Graded labels may be better learnt as the number behind them, which is then cut."""
     rows, made = number.held.rows, number.held.predictions
-    cut = Banded.cutting(made, targets.take(rows), values[rows])
+    cut = banding(made, targets.take(rows), values[rows])
     held = HeldOut(rows, cut(None).of(made))
     bands = Candidate("bands", "", held, lambda: cut(number.finish()), number.members)
     both = joined(targets, classes, bands)

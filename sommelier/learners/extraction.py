@@ -1,75 +1,18 @@
-"""From rows to one matrix: tokens, a block from each extractor, and the blocks joined."""
+"""Fitting the tokeniser and the extractors to some rows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from sommelier.errors import SommelierError
-from sommelier.features.blocks import Matrix, as_matrix, equalising_scales, join
+from sommelier.features.blocks import Matrix, as_matrix, equalising_scales
 from sommelier.learners.base import Inputs, Targets
 from sommelier.learners.component import Component
-from sommelier.support import cache, progress, stopwatch
+from sommelier.prediction.features import Features, Step, input_for
+from sommelier.support import progress, stopwatch
 from sommelier.support.digests import digest
-from sommelier.text.corpus import Corpus
-
-
-@dataclass(eq=False)
-class Step:
-    """A fitted tokeniser or extractor. Steps with the same key give the same output."""
-
-    estimator: Any
-    key: str = ""
-
-    @property
-    def identity(self) -> object:
-        return self.key or id(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"estimator": self.estimator}
-
-
-@dataclass(frozen=True)
-class Features:
-    """Fitted extractors. With none, the features are the texts themselves."""
-
-    tokenizer: Step
-    extractors: dict[str, Step]
-    scales: dict[str, float]
-
-    def transform(self, inputs: Inputs) -> Matrix:
-        if not self.extractors:
-            return np.array(inputs.texts, dtype=object)
-        blocks = {name: self._block(name, inputs) for name in self.extractors}
-        return join(blocks, self.scales)
-
-    def names(self) -> list[str]:
-        several = len(self.extractors) > 1
-        return [
-            f"{block}: {name}" if several else str(name)
-            for block, step in self.extractors.items()
-            for name in step.estimator.get_feature_names_out()
-        ]
-
-    def unfitted(self) -> "Extraction":
-        """Keeps the blocks' scales, which more rows would hardly move."""
-        steps = {"": self.tokenizer, **self.extractors}
-        parts = {name: Component(clone(s.estimator), str(id(s))) for name, s in steps.items()}
-        return Extraction(parts.pop(""), parts, equalise=False, weights=self.scales)
-
-    def _block(self, name: str, inputs: Inputs) -> Matrix:
-        step = self.extractors[name]
-
-        def transform() -> Matrix:
-            return as_matrix(
-                step.estimator.transform(_given(step.estimator, self.tokenizer, inputs))
-            )
-
-        with stopwatch.stage("features"):
-            return _shared("matrices", step.key, step.identity, inputs, transform)
 
 
 @dataclass(frozen=True)
@@ -127,42 +70,10 @@ class Extraction:
                 )
             return extractor, block if seen is inputs else block[inputs.positions]
 
-        given = _given(component.estimator, tokenizer, seen)
-        extractor, block = _shared("features", key, key, inputs, fit)
+        given = input_for(component.estimator, tokenizer, seen)
+        extractor, block = inputs.shared("features", key, key, fit)
         step = Step(extractor, digest([key, inputs.digest]) if inputs.digest else "")
         return inputs.remember(("step", key), lambda: step), block
-
-
-def _given(extractor: Any, tokenizer: Step, inputs: Inputs) -> list[str] | pd.DataFrame:
-    if getattr(extractor, "takes_columns", False):
-        return inputs.columns
-    if not getattr(extractor, "takes_tokens", True):
-        return inputs.texts
-    if source := inputs.source:
-        return _tokens(tokenizer, source).take(inputs.positions)
-    return _tokens(tokenizer, inputs)
-
-
-def _tokens(tokenizer: Step, inputs: Inputs) -> Corpus:
-    def tokenize() -> dict[str, Any]:
-        """Without the texts, which the cache need not hold again."""
-        with progress.task("Tokenising"):
-            return vars(tokenizer.estimator.transform(inputs.texts))
-
-    with stopwatch.stage("text"):
-        tokens = _shared("tokens", tokenizer.key, tokenizer.identity, inputs, tokenize)
-        return Corpus(inputs.texts, **tokens)
-
-
-def _shared(
-    stage: str, key: str, identity: object, inputs: Inputs, compute: Callable[[], Any]
-) -> Any:
-    """Computed once for these rows: in memory, and on disk if rows and step have digests."""
-    if key and inputs.digest:
-        return inputs.remember(
-            (stage, identity), lambda: cache.cached(stage, [key, inputs.digest], compute)
-        )
-    return inputs.remember((stage, identity), compute)
 
 
 def _fit_transform(extractor: Any, given: Any, y: np.ndarray | None) -> Matrix:

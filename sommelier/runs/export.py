@@ -16,6 +16,7 @@ from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
 from sommelier.config.settings import literal
 from sommelier.errors import SommelierError, first_few
+from sommelier.learners import refit
 from sommelier.runs.pipeline import load_dataset
 from sommelier.runs.training import examples_of
 from sommelier.saving import folder as model_folder
@@ -83,7 +84,7 @@ def refitted(model: Model, run: StoredRun, store: Store) -> Model:
         inputs, truth = examples_of(dataset)
         inputs.digest = None  # a saved step has no digest, so its features must not be cached
         with single_threaded_blas():
-            predictor = model.predictor.refitted(inputs.take(rows), truth.take(rows))
+            predictor = refit.refitted(model.predictor, inputs.take(rows), truth.take(rows))
     learnt = truth.task.learnt_from(truth.y[rows]).classes
     if lacking := [name for name in learnt if name not in predictor.task.classes]:
         progress.note(

@@ -55,12 +55,12 @@ KINDS = {
     "label_calibration": Kind("tasks.calibration.LabelCalibration", "labels whole"),
     "track_record": Kind("tasks.precision_curve.PrecisionCurve", "thresholds answered right"),
     # Predictors
-    "pipeline": Kind("learners.pipeline.FittedPipeline", "features head"),
-    "head": Kind("learners.pipeline.Head", "task estimator needs_dense"),
-    "features": Kind("learners.extraction.Features", "tokenizer extractors scales"),
-    "step": Kind("learners.extraction.Step", "estimator"),
-    "blend": Kind("learners.blend.Blend", "task members weights offsets"),
-    "bands": Kind("learners.blend.Banded", "task edges number"),
+    "pipeline": Kind("prediction.predictors.FittedPipeline", "features head"),
+    "head": Kind("prediction.predictors.Head", "task estimator needs_dense"),
+    "features": Kind("prediction.features.Features", "tokenizer extractors scales"),
+    "step": Kind("prediction.features.Step", "estimator"),
+    "blend": Kind("prediction.predictors.Blend", "task members weights offsets"),
+    "bands": Kind("prediction.predictors.Banded", "task edges number"),
     # Text
     "mask": Kind("text.mask.Mask", ""),
     "words": Kind("text.words.Words", "stop_words_"),

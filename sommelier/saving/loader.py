@@ -24,7 +24,7 @@ class Served:
         """One answer for each row or, if `params` ask for more, a table."""
         from mlflow.exceptions import MlflowException
 
-        from sommelier import SommelierError
+        from sommelier.errors import SommelierError
 
         class Refusal(MlflowException, SommelierError):
             """MLflow's server passes on the message of its own kind of error only."""

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 from sklearn.svm import SVC
 
-from sommelier.learners.telling_words import telling_words
+from sommelier.prediction.telling_words import telling_words
 
 WORDS = {"red": "tannin", "rosé": "strawberry", "white": "citrus"}
 

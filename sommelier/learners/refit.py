@@ -1,0 +1,36 @@
+"""Training a predictor again on other rows, with the choices that its run made."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.base import clone
+
+from sommelier.errors import SommelierError
+from sommelier.learners.base import Inputs, Predictor, Targets
+from sommelier.learners.component import Component
+from sommelier.learners.extraction import Extraction
+from sommelier.learners.pipeline import Pipeline
+from sommelier.prediction.predictors import Banded, Blend, FittedPipeline
+from sommelier.tasks import Classes
+from sommelier.tasks.outcomes import positions
+
+
+def refitted(predictor: Predictor, inputs: Inputs, targets: Targets) -> Predictor:
+    """Keeps the blocks' scales, a blend's weights and all thresholds."""
+    match predictor:
+        case FittedPipeline(features, head):
+            steps = {"": features.tokenizer, **features.extractors}
+            parts = {name: Component(clone(s.estimator), str(id(s))) for name, s in steps.items()}
+            extraction = Extraction(parts.pop(""), parts, equalise=False, weights=features.scales)
+            model = Component(clone(head.estimator), "")
+            return Pipeline(extraction, model, "").fit(inputs, targets).predictor
+        case Banded(number=number) if numbers := targets.as_number():
+            return replace(predictor, number=refitted(number, inputs, numbers))
+        case Blend(task, members, weights, offsets):
+            if isinstance(task, Classes):  # a new label of a set would need a threshold
+                known, task = task.classes, targets.task.learnt_from(targets.y)
+                offsets = np.r_[offsets, np.median(offsets)]  # the last is for new classes
+                offsets = offsets[positions(task.classes, known)]
+            members = [refitted(member, inputs, targets) for member in members]
+            return Blend(task, members, weights, offsets)
+    raise SommelierError("This model cannot be trained again. Leave out --refit.")

@@ -1,0 +1,1 @@
+"""A trained model and its parts. Nothing here knows of tables, tracking, plots or training."""
