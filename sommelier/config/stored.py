@@ -56,7 +56,17 @@ def as_preset(content: Settings, path: Path) -> Settings:
         rules = read_yaml(PACKAGED / "conf/config.yaml")["rules"]
         content["rules"] = {k: v for k, v in content.get("rules", {}).items() if k in rules}
         _migrate(content)
+    _follow_moved_data(content.get("data") or {})
     return content
+
+
+def _follow_moved_data(data: Settings) -> None:
+    from sommelier.comparison.run_data import find_data  # late: it brings pandas
+
+    recorded = {f"data.{name}": path for name, path in data.items() if isinstance(path, str)}
+    for key, path in find_data(recorded).items():
+        if path != Path(recorded[key]):
+            data[key.removeprefix("data.")] = literal(str(path))
 
 
 def _is_format_1(content: Settings) -> bool:

@@ -186,6 +186,16 @@ def test_a_refit_on_changed_data_is_refused(run):
     assert not Path("out").exists()
 
 
+def test_a_repeated_config_finds_moved_data_and_says_when_it_differs(run, workdir, monkeypatch):
+    shutil.copy(artifact(run, "config.yaml"), "again.yaml")
+    monkeypatch.chdir(shutil.move(workdir, workdir.with_name("moved")))
+    same = in_process("run", "experiments=again.yaml")
+    assert str(Path("tickets.csv").absolute()) in same.out and "differs" not in same.out + same.err
+    tickets(300).to_csv("tickets.csv", index=False)
+    other = in_process("run", "experiments=again.yaml")
+    assert "The data differs from the original run's" in other.out + other.err
+
+
 def test_the_best_of_many_says_so_wherever_its_model_goes(run):
     assert "best of" not in in_process("predict", "invoice").err
     sommelier.sweep([*NB, "model.alpha=0.3,1,3"])
