@@ -21,7 +21,9 @@ def main(argv: list[str]) -> int:
     from rich.console import Console
 
     from sommelier.cli.leaderboard import show
-    from sommelier.comparison import leaderboard, tables
+    from sommelier.comparison import exports, leaderboard
+    from sommelier.comparison.report.page import as_html
+    from sommelier.comparison.wording import printable
     from sommelier.support.outputs import atomic_output
     from sommelier.tracking.store import open_store
 
@@ -37,17 +39,18 @@ def main(argv: list[str]) -> int:
         baseline=arguments.baseline,
         across_data=arguments.across_data,
     )
+    formats = {"markdown": exports.as_markdown, "latex": exports.as_latex, "csv": exports.as_csv}
     for kind, path in files.items():
-        if not board.rows:
+        if not board.records():
             raise SommelierError(f"Nothing to write to {path}. Finish a run first.")
-        content = tables.FORMATS[kind](board)
+        content = formats.get(kind, as_html)(board)
         encoding = "utf-8-sig" if kind == "csv" and not content.isascii() else "utf-8"  # for Excel
         with atomic_output(path) as unfinished:
             unfinished.write_text(content, encoding=encoding, newline="\n")
     if arguments.json:
-        print(tables.as_json(board))
+        print(exports.as_json(board))
         for line in board.warnings + board.notes:
-            print(tables.printable(str(line)), file=sys.stderr)
+            print(printable(str(line)), file=sys.stderr)
     else:
         show(board, Console())
         for path in files.values():

@@ -1,100 +1,81 @@
-"""The leaderboard on a terminal. A narrow one gets two lines per run, never cut numbers."""
+"""A comparison on a terminal. A narrow one gets two lines per run, never cut numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.console import Console
 from rich.text import Text
 
-from sommelier.comparison.across_data import AcrossData
+from sommelier.comparison.cells import columns
 from sommelier.comparison.leaderboard import Leaderboard
-from sommelier.comparison.ranking import Verdict
-from sommelier.comparison.tables import (
-    Column,
-    Comparison,
-    columns,
-    paper_columns,
-    printable,
-    summary,
-)
+from sommelier.comparison.table import Column, Table
+from sommelier.comparison.wording import printable
 
 GAP = "  "
 MOST_EXPERIMENTS = 10
-SECOND_LINE = {"settings", "spread", "difference", "range", "p", "verdict"}
+SECOND_LINE = ("settings", "spread", "difference", "range", "p", "verdict")
 MOVED_IF_NEEDED = ("run", "time", "interval")
-STYLES = {Verdict.BEST: "bold green", Verdict.BASELINE: "bold", Verdict.WORSE: "red"}
-STYLES |= {Verdict.TIED: "green", Verdict.BETTER: "green"}
+STYLES = {"best": "bold green", "baseline": "bold", "worse": "red"}
+STYLES |= {"cannot tell apart": "green", "better": "green"}
 
 
-def show(board: Comparison, console: Console) -> None:
+def show(board: Table, console: Console) -> None:
     if isinstance(board, Leaderboard):
         console.print(Text(printable(board.experiment), "bold"), soft_wrap=True)
-    if board.rows:
-        console.print(Text(printable(summary(board))))
-        console.print()
-        for line in _lines(board, console.width):
-            line.rstrip()
-            console.print(line, soft_wrap=True)
-        console.print()
+        lines = _leaderboard(board, console.width) if board.rows else []
     else:
-        console.print("No run has finished.")
-    for warning in board.warnings:
-        console.print(Text(printable(str(warning)), "yellow"))
-    for note in board.notes:
-        console.print(Text(printable(str(note)), "dim"))
+        lines = _blocks(board.paper_columns(), console.width)
+    console.print(Text(printable(board.summary) + "\n"))
+    for line in [*lines, Text()]:
+        line.rstrip()
+        console.print(line, soft_wrap=True)
+    for note in board.warnings + board.notes:
+        console.print(Text(printable(str(note)), "yellow" if note in board.warnings else "dim"))
     if isinstance(board, Leaderboard) and (others := board.other_experiments):
-        console.print(Text("\nOther experiments (--experiment NAME):", "dim"))
-        for name in others[:MOST_EXPERIMENTS]:
-            console.print(Text(GAP + printable(name), "dim"), soft_wrap=True)
-        if len(others) > MOST_EXPERIMENTS:
-            console.print(Text(f"{GAP}and {len(others) - MOST_EXPERIMENTS} more", "dim"))
+        names = [printable(name) for name in others[:MOST_EXPERIMENTS]]
+        names += [f"and {len(others) - len(names)} more"] * (len(others) > len(names))
+        listed = f"\n{GAP}".join(["\nOther experiments (--experiment NAME):", *names])
+        console.print(Text(listed, "dim"), soft_wrap=True)
 
 
-def _lines(board: Comparison, width: int) -> list[Text]:
-    if isinstance(board, AcrossData):
-        return _blocks(paper_columns(board), width)
-    unranked = [place for place, row in enumerate(board.rows) if row.rank is None]
-    ranked = len(board.rows) - len(unranked)
-    places = [*range(min(ranked, board.top)), *unranked[: board.top]]
-    table = list(columns(board).values())
-    lines = _aligned(table, places)
-    if lines[0].cell_len > width:
-        first = [column for column in table if column.key not in SECOND_LINE]
-        moved = []
+def _leaderboard(board: Leaderboard, width: int) -> Iterable[Text]:
+    ranked = [row for row in board.rows if row.rank][: board.top]
+    rows = ranked + [row for row in board.rows if not row.rank][: board.top]
+    table = columns(board.ranking, rows)
+    if (lines := _aligned(table.values()))[0].cell_len <= width:
+        yield from lines
+    else:
+        first, moved = {k: column for k, column in table.items() if k not in SECOND_LINE}, []
         for key in MOVED_IF_NEEDED:
-            if _aligned(first, places)[0].cell_len > width:
-                moved += [column for column in first if column.key == key]
-                first = [column for column in first if column.key != key]
-        heading, rule, *rows = _aligned(first, places)
-        indent = len(str(min(ranked, board.top))) + len(GAP)
-        lines = [heading, rule]
-        for place, line in zip(places, rows, strict=True):
-            cells = {column.key: column.cells[place] for column in table}
-            pieces = _details(board.rows[place].verdict, cells)
-            pieces += [Text(f" {c.heading} {cells[c.key]}", "dim") for c in moved if cells[c.key]]
-            lines += [line, *_filled(pieces, indent, width)]
-    if hidden := len(board.rows) - len(places):
-        lines.append(Text(f"... and {hidden} more; --top {len(board.rows)} shows all", "dim"))
-    return lines
+            if key in first and _aligned(first.values())[0].cell_len > width:
+                moved.append(first.pop(key))
+        heading, rule, *lines = _aligned(first.values())
+        yield from (heading, rule)
+        for place, line in enumerate(lines):
+            pieces = _details({key: column.cells[place] for key, column in table.items()})
+            pieces += [
+                Text(f"{c.heading} {c.cells[place]}", "dim") for c in moved if c.cells[place]
+            ]
+            yield from (line, *_filled(pieces, len(str(len(ranked)) + GAP), width))
+    if hidden := len(board.rows) - len(rows):
+        yield Text(f"... and {hidden} more; --top {len(board.rows)} shows all", "dim")
 
 
 def _blocks(table: Sequence[Column], width: int) -> list[Text]:
     """Columns that do not fit go on below, beside the first one again."""
-    places = range(len(table[0].cells))
     count = len(table)
-    while count > 2 and _aligned(table[:count], places)[0].cell_len > width:
+    while count > 2 and _aligned(table[:count])[0].cell_len > width:
         count -= 1
     rest = [Text(), *_blocks([table[0], *table[count:]], width)] if table[count:] else []
-    return _aligned(table[:count], places) + rest
+    return _aligned(table[:count]) + rest
 
 
-def _aligned(table: Sequence[Column], places: Sequence[int]) -> list[Text]:
-    """The heading, a rule, and a line for each place."""
+def _aligned(table: Iterable[Column]) -> list[Text]:
+    """The heading, a rule, and a line for each row."""
     padded = []
     for column in table:
         texts = [Text(column.heading, "bold")]
-        for place in places:
-            cell = column.cells[place]
-            style = STYLES.get(Verdict(cell), "") if column.key == "verdict" else ""
+        for place, cell in enumerate(column.cells):
+            style = STYLES.get(cell, "") if column.heading == "verdict" else ""
             texts.append(Text(cell, "bold" if place in column.bold else style))
         size = max(text.cell_len for text in texts)
         for text in texts:
@@ -104,25 +85,26 @@ def _aligned(table: Sequence[Column], places: Sequence[int]) -> list[Text]:
     return [heading, Text("-" * heading.cell_len, "dim"), *rows]
 
 
-def _details(verdict: Verdict, cells: dict[str, str]) -> list[Text]:
-    said = Text.assemble((verdict.value, STYLES.get(verdict, "yellow")))
+def _details(cells: dict[str, str]) -> list[Text]:
+    said = Text.assemble((cells["verdict"], STYLES.get(cells["verdict"], "yellow")))
     if cells.get("difference"):
         p = f"p = {cells['p']}".replace("= <", "< ")
         said.append(f": {cells['difference']} ({cells['range']}), {p}", "dim")
     settings = [Text(word, "cyan") for word in cells.get("settings", "").split()]
-    spread = [Text(f"({cells['spread']})", "dim")] if cells.get("spread") else []
-    for later in (settings, spread):
-        if later:
-            later[0].pad_left(1)
-    return [said, *settings, *spread]
+    return [
+        said,
+        *settings,
+        *([Text(f"({cells['spread']})", "dim")] if cells.get("spread") else []),
+    ]
 
 
-def _filled(pieces: Sequence[Text], indent: int, width: int) -> list[Text]:
+def _filled(pieces: Sequence[Text], indent: int, width: int) -> Iterator[Text]:
     """Lines that break between pieces only."""
-    lines: list[Text] = []
-    for piece in pieces:
-        if lines and lines[-1].cell_len + 1 + piece.cell_len <= width:
-            lines[-1].append(" ").append(piece)
+    line = Text(" " * indent) + pieces[0]
+    for piece in pieces[1:]:
+        if line.cell_len + len(GAP) + piece.cell_len > width:
+            yield line
+            line = Text(" " * indent) + piece
         else:
-            lines.append(Text(" " * indent).append(piece[piece.plain.startswith(" ") :]))
-    return lines
+            line = line + GAP + piece
+    yield line

@@ -1,7 +1,7 @@
-"""Comparing stored runs.
+"""Comparing runs, or any other named predictions.
 
-`ranking` orders them from their logged scores, `pairing` tests them on their stored predictions,
-and `leaderboard` puts both in one table, which `notes` explains and `tables` and `report` write
-out. `across_data` sets several data sets side by side, `winner` picks the run to predict with, and
-`ui_leaderboard` shows the ranking in MLflow. `run_settings` and `run_data` read a run's record.
+`ranking` orders runs by their logged scores, `pairing` estimates differences from their
+predictions, and `standings` gives each a verdict. `leaderboard` and `across_data` are the two
+tables, with their `notes`; `tables` makes their cells, and `exports` and `report` write them out.
+`winner` picks the run to predict with, and `ui_leaderboard` shows the ranking in MLflow.
 """

@@ -1,15 +1,17 @@
-"""Differences between contenders, from the predictions that their runs stored."""
+"""Differences between contenders, estimated from their predictions on the same rows."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
 
 import pandas as pd
 from pyarrow import parquet
 
 from sommelier.comparison.ranking import Contender, Ranking, Split
-from sommelier.evaluation.means import SCORE_PREFIX
-from sommelier.evaluation.significance import Estimate, mean_of
+from sommelier.evaluation.scorecard import Scored
+from sommelier.evaluation.significance import Estimate, estimate, mean_of
+from sommelier.tasks.outcomes import SCORE_PREFIX
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
@@ -18,60 +20,59 @@ class UnreadablePredictions(Exception):
     """A run's stored predictions are missing or damaged."""
 
 
+@dataclass(frozen=True, repr=False, kw_only=True)
+class UnstoredRun(StoredRun):
+    """Predictions in memory, which are compared as a stored run's are."""
+
+    frame: pd.DataFrame = field(compare=False)
+
+    @classmethod
+    def of(cls, name: str, scored: Scored, data: str) -> "UnstoredRun":
+        frame = scored.predictions.reset_index(drop=True)
+        frame = frame.assign(id=frame.get("id", frame["row"]))
+        frame.attrs["classes"] = scored.task.classes
+        tags = {schema.KIND_TAG: scored.task.name, schema.TASK_TAG: "", schema.DATA_TAG: data}
+        params, metrics = {"model": name}, scored.metrics
+        return cls("", name, data, "FINISHED", 0, params, metrics, tags, _no_file, frame=frame)
+
+
 class Pairing:
-    """Paired differences from one contender, the reference, whose estimates are made once."""
+    """Paired differences from one contender, the reference."""
 
     def __init__(self, reference: Contender, ranking: Ranking) -> None:
         self.reference, self.ranking = reference, ranking
         self.runs = reference.splits(ranking.part)
         self.rows = {
-            split: read_predictions(runs[0], ranking.part, texts=True)
+            split: read_predictions(runs[0], ranking.part) for split, runs in self.runs.items()
+        }
+        self._estimates = {
+            split: self._estimate(split, self._read(split, runs), self.rows[split])
             for split, runs in self.runs.items()
         }
-        # Across splits a row is known by its id or, where format 1 stored none, its text.
-        by_id = all("id" in rows for rows in self.rows.values())
-        self._ids = {
-            split: rows["id"] if by_id else _ids_from_texts(rows["text"])
-            for split, rows in self.rows.items()
-        }
-        self._estimates: dict[tuple[Split, str], Estimate] = {}
-        for split in self.runs:
-            self._reference_estimate(split, self.runs[split][0], self.rows[split])
 
     def difference(self, contender: Contender) -> Estimate:
         """The mean, over the splits that both have, of the difference between seed means."""
         differences = []
         for split, runs in contender.splits(self.ranking.part).items():
             if split in self.runs:
-                frames = self._read(split, runs)
-                # Both sides leave out the same units: the reference's groups, or else these.
-                source, grouped = self.runs[split][0], self.rows[split]
-                if "group" not in grouped and "group" in frames[0]:
-                    source, grouped = runs[0], frames[0]
-                own = self._estimate(split, frames, grouped)
-                differences.append(own - self._reference_estimate(split, source, grouped))
+                frames, grouped = self._read(split, runs), self.rows[split]
+                reference = self._estimates[split]
+                if "group" in frames[0] and "group" not in grouped:  # both sides need the groups
+                    grouped = frames[0]
+                    reference = self._estimate(split, self._read(split, self.runs[split]), grouped)
+                differences.append(self._estimate(split, frames, grouped) - reference)
         return mean_of(differences)
 
-    def _reference_estimate(
-        self, split: Split, source: StoredRun, grouped: pd.DataFrame
-    ) -> Estimate:
-        if (key := (split, source.run_id)) not in self._estimates:
-            frames = self._read(split, self.runs[split])
-            self._estimates[key] = self._estimate(split, frames, grouped)
-        return self._estimates[key]
-
     def _read(self, split: Split, runs: Sequence[StoredRun]) -> list[pd.DataFrame]:
-        more = self.ranking.metric not in self.ranking.kind.headline
-        frames = [read_predictions(run, self.ranking.part, scores=more) for run in runs]
+        scores = self.ranking.metric not in self.ranking.kind.headline
+        frames = [read_predictions(run, self.ranking.part, scores=scores) for run in runs]
         return [aligned(frame, self.rows[split]) for frame in frames]
 
-    def _estimate(
-        self, split: Split, frames: Sequence[pd.DataFrame], grouped: pd.DataFrame
-    ) -> Estimate:
-        units = {"id": self._ids[split], **grouped.filter(["group"])}
-        seeds = [frame.drop(columns="group", errors="ignore").assign(**units) for frame in frames]
+    def _estimate(self, split: Split, seeds: list[pd.DataFrame], grouped: pd.DataFrame) -> Estimate:
+        units = {"id": self.rows[split]["id"], **grouped.filter(["group"])}
+        frames = [frame.drop(columns="group", errors="ignore").assign(**units) for frame in seeds]
         try:
-            return mean_of([self.ranking.kind.estimate(s, self.ranking.metric.name) for s in seeds])
+            return mean_of([estimate(frame, self.ranking.metric) for frame in frames])
         except KeyError as error:
             raise UnreadablePredictions from error
 
@@ -80,19 +81,23 @@ def read_predictions(
     run: StoredRun, part: str, *, texts: bool = False, scores: bool = False
 ) -> pd.DataFrame:
     """A run's predictions in the data's order. `scores` adds each class's score column."""
+    if isinstance(run, UnstoredRun):
+        return run.frame
     try:
         with parquet.ParquetFile(run.artifact(part + schema.PREDICTIONS)) as file:
-            wanted = [
-                name
-                for name in file.schema_arrow.names
-                if (texts or name != "text") and (scores or not name.startswith(SCORE_PREFIX))
-            ]
+            names = [n for n in file.schema_arrow.names if scores or not n.startswith(SCORE_PREFIX)]
+            wanted = [name for name in names if name != "text" or texts or "id" not in names]
             frame = file.read(wanted, use_threads=False).to_pandas()
     except (OSError, ValueError) as error:
         raise UnreadablePredictions from error
+    frame = frame.sort_values("row", kind="stable", ignore_index=True)
+    frame.attrs["by_order"] = "id" not in frame
+    if "id" not in frame:  # format 1: across splits, a row is known by its text
+        copies = frame[["text"]].assign(copy=frame.groupby("text", dropna=False).cumcount())
+        frame["id"] = pd.util.hash_pandas_object(copies, index=False)
     if scores:
         frame.attrs["classes"] = read_json(run, schema.CLASSES).get("classes")
-    return frame.sort_values("row", kind="stable", ignore_index=True)
+    return frame
 
 
 def read_json(run: StoredRun, name: str) -> dict[str, Any]:
@@ -104,18 +109,14 @@ def read_json(run: StoredRun, name: str) -> dict[str, Any]:
 
 
 def aligned(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
-    """One run's predictions in the order of another's, on the same scored rows.
-
-    Row numbers move when the file is edited. Without ids, the order holds: it is part of the task.
-    """
+    """One run's predictions in the order of another's, on the same scored rows."""
     if len(frame) != len(like):
         raise UnreadablePredictions
-    if "id" not in frame or "id" not in like:
+    if frame.attrs.get("by_order") or like.attrs.get("by_order"):
         return frame
     places = like["id"].to_numpy().argsort(kind="stable").argsort()
     return frame.sort_values("id", kind="stable").iloc[places].reset_index(drop=True)
 
 
-def _ids_from_texts(texts: pd.Series) -> pd.Series:
-    copies = texts.groupby(texts, sort=False, dropna=False).cumcount()
-    return pd.util.hash_pandas_object(pd.DataFrame({"text": texts, "copy": copies}), index=False)
+def _no_file(name: str) -> NoReturn:
+    raise FileNotFoundError(name)

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
 
 from sommelier.comparison.run_settings import rules_off, settings_of, task_of, task_settings
+from sommelier.comparison.wording import number
 from sommelier.errors import SommelierError
 from sommelier.tasks import Classes, Metric, Task
 from sommelier.tracking import schema
@@ -16,6 +16,8 @@ from sommelier.tracking.stored_run import StoredRun
 
 TEST, VALIDATION = "", schema.VALIDATION_PREFIX
 PART_NAMES = {TEST: "test", VALIDATION: "validation"}
+Split = tuple[str, str, str]
+"""The test rows, validation rows and split.seed. Runs are paired within one split."""
 
 
 class Verdict(StrEnum):
@@ -34,14 +36,6 @@ class Verdict(StrEnum):
     NO_METRIC = "no such score"
 
 
-class Split(NamedTuple):
-    """Which rows a run was scored on. Only runs with equal splits are paired."""
-
-    task: str
-    validation: str
-    seed: str
-
-
 @dataclass(frozen=True, eq=False)
 class Contender:
     """One config in a comparison: its runs with every seed and, if asked, every split."""
@@ -54,6 +48,14 @@ class Contender:
     @property
     def run(self) -> StoredRun:
         return self.runs[0]
+
+    @property
+    def features(self) -> str:
+        return self.settings.get("features", "")
+
+    @property
+    def model(self) -> str:
+        return self.settings.get("model", "")
 
     @cached_property
     def started(self) -> float:
@@ -85,7 +87,7 @@ class Contender:
         for run in self.runs:
             validation = run.tags.get(schema.VALIDATION_TAG, "") if part == VALIDATION else ""
             seed = run.params.get("split.seed", "") if self.across_splits else ""
-            found[Split(task_of(run), validation, seed)].append(run)
+            found[task_of(run), validation, seed].append(run)
         return dict(found)
 
 
@@ -111,9 +113,9 @@ class Ranking:
     def score_name(self) -> str:
         return self.part + self.metric.name
 
-    @property
-    def best_score(self) -> float:
-        return self.ranked[0].mean(self.score_name) or 0.0
+    def number(self, value: float, sign: str = "") -> str:
+        """A score or a difference, with as many decimals as suit the best score."""
+        return number(value, self.ranked[0].mean(self.score_name) or 0.0, sign)
 
     def best_run(self) -> StoredRun:
         if not self.ranked:
@@ -140,10 +142,9 @@ def rank(
     if not scored:
         return Ranking(Classes, Classes.ranking, TEST, [], [], [])
     tasks = ranked_tasks(scored, scored if across_splits else [])
-    own: list[Contender] = []
-    others: list[Contender] = []
-    for each in contenders_of(scored, across_splits):
-        (own if any(task_of(run) in tasks for run in each.runs) else others).append(each)
+    everyone = _contenders(scored, across_splits)
+    own = [each for each in everyone if any(task_of(run) in tasks for run in each.runs)]
+    others = [each for each in everyone if each not in own]
     kind = own[0].run.kind
     by = _metric_named(metric, own) if metric else kind.ranking
     part = _ranking_part(own, by)
@@ -154,26 +155,19 @@ def rank(
     shared = Counter(filter(None, map(rows, sorted(own, key=lambda each: -each.started))))
     chosen = max(shared, key=lambda splits: (len(splits), shared[splits]))
     own, others = _best_first(own, part, by), _best_first(others, part, by)
-    return Ranking(
-        kind,
-        by,
-        part,
-        [each for each in own if rows(each) == chosen],
-        [each for each in own if rows(each) != chosen],
-        sorted(others, key=lambda each: (bool(rules_off(each.run)), task_of(each.run))),
-    )
+    others.sort(key=lambda each: (bool(rules_off(each.run)), task_of(each.run)))
+    ranked = [each for each in own if rows(each) == chosen]
+    return Ranking(kind, by, part, ranked, [each for each in own if each not in ranked], others)
 
 
 def ranked_tasks(scored: Sequence[StoredRun], candidates: Sequence[StoredRun]) -> set[str]:
     """The task to rank, and the tasks among the candidates that are other splits of it."""
     task = task_of(max(scored, key=lambda run: (not rules_off(run), run.started, run.run_id)))
-    if not candidates:
-        return {task}
     wanted = {task_settings(run) for run in scored if task_of(run) == task}
     return {task} | {task_of(run) for run in candidates if task_settings(run) in wanted}
 
 
-def contenders_of(runs: Iterable[StoredRun], across_splits: bool = False) -> list[Contender]:
+def _contenders(runs: Iterable[StoredRun], across_splits: bool) -> list[Contender]:
     """Group runs by config. Of those with the same settings, seeds and rows, the latest counts."""
     latest: dict[tuple, dict[tuple, StoredRun]] = defaultdict(dict)
     for run in sorted(runs, key=lambda run: (run.started, run.run_id)):

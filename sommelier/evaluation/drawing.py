@@ -1,107 +1,120 @@
-"""Text and colour for the pictures that every run draws.
-
-They are drawn with Pillow, which takes less time than matplotlib takes to import.
-"""
+"""A labelled heat map, drawn with Pillow in less time than a plotting library takes to import."""
 
 import io
-from bisect import bisect
+import math
+from collections.abc import Mapping
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from anyascii import anyascii
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
-PAPER, FAINT, RULE, MUTED, INK = 0, 14, 60, 190, 255  # positions on the one colour ramp
+# Pictures are drawn in shades from 0 to 255, which RAMP turns into colours.
+PAPER, RULE, MUTED, INK = 0, 60, 190, 255
 RAMP = [(255, 255, 255), (226, 150, 165), (150, 36, 72), (45, 8, 24)]
-MARGIN = 24
+MARGIN, GAP, LINE = 24, 8, 16
+LONGEST_TEXT = 100
+FONT_FOLDERS = (
+    *("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"),
+    *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts", "C:/Windows/Fonts"),
+)
 
 
-@cache
-def font_for(text: str) -> str | None:
-    """A font file with every character of the text: matplotlib's DejaVu, or an installed one."""
-    package = find_spec("matplotlib")
-    assert package and package.origin
-    shipped = str(Path(package.origin).parent / "mpl-data" / "fonts" / "ttf" / "DejaVuSans.ttf")
-    if text.isascii() or _covers(shipped, text):
-        return shipped
-    return next((path for path in _installed_fonts() if _covers(path, text)), None)
+def cells(shares: np.ndarray, size: tuple[int, int], texts: Mapping = {}) -> Image.Image:
+    """Cells of a width and height, shaded from 0 to 1, with the `texts[row, column]` that fit."""
+    width, height = size
+    shades = (205 * shares).astype(np.uint8)
+    picture = Image.fromarray(shades.repeat(height, axis=0).repeat(width, axis=1))
+    masks = {text: _lettering(text, np.clip(height // 3, 10, 16)) for text in set(texts.values())}
+    for (row, column), text in texts.items():
+        if masks[text].width <= width:
+            ink = PAPER if shades[row, column] > 125 else INK
+            _centre(picture, masks[text], (column + 0.5) * width, (row + 0.5) * height, ink)
+    return picture
 
 
-def one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
+def with_axes(
+    plot: Image.Image, x: Mapping[float, str], y: Mapping[float, str], x_title: str, y_title: str
+) -> Image.Image:
+    """The plot in a frame. Ticks are placed from 0 to 1, from the left and from the top."""
+    across, down = _ticks(x, plot.width), _ticks(y, plot.height)
+    if max(mask.width for mask in across.values()) + GAP > plot.width / len(across):
+        across = {at: mask.rotate(90, expand=True) for at, mask in across.items()}
+    left = MARGIN + LINE + 2 * GAP + max(mask.width for mask in down.values())
+    below = plot.height + 3 * GAP + max(mask.height for mask in across.values())
+    picture = Image.new("L", (left + plot.width + 2 * MARGIN, below + LINE + MARGIN))
+    ImageDraw.Draw(picture).rectangle(
+        (left - 1, GAP - 1, left + plot.width, GAP + plot.height), RULE
+    )
+    picture.paste(plot, (left, GAP))
+    for at, mask in across.items():
+        _centre(picture, mask, left + at, plot.height + 2 * GAP + mask.height / 2)
+    for at, mask in down.items():
+        _centre(picture, mask, left - GAP - mask.width / 2, GAP + at)
+    _centre(picture, _lettering(x_title, 15), left + plot.width / 2, below + GAP, MUTED)
+    upwards = _lettering(y_title, 15).rotate(90, expand=True)
+    _centre(picture, upwards, MARGIN, GAP + plot.height / 2, MUTED)
+    return picture
 
 
-def drawable(text: str) -> str:
-    """The text on one line; if no font has all of it, the part that the usual font has."""
-    text = one_line(text)
-    return text if font_for(text) else "".join(c for c in text if font_for(c) == font_for(""))
-
-
-def lettering(text: str, size: int, widest: int | None = None, align: str = "left") -> Image.Image:
-    """Drawable text as a mask, wrapped to a width."""
-    font = _font(font_for(text), size)
-    lines = []
-    while widest and font.getlength(text) > widest:
-        end = max(
-            1, bisect(range(len(text)), float(widest), key=lambda n: font.getlength(text[: n + 1]))
-        )
-        after_word = max(text.rfind(mark, 0, end) + 1 for mark in " _-/")
-        end = after_word if after_word > end // 2 else end
-        lines.append(text[:end].strip())
-        text = text[end:].strip()
-    lines += [text] if text or not lines else []
-    lengths, leading = [font.getlength(line) for line in lines], round(1.25 * size)
-    mask = Image.new("L", (int(max(lengths)) + 2, leading * len(lines) + 2))
-    for number, (line, length) in enumerate(zip(lines, lengths, strict=True)):
-        x = {"left": 0, "centre": 0.5, "right": 1}[align] * (max(lengths) - length)
-        ImageDraw.Draw(mask).text((x, leading * number + size), line, 255, font, anchor="ls")
-    return mask
-
-
-def centre(picture: Image.Image, mask: Image.Image, x: float, y: float, ink: int = INK) -> None:
-    picture.paste(ink, (int(x) - mask.width // 2, int(y) - mask.height // 2), mask)
-
-
-def png(picture: Image.Image, title: str = "", *captions: str) -> bytes:
-    """The picture in colour, under its title and captions if it has a title."""
-    if title:
-        room = max(picture.width, 640) - 2 * MARGIN
-        masks = [lettering(drawable(title)[:200], 20, room)]
-        masks += [lettering(caption, 13, room) for caption in captions]
-        top = MARGIN + sum(mask.height + 4 for mask in masks)
-        page = Image.new("L", (room + 2 * MARGIN, top + picture.height), PAPER)
-        page.paste(picture, (0, top))
-        for number, mask in reversed(list(enumerate(masks))):
-            top -= mask.height + 4
-            page.paste(MUTED if number else INK, (MARGIN, top), mask)
-        picture = page
+def png(picture: Image.Image, *heading: str) -> bytes:
+    """The picture in colour, under a title and its captions. They are also in the file as text."""
+    masks = [_lettering(line, 13 if number else 20) for number, line in enumerate(heading)]
+    tops = np.cumsum([MARGIN * bool(heading), *(mask.height + 4 for mask in masks)]).tolist()
+    width = max([picture.width, *(mask.width + 2 * MARGIN for mask in masks)])
+    page = Image.new("L", (width, tops[-1] + picture.height))
+    page.paste(picture, (0, tops[-1]))
+    for number, mask in enumerate(masks):
+        page.paste(MUTED if number else INK, (MARGIN, tops[number]), mask)
     stops = np.linspace(0, 255, len(RAMP))
     channels = [np.interp(np.arange(256), stops, channel) for channel in zip(*RAMP, strict=True)]
-    picture.putpalette(np.column_stack(channels).astype(np.uint8).tobytes())
-    file = io.BytesIO()
-    picture.save(file, "PNG", compress_level=3)
+    page.putpalette(np.column_stack(channels).astype(np.uint8).tobytes())
+    file, info = io.BytesIO(), PngImagePlugin.PngInfo()
+    info.add_text("Description", "\n".join(heading))
+    page.save(file, "PNG", compress_level=3, pnginfo=info)
     return file.getvalue()
 
 
 @cache
-def _installed_fonts() -> list[str]:
-    """Plain sans-serif faces first."""
-    from matplotlib.font_manager import findSystemFonts
-
-    def order(path: str) -> tuple[bool, bool, str]:
-        name = Path(path).name.lower()
-        return any(style in name for style in ("bold", "ital", "obl")), "sans" not in name, name
-
-    return sorted((path for path in findSystemFonts() if "LastResort" not in path), key=order)
+def font_for(text: str) -> Path | None:
+    """An installed font that has every character of the text, if there is one."""
+    return next((path for path in _installed_fonts() if all(_has(path, c) for c in text)), None)
 
 
-def _covers(path: str, text: str) -> bool:
-    return all(_has_glyph(path, character) for character in text)
+def _lettering(text: str, size: int) -> Image.Image:
+    """One line as a mask. Text that no installed font has is spelt in Latin letters."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    if len(text) > LONGEST_TEXT:
+        text = f"{text[: LONGEST_TEXT - 23]}...{text[-20:]}"
+    path = None if text.isascii() else font_for(text)
+    text, font = text if path else anyascii(text), _font(path, int(size))
+    mask = Image.new("L", (int(font.getlength(text)) + 2, round(1.3 * size)))
+    ImageDraw.Draw(mask).text((0, size), text, 255, font, anchor="ls")
+    return mask
+
+
+def _ticks(labels: Mapping[float, str], length: int) -> dict[float, Image.Image]:
+    """As many of the labels as there is room for, by their place in pixels."""
+    shown = list(labels.items())[:: math.ceil(len(labels) * LINE / length)]
+    return {at * length: _lettering(label, 13) for at, label in shown}
+
+
+def _centre(picture: Image.Image, mask: Image.Image, x: float, y: float, ink: int = INK) -> None:
+    picture.paste(ink, (int(x - mask.width / 2), int(y - mask.height / 2)), mask)
 
 
 @cache
-def _has_glyph(path: str, character: str) -> bool:
+def _installed_fonts() -> list[Path]:
+    """Plain sans-serif faces come first. macOS's LastResort has a box for every character."""
+    folders = (Path(folder).expanduser() for folder in FONT_FOLDERS)
+    found = (path for each in folders for path in each.rglob("*.[ot]t[fc]"))
+    plain = (path for path in found if "LastResort" not in path.name)
+    return sorted(plain, key=lambda path: ("sans" not in path.name.lower(), len(path.name), path))
+
+
+@cache
+def _has(path: Path, character: str) -> bool:
     try:
         font = _font(path, 12)
         return character == " " or bytes(font.getmask(character)) != bytes(font.getmask("\uffff"))
@@ -110,5 +123,5 @@ def _has_glyph(path: str, character: str) -> bool:
 
 
 @cache
-def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, size)
+def _font(path: Path | None, size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.truetype(path, size) if path else ImageFont.load_default(size)

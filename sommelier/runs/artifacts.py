@@ -1,6 +1,7 @@
 """The files that a run leaves in the store, beside its model."""
 
 import json
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,13 +10,14 @@ import pandas as pd
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.errors import describe
+from sommelier.evaluation import pictures
 from sommelier.evaluation.scorecard import Scored
-from sommelier.evaluation.trials_plot import trials_picture
 from sommelier.runs.scoring import Scores, suspect_labels
 from sommelier.runs.training import Trained
 from sommelier.support import progress
 from sommelier.support.values import cell_text
 from sommelier.tables import write_csv
+from sommelier.tasks.outcomes import Outcomes
 from sommelier.tracking import schema
 
 
@@ -33,24 +35,41 @@ def write_run(
         "suspect_labels.csv": suspect_labels(dataset, trained, scores),
         "trials.csv": fit.trials,
     }
-    if fit.trials is not None and config.search:
-        files["trials.png"] = trials_picture(fit.trials, config.search.metric_of(task).name)
-    for name, make in fit.predictor.tables().items():
-        try:
-            if (table := make()) is not None and len(table):
-                files[name] = pd.DataFrame(table)
-        except Exception as error:  # a user's faulty hook must not cost a trained model
-            progress.note(f"Left out {name}: {describe(error)}")
     for name, content in files.items():
         _write(folder / name, content)
+    extras: dict[str, Callable] = dict(fit.predictor.tables())
+    if (trials := fit.trials) is not None and (search := config.search):
+        extras["trials.png"] = lambda: pictures.trials_picture(trials, search.metric_of(task))
+    _write_extras(folder, extras)
     for prefix, part in scores.parts.items():
-        write_scored(folder, prefix, part)
+        write_scored(folder, prefix, part, f"{config.job.name} on {config.recipe.source.name}")
 
 
-def write_scored(folder: Path, prefix: str, scored: Scored) -> None:
-    scored.predictions.to_parquet(folder / (prefix + schema.PREDICTIONS), index=False)
+def write_scored(folder: Path, prefix: str, scored: Scored, title: str = "") -> None:
+    task, rows = scored.task, scored.predictions
+    rows.to_parquet(folder / (prefix + schema.PREDICTIONS), index=False)
     for name, content in scored.tables.items():
         _write(folder / (prefix + name), content)
+    if task.exclusive or not task.has_classes:
+        name = "confusion_matrix.png" if task.exclusive else "predicted_against_true.png"
+        _write_extras(folder, {prefix + name: lambda: _picture(scored, title)})
+
+
+def _picture(scored: Scored, title: str) -> bytes:
+    if not scored.task.has_classes:
+        return pictures.scatter_picture(scored.predictions, title)
+    outcomes = Outcomes.of(scored.predictions, scored.task.classes)
+    return pictures.confusion_picture(outcomes.confusion, outcomes.classes, title)
+
+
+def _write_extras(folder: Path, makers: Mapping[str, Callable]) -> None:
+    """Pictures and a model's own tables. One that fails must not cost a trained model."""
+    for name, make in makers.items():
+        try:
+            if (made := make()) is not None and len(made):
+                _write(folder / name, made if isinstance(made, bytes) else pd.DataFrame(made))
+        except Exception as error:
+            progress.note(f"Left out {name}: {describe(error)}")
 
 
 def _write(path: Path, content: pd.DataFrame | bytes | None) -> None:

@@ -114,12 +114,6 @@ class Task(ABC):
     def metric(cls, name: str) -> Metric:
         return {metric.name: metric for metric in cls.metrics}[name]
 
-    @classmethod
-    def estimate(cls, predictions: pd.DataFrame, metric: str) -> Any:
-        from sommelier.evaluation.significance import estimate
-
-        return estimate(predictions, cls.metric(metric))
-
     @abstractmethod
     def outcomes(self, y: np.ndarray, decided: np.ndarray) -> Outcomes: ...
 

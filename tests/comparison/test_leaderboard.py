@@ -6,7 +6,10 @@ import pytest
 
 from sommelier import SommelierError
 from sommelier.comparison.leaderboard import build
+from sommelier.comparison.pairing import UnstoredRun
 from sommelier.comparison.ranking import rank
+from sommelier.evaluation.scorecard import score_rows
+from sommelier.tasks import Classes
 from sommelier.tracking import schema
 
 
@@ -29,6 +32,15 @@ def test_runs_are_ranked_and_set_against_the_best(run):
     assert last["difference"] < last["difference_high"] < 0
     assert last["p_value"] == pytest.approx(3 * last["p_uncorrected"], abs=0)
     assert "optimistic" not in said(board)
+
+
+def test_frames_in_memory_are_ranked_and_tested_as_stored_runs_are(run):
+    runs = [run("lda", 0.7), run("bow", 0.75)]
+    scored = {each.name: score_rows(Classes(run.classes), each.predictions) for each in runs}
+    board = build([UnstoredRun.of(name, each, "new.csv") for name, each in scored.items()])
+    assert column(board, "name") == ["bow", "lda"]
+    assert board.rows[1].difference == build(runs).rows[1].difference
+    assert board.summary == "new.csv: macro F1 on 600 test rows"
 
 
 def rewrite(stored, change):
@@ -218,7 +230,7 @@ def test_intact_runs_are_tested_when_the_best_lost_its_predictions(run):
     board = build(runs)
     assert column(board, "verdict") == ["no predictions", "baseline", "worse"]
     assert column(board, "tested_against") == [None, None, runs[1].run_id]
-    assert board.scored_rows == 600
+    assert "on 600 test rows" in board.summary
 
 
 def test_a_later_run_with_a_rule_off_does_not_outrank_clean_ones(run):
@@ -250,7 +262,7 @@ def test_another_metric_ranks_and_is_tested(run):
     assert column(board, "difference")[1] == pytest.approx(np.log(2))
     gap = build([a, b], metric="accuracy").rows[1].difference.value
     assert gap == pytest.approx(b.metrics["accuracy"] - a.metrics["accuracy"])
-    with pytest.raises(SommelierError, match="f1_macro, accuracy, log_loss"):
+    with pytest.raises(SommelierError, match=r"f1_macro, accuracy, .*log_loss"):
         build([a, b], metric="mae")
 
 

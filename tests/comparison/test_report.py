@@ -1,4 +1,3 @@
-import base64
 import shutil
 
 import pandas as pd
@@ -6,9 +5,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, f1_score
 
 from sommelier.comparison.leaderboard import build
-from sommelier.comparison.tables import as_html
-from sommelier.evaluation import drawing
-from sommelier.evaluation.confusion_plot import confusion_picture
+from sommelier.comparison.report.page import as_html
 from sommelier.tracking import schema
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -75,9 +72,11 @@ def test_the_report_shows_the_right_numbers_in_the_right_order(run, open_report)
     expected = ["red", "200", f"{red[0]:.3f}", f"{red[1]:.3f}", f"{red[0] - red[1]:+.3f}", ""]
     assert texts(page, "#classes tr:has(td:text-is('red')) td") == expected
     counts = confusion_matrix(a["true"], a["predicted"], labels=run.classes)
-    shown = page.locator(".confusion").first.get_attribute("src").partition(",")[2]
-    assert base64.b64decode(shown) == confusion_picture(counts, run.classes, zoom=2)
-    assert page.locator(".confusion").first.evaluate("image => image.naturalWidth") > 0
+    matrix = page.locator(".confusion").first
+    boxes = {cell: cell.bounding_box() for cell in matrix.locator("b").all()}
+    reading_order = sorted(boxes, key=lambda cell: (boxes[cell]["y"], boxes[cell]["x"]))
+    assert [int(cell.inner_text()) for cell in reading_order] == counts.ravel().tolist()
+    assert texts(matrix, ".true") == texts(matrix, ".predicted") == run.classes
 
     surest = a.nlargest(300, "confidence")
     half = f"{(surest['true'] == surest['predicted']).mean():.1%} right of 50% answered"
@@ -102,7 +101,7 @@ def test_labels_and_texts_stay_text(run, open_report, count):
     run.text = markup
     tags = {schema.DATA_TAG: markup, schema.RULES_OFF_TAG: markup}
     page = open_report([run(markup + n, 0.7, params={markup: markup + n}, tags=tags) for n in "ab"])
-    assert page.locator("script, img:not(.confusion)").count() == 0
+    assert page.locator("script, img").count() == 0
     assert page.title() == "wine"
     assert set(texts(page, "#quotes .text")) == {markup}
     assert len(texts(page, "#classes tbody tr")) == count
@@ -156,14 +155,6 @@ def test_every_learning_curve_is_drawn(run, open_report):
         for name, n in sizes
     ]
     assert open_report(runs).locator("#learning polyline").count() == 9
-
-
-def test_labels_that_no_installed_font_has_are_listed_beside_the_matrix(
-    run, open_report, monkeypatch
-):
-    monkeypatch.setattr(drawing, "_installed_fonts", list)
-    run.classes = ["red", "返品の手続き"]
-    assert texts(open_report([run()]), "#confusion .key > span") == ["class 2 返品の手続き"]
 
 
 def test_a_baseline_is_set_beside_the_best(run, open_report):

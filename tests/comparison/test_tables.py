@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 from rich.console import Console
 
 from sommelier.cli.leaderboard import show
-from sommelier.comparison import tables
-from sommelier.comparison.across_data import AcrossData
+from sommelier.comparison import cells, exports
+from sommelier.comparison.across_data import across_data_sets
 from sommelier.comparison.leaderboard import build
 from sommelier.tracking import schema
 
@@ -28,7 +28,7 @@ def printed(board, width):
 
 
 def test_markdown_renders_text_as_text(board):
-    tokens = MarkdownIt().enable("table").parse(tables.as_markdown(board))
+    tokens = MarkdownIt().enable("table").parse(exports.as_markdown(board))
     cells = [tokens[i + 1].children for i, token in enumerate(tokens) if token.type == "td_open"]
     assert [
         (piece.type, piece.content) for piece in cells[0] if piece.type != "text" or piece.content
@@ -36,7 +36,9 @@ def test_markdown_renders_text_as_text(board):
 
 
 def test_latex_has_no_live_character_from_a_label(board):
-    line = next(line for line in tables.as_latex(board).splitlines() if line.startswith(r"\textbf"))
+    line = next(
+        line for line in exports.as_latex(board).splitlines() if line.startswith(r"\textbf")
+    )
     assert line.split(" & ")[0] == (
         r"\textbf{=1+1 {[}/red{]}"
         r"\textless{}b\textgreater{}*a*\textbar{}\_b\_ \textbackslash{}input\{x\} "
@@ -48,11 +50,11 @@ def test_a_p_value_too_small_for_a_float_is_shown_as_a_bound(run):
     board = build([run("lda", 0.99, rows=range(6000)), run("bow", 0.2, rows=range(6000))])
     assert board.rows[1].difference.p_value < 1e-300
     assert "<1e-99" in printed(board, 200) and "p < 1e-99" in printed(board, 80)
-    assert "<0.001" in tables.as_markdown(board)
+    assert "<0.001" in exports.as_markdown(board)
 
 
 def test_csv_keeps_every_digit_and_runs_no_formula(board):
-    first, second = csv.DictReader(io.StringIO(tables.as_csv(board)))
+    first, second = csv.DictReader(io.StringIO(exports.as_csv(board)))
     assert first["features"] == "'" + HOSTILE
     assert float(second["difference"]) == board.rows[1].difference.value
 
@@ -84,11 +86,11 @@ def test_no_width_cuts_a_number(run, width):
 def test_a_test_score_never_stands_under_a_validation_heading(run):
     unvalidated = run("lda", 0.9)
     board = build([run("bow", 0.7, val=0.6), run("w2v", 0.6, val=0.5), unvalidated])
-    cells = {column.heading: column.cells[2] for column in tables.columns(board).values()}
-    assert (cells["val F1"], cells["test F1"]) == ("", f"{unvalidated.metrics['f1_macro']:.3f}")
+    last = {c.heading: c.cells[2] for c in cells.columns(board.ranking, board.rows).values()}
+    assert (last["val F1"], last["test F1"]) == ("", f"{unvalidated.metrics['f1_macro']:.3f}")
 
 
-@pytest.mark.parametrize("write", [tables.as_markdown, tables.as_latex])
+@pytest.mark.parametrize("write", [exports.as_markdown, exports.as_latex])
 def test_a_papers_table_is_short_and_free_of_hashes_and_advice(run, write):
     elsewhere = run("elsewhere", rows=range(99))
     runs = [
@@ -107,7 +109,7 @@ def test_a_papers_table_is_short_and_free_of_hashes_and_advice(run, write):
 
 def test_the_csv_names_the_data_before_any_cell_that_can_hold_a_comma(run):
     runs = [run(params={"model.sizes": sizes}) for sizes in ("[1, 2]", "3")]
-    lines = tables.as_csv(build(runs)).splitlines()
+    lines = exports.as_csv(build(runs)).splitlines()
     assert [line.split(",")[2] for line in lines] == ["data", "synthetic demo", "synthetic demo"]
 
 
@@ -123,26 +125,28 @@ def test_across_data_ranks_methods_where_they_all_ran(run):
     runs = [on("x", "a", 0.9), on("x", "b", 0.8), on("x", "c", 0.7), on("x", "only", 0.99)]
     runs += [on("y", "a", 0.6), on("y", "b", 0.7), on("y", "c", 0.6), on("stray", "c", 0.5)]
     runs.append(on("y", "a", 0.99, **{"split.seed": "1"}))
-    table = AcrossData.of(runs, False, None)
-    smaller = AcrossData.of(
+    table = across_data_sets(runs, False, None)
+    smaller = across_data_sets(
         [runs[0], run("a", params=runs[0].params | {"split.train_rows": "9"}, tags=runs[0].tags)],
         False,
         None,
     )
-    assert "a, svm (split.train_rows=9)" in tables.as_markdown(smaller)
+    assert "a, svm (split.train_rows=9)" in exports.as_markdown(smaller)
     frame = table.frame().set_index("features")
     assert frame["mean_rank"].dropna().to_dict() == {"b": 1.5, "a": 1.75, "c": 2.75}
     assert frame.loc["a", "y"] == runs[4].metrics["f1_macro"]
     assert list(frame.index) == ["b", "a", "c", "only"]
     assert "Mean ranks count only x, y." in frame.attrs["notes"][0]
-    best = next(line for line in tables.as_markdown(table).splitlines() if "b, svm" in line)
+    best = next(line for line in exports.as_markdown(table).splitlines() if "b, svm" in line)
     x, y = (f"{runs[n].metrics['f1_macro']:.3f}" for n in (1, 5))
     assert best == f"| **b, svm** | {x} | **{y}** | – | **1.50** |"
     assert max(map(len, printed(table, 30).splitlines())) <= 30
-    assert AcrossData.of(runs, False, "accuracy").records()[0]["x"] == runs[1].metrics["accuracy"]
+    assert (
+        across_data_sets(runs, False, "accuracy").records()[0]["x"] == runs[1].metrics["accuracy"]
+    )
 
 
 def test_a_data_set_may_be_named_like_a_column(run):
     only = run(tags={schema.DATA_TAG: "model"})
-    (record,) = AcrossData.of([only], False, None).records()
+    (record,) = across_data_sets([only], False, None).records()
     assert (record["model"], record["model (data)"]) == ("svm", only.metrics["f1_macro"])

@@ -2,144 +2,93 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
-from sommelier.comparison.leaderboard import Leaderboard, Row
-from sommelier.comparison.notes import number
+from sommelier.comparison.leaderboard import Leaderboard
+from sommelier.comparison.ranking import Contender
 from sommelier.comparison.run_settings import TRAINING_SIZES
-from sommelier.comparison.tables import method_name
-from sommelier.evaluation.scatter_plot import round_ticks
-
-LINES_PER_CHART = 8  # as many as there are colours to tell apart
+from sommelier.comparison.wording import method_name
+from sommelier.evaluation.pictures import round_ticks
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(NamedTuple):
     low: float
     high: float
     ticks: dict[float, str]
-
-    @classmethod
-    def over(cls, values: Sequence[float], percent: bool = False) -> "Axis":
-        """An axis that spans the values and ends at round numbers."""
-        ticks = round_ticks(min(values), max(values))
-        shown = [round(100 * tick, 9) if percent else tick for tick in ticks]
-        digits = max(len(f"{tick:.9f}".rstrip("0").partition(".")[2]) for tick in shown)
-        names = [f"{tick:,.{digits}f}{'%' * percent}" for tick in shown]
-        return cls(ticks[0], ticks[-1], dict(zip(ticks, names, strict=True)))
 
     def place(self, value: float) -> float:
         """How far along the axis the value lies, in percent."""
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
-@dataclass(frozen=True)
-class Score:
-    """A score with its 95% interval."""
+class Point(NamedTuple):
+    """A value with its 95% interval. A point with a label gets a dot."""
 
+    x: float
     value: float
     low: float
     high: float
-    """Both ends are the value itself where the metric has no interval."""
-
-    @classmethod
-    def of(cls, row: Row, name: str) -> "Score":
-        value = row.contender.mean(name) or 0.0
-        low, high = row.contender.mean(f"{name}_low"), row.contender.mean(f"{name}_high")
-        return cls(value, value if low is None else low, value if high is None else high)
+    label: str = ""
 
 
-@dataclass(frozen=True)
-class Line:
-    name: str
-    points: list[tuple[float, float]]
-    marks: list[tuple[float, Score, str]]
-    """Points that get a dot, an interval and a label."""
-
-
-@dataclass(frozen=True)
-class Chart:
-    lines: list[Line]
+class Chart(NamedTuple):
+    lines: dict[str, list[Point]]
     x: Axis
     y: Axis
-    x_title: str
 
 
-@dataclass(frozen=True)
-class Grid:
-    """The best row for each pair of features and model, both ordered best first."""
-
-    features: list[str]
-    models: list[str]
-    best: dict[tuple[str, str], Row]
+def point(contender: Contender, score: str, x: float = 0, label: str = "") -> Point:
+    """Both ends are the score itself where it has no interval."""
+    value, *ends = (contender.mean(score + end) for end in ("", "_low", "_high"))
+    low, high = ((value or 0.0) if end is None else end for end in ends)
+    return Point(x, value or 0.0, low, high, label)
 
 
-def axis_of(scores: Sequence[Score]) -> Axis:
-    return Axis.over([end for score in scores for end in (score.low, score.high)])
+def axis_over(points: Iterable[Point], percent: bool = False) -> Axis:
+    """An axis that spans the points' intervals and ends at round numbers."""
+    ends = [end for each in points for end in (each.low, each.high)]
+    ticks = round_ticks(min(ends), max(ends))
+    names = [f"{100 * tick:.10g}%" if percent else f"{tick:,.10g}" for tick in ticks]
+    return Axis(ticks[0], ticks[-1], dict(zip(ticks, names, strict=True)))
 
 
-def grid(board: Leaderboard) -> Grid | None:
-    best: dict[tuple[str, str], Row] = {}
+def learning_curves(board: Leaderboard) -> Chart | None:
+    """A line for each config that ran at several sizes."""
+    by_config: dict[str, dict[int, Point]] = defaultdict(dict)
     for row in board.rows:
-        if row.rank:
-            best.setdefault((row.features, row.model), row)
-    features, models = (list(dict.fromkeys(names)) for names in zip(*best, strict=True))
-    return Grid(features, models, best) if len(best) > 1 else None
-
-
-def learning_curves(board: Leaderboard) -> list[Chart]:
-    """A line for each config that ran at several sizes, on as many charts as they need."""
-    by_config: dict[str, dict[int, Score]] = defaultdict(dict)
-    for row in board.rows:
-        if row.rank and (size := row.contender.mean("n_train")):
+        if row.rank and (size := round((each := row.contender).mean("n_train") or 0)):
             settings = {k: v for k, v in row.settings.items() if k not in TRAINING_SIZES}
-            name = method_name(row.features, row.model, settings)
-            by_config[name].setdefault(round(size), Score.of(row, board.ranking.score_name))
-    curves = {
-        name: sorted(by_size.items()) for name, by_size in by_config.items() if len(by_size) > 1
-    }
-    if not curves:
-        return []
-    sizes, scores = zip(*(point for points in curves.values() for point in points), strict=True)
-    low, high = math.log(min(sizes)), math.log(max(sizes))
-    ticks = {high: f"{max(sizes):,}"}
-    for size in sorted(sizes, reverse=True):
-        if min(ticks) - math.log(size) > (high - low) / 6:
-            ticks[math.log(size)] = f"{size:,}"
-    lines = [
-        Line(
-            name,
-            [(math.log(size), score.value) for size, score in points],
-            [(math.log(n), s, f"{n:,} rows: {number(s.value, s.value)}") for n, s in points],
-        )
-        for name, points in curves.items()
-    ]
-    x, y, title = Axis(low, high, ticks), axis_of(scores), "training rows (logarithmic)"
-    starts = range(0, len(lines), LINES_PER_CHART)
-    return [Chart(lines[start : start + LINES_PER_CHART], x, y, title) for start in starts]
+            found = point(each, board.ranking.score_name, math.log(size))
+            found = found._replace(label=f"{size:,} rows: {board.ranking.number(found.value)}")
+            by_config[method_name(each.features, each.model, settings)].setdefault(size, found)
+    lines = {name: sorted(own.values()) for name, own in by_config.items() if len(own) > 1}
+    if not (points := [each for line in lines.values() for each in line]):
+        return None
+    low, high = min(points).x, max(points).x
+    ticks: dict[float, str] = {}
+    for x in sorted((each.x for each in points), reverse=True):
+        if min(ticks, default=math.inf) - x > (high - low) / 6:
+            ticks[x] = f"{math.exp(x):,.0f}"
+    return Chart(lines, Axis(low, high, ticks), axis_over(points))
 
 
-def precision_line(name: str, right: np.ndarray, confidence: np.ndarray) -> Line:
+def precision_line(right: np.ndarray, confidence: np.ndarray) -> list[Point]:
     """The share that is right among the surest rows. Equally sure rows are answered together."""
     order = np.argsort(-confidence, kind="stable")
     answered = np.flatnonzero(np.diff(confidence[order], append=-np.inf)) + 1
     coverage, precision = answered / len(right), np.cumsum(right[order])[answered - 1] / answered
-
-    def reaching(shares: np.ndarray) -> list[tuple[float, float]]:
-        places = np.unique(np.searchsorted(coverage, shares))
-        return list(zip(coverage[places].tolist(), precision[places].tolist(), strict=True))
-
-    marks = [
-        (x, Score(y, y, y), f"{y:.1%} right of {x:.0%} answered")
-        for x, y in reaching(np.arange(1, 5) / 4)
+    marked = np.searchsorted(coverage, np.arange(1, 5) / 4)
+    return [
+        Point(x, y, y, y, f"{y:.1%} right of {x:.0%} answered" if at in marked else "")
+        for at in np.unique(np.searchsorted(coverage, np.arange(5, 101) / 100))
+        for x, y in [(float(coverage[at]), float(precision[at]))]
     ]
-    return Line(name, reaching(np.arange(5, 101) / 100), marks)
 
 
-def precision_chart(lines: list[Line]) -> Chart:
+def precision_chart(lines: dict[str, list[Point]]) -> Chart:
     x = Axis(0, 1, {quarter / 4: f"{quarter / 4:.0%}" for quarter in range(5)})
-    y = Axis.over([1, 0.99, *(y for line in lines for _, y in line.points)], percent=True)
-    return Chart(lines, x, y, "coverage: the share of rows answered")
+    points = [Point(1, 1, 0.99, 1), *(each for line in lines.values() for each in line)]
+    return Chart(lines, x, axis_over(points, percent=True))

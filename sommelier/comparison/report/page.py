@@ -4,18 +4,20 @@ from datetime import UTC, datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-import sommelier
-from sommelier.comparison import tables
-from sommelier.comparison.across_data import AcrossData
-from sommelier.comparison.notes import counted
+from sommelier import __version__
+from sommelier.comparison import cells
+from sommelier.comparison.leaderboard import Leaderboard
 from sommelier.comparison.pairing import read_json
 from sommelier.comparison.ranking import PART_NAMES
 from sommelier.comparison.report import charts
-from sommelier.comparison.report.top_runs import FEW_CLASSES, top_runs
+from sommelier.comparison.report.top_runs import top_runs
+from sommelier.comparison.standings import reference_of
+from sommelier.comparison.table import Table
+from sommelier.comparison.wording import counted, settings_text
 from sommelier.tracking import schema
 
 
-def render(board: tables.Comparison) -> str:
+def as_html(board: Table) -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -23,25 +25,25 @@ def render(board: tables.Comparison) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"score": "{:.3f}".format, "count": "{:,}".format, "counted": counted}
-    shared = {"board": board, "summary": tables.summary(board), "version": sommelier.__version__}
-    if isinstance(board, AcrossData):
-        template = environment.get_template("across_data.html")
-        return template.render(shared, table=tables.paper_columns(board))
+    environment.filters |= {"count": "{:,}".format, "counted": counted, "settings": settings_text}
+    if not isinstance(board, Leaderboard):
+        return environment.get_template("across_data.html").render(board=board, version=__version__)
 
-    scores = {row: charts.Score.of(row, board.ranking.score_name) for row in board.rows if row.rank}
-    latest = max(row.contender.started for row in board.rows)
+    ranking, latest = board.ranking, max(row.contender.started for row in board.rows)
+    scores = {
+        row: charts.point(row.contender, ranking.score_name) for row in board.rows if row.rank
+    }
     return environment.get_template("report.html").render(
-        shared,
-        on=PART_NAMES[board.part],
-        metric=board.ranking.metric,
-        table=tables.columns(board),
+        board=board,
+        version=__version__,
+        date=datetime.fromtimestamp(latest, UTC).date().isoformat(),
+        on=PART_NAMES[ranking.part],
+        metric=ranking.metric,
+        reference=reference_of(board.rows),
+        table=cells.columns(ranking, board.rows),
         scores=scores,
-        axis=charts.axis_of(list(scores.values())),
-        grid=charts.grid(board),
+        axis=charts.axis_over(scores.values()),
         learning=charts.learning_curves(board),
         top=top_runs(board),
-        few_classes=FEW_CLASSES,
-        audit=read_json(board.rows[0].run, schema.LEAK_AUDIT),
-        date=datetime.fromtimestamp(latest, UTC).date().isoformat(),
+        audit=read_json(ranking.best_run(), schema.LEAK_AUDIT),
     )

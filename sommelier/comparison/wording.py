@@ -1,0 +1,42 @@
+"""How counts, numbers, settings and methods are written."""
+
+LONGEST_VALUE = 40
+
+
+def counted(count: int, noun: str) -> str:
+    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def number(value: float, beside: float = 1.0, sign: str = "") -> str:
+    """With three decimals, or with fewer or more if it stands `beside` a score far from 1."""
+    size = abs(beside)
+    if size >= 1e15 or 0 < size < 1e-11:
+        return f"{value:{sign}.3g}"
+    decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3
+    while 0 < size < 10 ** (1 - decimals):
+        decimals += 1
+    return f"{value:{sign if value else ''},.{decimals}f}"
+
+
+def printable(text: str) -> str:
+    """One line without control characters."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def settings_text(settings: dict[str, str], *, short: bool = False) -> str:
+    """`short` writes lists as they are typed, and long values without their middle."""
+    return " ".join(f"{name}={_short(v) if short else v}" for name, v in settings.items())
+
+
+def method_name(features: str, model: str, settings: dict[str, str]) -> str:
+    """`tfidf, svm (model.C=2)`; a model that reads the text itself goes by its own name."""
+    chosen = settings_text({k: v for k, v in settings.items() if v != "null"}, short=True)
+    name = model if features in ("", "none", model) else f"{features}, {model}"
+    return printable(f"{name} ({chosen})" if chosen else name)
+
+
+def _short(value: str) -> str:
+    if value.startswith("["):
+        value = value.replace('"', "").replace(", ", ",")
+    return value if len(value) <= LONGEST_VALUE else f"{value[:10]}...{value[-27:]}"

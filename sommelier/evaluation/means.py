@@ -1,1 +1,0 @@
-from sommelier.tasks.outcomes import SCORE_PREFIX  # noqa: F401

@@ -1,1 +1,0 @@
-from sommelier.tasks.metrics import ratio  # noqa: F401
