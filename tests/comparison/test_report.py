@@ -180,6 +180,12 @@ def test_numbers_rank_by_the_lowest_error_and_show_the_largest_misses(run, open_
     assert other["difference_low"] < other["mae"] - best["mae"] < other["difference_high"]
 
 
+def test_a_score_too_large_for_an_interval_is_still_reported(run, open_report):
+    run.kind = "number"
+    (huge := run()).metrics.update(mae=2.5e298, mae_low=float("nan"), mae_high=float("nan"))
+    assert texts(open_report([huge]), "#leaderboard .score") == ["2.5e+298"]
+
+
 def test_label_sets_are_compared_label_by_label(run, open_report):
     run.kind = "label_sets"
     runs = [run("bow", 0.9), run("lda", 0.5)]

@@ -49,7 +49,8 @@ def point(contender: Contender, score: str, x: float = 0, label: str = "") -> Po
 
 def axis_over(points: Iterable[Point], percent: bool = False) -> Axis:
     """An axis that spans the points' intervals and ends at round numbers."""
-    ends = [end for each in points for end in (each.low, each.high)]
+    ends = [end for each in points for end in (each.low, each.value, each.high)]
+    ends = list(filter(math.isfinite, ends)) or [0.0]
     ticks = round_ticks(min(ends), max(ends))
     names = [f"{100 * tick:.10g}%" if percent else f"{tick:,.10g}" for tick in ticks]
     return Axis(ticks[0], ticks[-1], dict(zip(ticks, names, strict=True)))
