@@ -1,6 +1,8 @@
 import gc
 import os
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -39,7 +41,6 @@ def pytest_configure(config):
 @pytest.fixture(scope="session", autouse=True)
 def shared_cache(tmp_path_factory):
     os.environ["SOMMELIER_CACHE"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ["KAGGLEHUB_CACHE"] = str(tmp_path_factory.mktemp("kagglehub"))
 
 
 @pytest.fixture
@@ -74,6 +75,30 @@ def model_folder(small_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "model"
     save_model(small_model, folder)
     return folder
+
+
+@pytest.fixture
+def file_server(monkeypatch):
+    """Answers any GET at `.url` with `.status` and `.body`, and promises `.withheld` more bytes."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests.append(self.path)
+            self.send_response(server.status)
+            self.send_header("Content-Length", str(len(server.body) + server.withheld))
+            self.end_headers()
+            self.wfile.write(server.body)
+
+        def log_message(self, *_):
+            pass
+
+    monkeypatch.setenv("no_proxy", "*")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}/"
+        server.requests, server.status, server.withheld = [], 200, 0
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from types import FrameType
 from typing import Any
 
 from sommelier.support import processes, progress
-from sommelier.support.imports import is_installed
+from sommelier.support.user_modules import is_installed
 from sommelier.tracking.credentials import redact
 
 # Sommelier drives these itself, so their warnings and logs hold nothing that a user could act on.

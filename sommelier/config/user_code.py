@@ -6,7 +6,7 @@ So it is digested for the cache, reloaded after an edit, and pickled with its so
 
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,11 +16,11 @@ import cloudpickle
 import psutil
 
 from sommelier.support.digests import digest, file_digest
-from sommelier.support.imports import follow_imports, is_installed, locations, versions
+from sommelier.support.user_modules import is_installed, local_code, versions
 
 # Sommelier's own digests cover the versions of these.
 _BUILT_IN = {"sommelier", "sklearn", "numpy", "scipy", "pandas", *sys.stdlib_module_names}
-_imported_digests: dict[str, str] = {}
+_imported_digests: dict[Path, str] = {}
 
 
 @contextmanager
@@ -42,38 +42,42 @@ def load(target: str) -> dict[str, str]:
     """Import a target as it is on disk now. Returns its files' digests and libraries' versions."""
     if target.startswith("__main__."):
         return {target: _notebook_digest(target)}
-    if target.partition(".")[0] in _BUILT_IN:
+    if (top := target.partition(".")[0]) in _BUILT_IN:
         return {}
     importlib.invalidate_caches()
-    found = follow_imports([target], _is_own)
-    digests = {name: file_digest(path) for name, path in found.files.items()}
-    imported = [name for name in found.files if name in sys.modules]
-    edited = any(_was_edited(name, found.files[name], digests[name]) for name in imported)
+    code = local_code(top)
+    current = {file: file_digest(file) for files in code.files.values() for file in files}
+    edited = any(_was_edited(file, content) for file, content in current.items())
     # Bytecode is trusted for a file of the same size and second, so it could hide an edit.
     writes_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        for name in imported if edited else ():
-            importlib.reload(sys.modules[name])
+        for module in _imported(code.files) if edited else ():
+            importlib.reload(module)
         resolve_name(target)
     finally:
         sys.dont_write_bytecode = writes_bytecode
-    _imported_digests.update(digests)
-    for name in found.files.keys() & sys.modules.keys():
-        cloudpickle.register_pickle_by_value(sys.modules[name])
-    for library in found.libraries - _BUILT_IN:
+    _imported_digests.update(current)
+    for module in _imported(code.files):
+        cloudpickle.register_pickle_by_value(module)
+    digests = {
+        name: digest([current[file] for file in files]) for name, files in code.files.items()
+    }
+    for library in code.libraries - _BUILT_IN:
         digests |= versions(library)
     return digests
 
 
-def _is_own(top: str) -> bool:
-    return top not in _BUILT_IN and any(not is_installed(place) for place in locations(top))
+def _imported(tops: Iterable[str]) -> list[ModuleType]:
+    """The loaded modules of these packages. Python lists a module after those that it imports."""
+    loaded = list(sys.modules.items())
+    return [module for top in tops for name, module in loaded if name.partition(".")[0] == top]
 
 
-def _was_edited(name: str, path: Path, current_digest: str) -> bool:
+def _was_edited(file: Path, current_digest: str) -> bool:
     """Whether a module's file may have changed since it was imported."""
-    if name in _imported_digests:
-        return _imported_digests[name] != current_digest
-    status = path.stat()
+    if file in _imported_digests:
+        return _imported_digests[file] != current_digest
+    status = file.stat()
     return bool(max(status.st_mtime, status.st_ctime) >= psutil.Process().create_time() - 1)
 
 

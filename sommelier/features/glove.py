@@ -1,5 +1,6 @@
 """Pretrained word vectors."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -14,12 +15,8 @@ from sommelier.support.downloads import downloading
 from sommelier.text.corpus import Sequences
 
 DEFAULT = "glove-wiki-gigaword-200"
-_PROGRAM = f"""
-import os, sys
-os.environ["GENSIM_DATA_DIR"] = sys.argv[1]
-import gensim.downloader
-gensim.downloader.load({DEFAULT!r}, return_path=True)
-"""
+URL = f"https://github.com/RaRe-Technologies/gensim-data/releases/download/{DEFAULT}/{DEFAULT}.gz"
+MD5 = "59652db361b7a87ee73834a6c391dfc1"  # as gensim-data lists it
 _CURE = (
     "Check the network, or set features.glove.path to a GloVe or word2vec file, such as "
     "glove.6B.200d.txt from https://nlp.stanford.edu/projects/glove/."
@@ -88,14 +85,15 @@ class Glove(WordVectors):
 
 
 def _default_vectors() -> Path:
-    """The file in gensim's data folder, downloaded if it is not there yet."""
-    # gensim's downloader goes online even to say where a file is.
-    folder = Path(os.environ.get("GENSIM_DATA_DIR", "~/gensim-data")).expanduser() / DEFAULT
-    path = folder / f"{DEFAULT}.gz"
+    """The file in gensim's data folder or, failing that, in the cache, downloaded once."""
+    gensim_data = Path(os.environ.get("GENSIM_DATA_DIR", "~/gensim-data")).expanduser()
+    if (path := gensim_data / DEFAULT / f"{DEFAULT}.gz").exists():
+        return path
+    path = cache.folder() / "downloads" / path.name
     with cache.exclusive(DEFAULT):
-        if not folder.exists():
-            with downloading("GloVe 6B 200d", _PROGRAM, folder.parent, _CURE) as fetched:
-                (fetched / DEFAULT).rename(folder)
-    if not path.exists():
-        raise SommelierError(f"{folder} has lost its vectors. Delete it to download them again.")
+        if not path.exists():
+            with downloading("GloVe 6B 200d", URL, path.parent, _CURE) as file:
+                if hashlib.md5(file.read_bytes(), usedforsecurity=False).hexdigest() != MD5:
+                    raise OSError("its checksum is wrong")
+                file.replace(path)
     return path

@@ -1,6 +1,7 @@
 """NLTK's data: found where NLTK looks for it (NLTK_DATA first), or downloaded once."""
 
 from pathlib import Path
+from zipfile import ZipFile
 
 from sommelier.errors import SommelierError
 from sommelier.support import cache, progress
@@ -9,12 +10,7 @@ from sommelier.support.downloads import downloading
 SENTENCES = "tokenizers/punkt_tab"
 TAGGER = "taggers/averaged_perceptron_tagger_eng"
 STOP_WORDS = "corpora/stopwords"
-
-_PROGRAM = """
-import sys, nltk
-nltk.data.path.insert(0, sys.argv[1])
-nltk.download({packages!r}, sys.argv[1], quiet=True, raise_on_error=True)
-"""
+URL = "https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/{}.zip"
 
 
 def require(*resources: str) -> None:
@@ -61,8 +57,9 @@ def _download(resources: list[str]) -> None:
 
     home, packages = Path(Downloader().download_dir), _packages(resources)
     progress.note(f"Downloading NLTK's {', '.join(packages)} to {home}.")
-    program = _PROGRAM.format(packages=packages)
-    with downloading("NLTK's data", program, home, _cure(resources)) as folder:
-        for resource in resources:
-            (home / resource).parent.mkdir(exist_ok=True)
-            (folder / resource).rename(home / resource)
+    for resource in resources:
+        target, url = home / resource, URL.format(resource)
+        with downloading("NLTK's data", url, target.parent, _cure(resources)) as file:
+            with ZipFile(file) as archive:
+                archive.extractall(file.parent)
+            file.with_name(target.name).rename(target)

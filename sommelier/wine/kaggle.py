@@ -1,22 +1,14 @@
 """The Kaggle reviews, downloaded once."""
 
-import zipfile
-from contextlib import suppress
 from pathlib import Path
+from zipfile import ZipFile
 
 from sommelier.support import cache, progress
 from sommelier.support.downloads import downloading
 
-DATASET = "zynicide/wine-reviews"
 FILE = "winemag-data-130k-v2.csv"
-PAGE = f"https://www.kaggle.com/datasets/{DATASET}"
-
-_PROGRAM = f"""
-import os, sys
-os.environ.update(DISABLE_COLAB_CACHE="1", DISABLE_KAGGLE_CACHE="1")  # they ignore output_dir
-import kagglehub
-kagglehub.dataset_download({DATASET!r}, {FILE!r}, output_dir=sys.argv[1])
-"""
+PAGE = "https://www.kaggle.com/datasets/zynicide/wine-reviews"
+URL = "https://www.kaggle.com/api/v1/datasets/download/zynicide/wine-reviews"  # needs no account
 _CURE = (
     f"Get it from {PAGE} and pass data.path={FILE}, or try the synthetic reviews with data=demo."
 )
@@ -35,20 +27,11 @@ def download() -> Path:
                 f"Downloading Wine Reviews by Zack Thoutt from {PAGE}. The reviews are Wine "
                 "Enthusiast's; the licence is CC BY-NC-SA 4.0 (no commercial use)."
             )
-            with downloading(FILE, _PROGRAM, _destination().parent, _CURE) as folder:
-                _table(folder / FILE).replace(_destination())
+            folder = _destination().parent
+            with downloading(FILE, URL, folder, _CURE) as file, ZipFile(file) as archive:
+                Path(archive.extract(FILE, file.parent)).replace(_destination())
     return _destination()
 
 
 def _destination() -> Path:
     return cache.folder() / "downloads" / FILE
-
-
-def _table(file: Path) -> Path:
-    """Kaggle may send the file zipped under its own name, and a proxy may send a page."""
-    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(file) as archive:
-        file = Path(archive.extract(FILE, file.parent / "unzipped"))
-    with file.open("rb") as content:
-        if b"description,designation,points" not in content.readline(1000):
-            raise OSError("what came is not the table of reviews")
-    return file

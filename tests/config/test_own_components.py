@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import sommelier
+from sommelier.config import user_code
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
@@ -55,6 +57,19 @@ def test_an_edit_to_an_imported_module_is_never_stale():
     write("own_measure.py", "def measure(text):\n    return 123456789\n")
     assert predictions(first)["predicted"].nunique() > 1
     assert predictions(sommelier.run(settings))["predicted"].nunique() == 1
+
+
+def test_a_local_package_counts_whole_even_if_imported_in_a_function():
+    write("own_measure.py", "def measure(text):\n    from own_rules.deep import rule\n")
+    write("own_rules/deep/rule.py", "import yaml\nfrom . import limits\n")
+    write("own_rules/draft.py", "not Python")
+    found = []
+    for file, text in [("own_rules/deep/limits.py", "1"), ("unused.py", "2")] * 2:
+        write(file, text + str(len(found)))
+        with user_code.importable():
+            found.append(user_code.load("own_counter.Counter"))
+    assert found[0] == found[1] != found[2] == found[3]
+    assert found[0]["PyYAML"] == metadata.version("PyYAML")
 
 
 def test_a_function_named_in_a_setting_counts_as_code():
