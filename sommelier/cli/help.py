@@ -22,6 +22,7 @@ Commands, each with its own --help
   sommelier evaluate   score a run's model on a labelled file
   sommelier export     write a run's model to a folder
   sommelier cache      show or clear the cache
+  sommelier gc         free the disk space of deleted runs
 
 Flags
   -m, --multirun       run every combination of the listed values

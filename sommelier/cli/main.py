@@ -11,7 +11,7 @@ from sommelier.errors import SommelierError, describe
 from sommelier.tracking import connection
 from sommelier.tracking.credentials import redact
 
-COMMANDS = ("cache", "compare", "evaluate", "export", "predict", "ui")
+COMMANDS = ("cache", "compare", "evaluate", "export", "gc", "predict", "ui")
 # With any of these, a command has no use for MLflow in the background.
 _NO_BACKGROUND = {"cache", "ui", "-h", "--help", "--version", "-c", "--cfg", "--model"}
 

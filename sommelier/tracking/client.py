@@ -131,6 +131,19 @@ class Client(mlflow_internals.Database):
     def log_model_input(self, run_id: str, model_id: str) -> None:
         self._mlflow.log_inputs(run_id, models=[entities.LoggedModelInput(model_id)])
 
+    def delete_orphaned_models(self) -> None:
+        """Mark the models of deleted or removed runs as deleted, unless they are registered."""
+        scope = [experiment.id for experiment in self.experiments()]
+        models = (
+            _pages(self._mlflow.search_logged_models, 50, experiment_ids=scope) if scope else []
+        )
+        registered = {version.run_id for version in _pages(self._mlflow.search_model_versions)}
+        for model in list(models):
+            if model.source_run_id and model.source_run_id not in registered:
+                run = _unless_absent(self._mlflow.get_run, model.source_run_id)
+                if not run or run.info.lifecycle_stage == "deleted":
+                    self._mlflow.delete_logged_model(model.model_id)
+
     def upload(self, folder: Path, artifact_uri: str) -> None:
         self.repository(artifact_uri).log_artifacts(str(folder))
 

@@ -5,8 +5,9 @@ When a new MLflow breaks Sommelier, look here, at `database.PATH_COLUMNS`, and i
 """
 
 import functools
+import io
 import sqlite3
-from contextlib import closing
+from contextlib import closing, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,15 @@ class Database:
 
     def migrate(self) -> None:
         utils._upgrade_db(utils.create_sqlalchemy_engine(self.uri))
+
+    def collect_garbage(self) -> str:
+        """Run `mlflow gc`, and return what it says. It changes the process's tracking URI."""
+        from mlflow.cli import gc  # late, as it imports all of MLflow's commands
+
+        options = ["--backend-store-uri", self.uri, "--tracking-uri", self.uri]
+        with redirect_stdout(io.StringIO()) as said:
+            gc.main(options, standalone_mode=False)
+        return said.getvalue()
 
     def repository(self, artifact_uri: str) -> ArtifactRepository:
         """Not the client's, which it caches by run id: a store shares those with its copies."""

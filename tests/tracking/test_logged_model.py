@@ -7,6 +7,7 @@ from sommelier import SommelierError
 from sommelier.tracking.evaluations import log_evaluation
 from sommelier.tracking.records import DatasetRecord
 from sommelier.tracking.store import open_store
+from tests.programs import command
 
 SCORES = {"f1_macro": 0.4, "f1_macro_low": 0.3, "f1_macro_high": 0.5, "recall_macro": 0.45}
 
@@ -77,3 +78,26 @@ def test_an_evaluation_is_tied_to_the_model_and_is_no_training_run(store, run, t
     assert on_march == child.data.metrics == {"eval_f1_macro": 0.99}
     assert [file.path for file in client.list_artifacts(child.info.run_id)] == ["per_class.csv"]
     assert store.runs("task") == store.finished_runs() == [run]
+
+
+def test_gc_frees_the_models_of_deleted_runs_and_no_others(
+    store, workdir, record, model_folder, monkeypatch
+):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", store.uri)
+    client = mlflow.MlflowClient(store.uri)
+    kept, registered, removed, deleted = (record(store, model=model_folder) for _ in range(4))
+    record(store, "dropped", model=model_folder)
+    mlflow.register_model(f"runs:/{registered}/model", "wine")
+    client.delete_run(removed)
+    with monkeypatch.context() as patch:
+        patch.setattr("mlflow.cli.set_tracking_uri", lambda uri: None)
+        store.client.collect_garbage()
+    client.delete_run(registered)
+    client.delete_run(deleted)
+    client.delete_experiment(store.experiment("dropped").id)
+    assert len(list(workdir.rglob("MLmodel"))) == 5
+
+    done = command("gc")
+    assert (done.returncode, done.stderr) == (0, "") and deleted in done.stdout
+    left = {file.parent for file in workdir.rglob("MLmodel")}
+    assert left == {store.run(kept).artifact("model"), store.model_folder("models:/wine/1")}
