@@ -13,7 +13,7 @@ import numpy as np
 
 from sommelier import __version__
 from sommelier.errors import SommelierError
-from sommelier.saving import format1
+from sommelier.saving import format1, requirements
 from sommelier.saving.model import Model
 from sommelier.saving.state import Decoder, Encoder, Parts
 from sommelier.support.digests import digest, file_digest
@@ -27,26 +27,24 @@ _CURE = "Put a backup in its place, or repeat the run with rerun=true."
 
 
 def write(model: Model, folder: Path) -> list[str]:
-    """Gives the pinned requirements of loading it."""
-    from sommelier.saving.requirements import pinned_requirements
-
+    """Write the model's `data` folder, and return the pinned requirements of loading it."""
     encoder, data = Encoder(), folder / DATA
     tree, parts = encoder.encode(model), encoder.parts
     data.mkdir(parents=True)
     np.savez(data / ARRAYS, allow_pickle=False, **parts.arrays)
     for name, content in (parts.files | {VOCABULARIES: _json(parts.vocabularies)}).items():
         (data / name).write_bytes(content)
-    requirements = pinned_requirements({*encoder.modules, __name__})
+    pins = requirements.pinned_requirements(encoder.modules)
     manifest = {
         "format": FORMAT,
         "made_by": f"sommelier {__version__}",
         "runs_code": any(name.endswith(".pkl") for name in parts.files),
-        "requirements": requirements,
+        "requirements": pins,
         "sha256": {path.name: file_digest(path, 64) for path in sorted(data.iterdir())},
         "model": tree,
     }
     (data / MANIFEST).write_bytes(_json(manifest | {"checksum": _checksum(manifest)}, indent=1))
-    return requirements
+    return pins
 
 
 def read(folder: Path) -> Model:
@@ -84,7 +82,7 @@ def _read(data: Path) -> Model:
         _warn_of_other_versions(manifest["requirements"])
     with np.load(io.BytesIO(files.pop(ARRAYS)), allow_pickle=False) as arrays:
         parts = Parts(dict(arrays), json.loads(files.pop(VOCABULARIES)), files)
-    return Decoder(parts).decode(manifest["model"])
+    return Decoder(parts, manifest["format"]).decode(manifest["model"])
 
 
 def _checked(path: Path, expected: str) -> bytes:

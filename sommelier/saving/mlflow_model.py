@@ -9,6 +9,7 @@ import uuid
 import zipfile
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from sommelier.errors import SommelierError
 from sommelier.saving import folder as model_folder
 from sommelier.saving import loader
 from sommelier.saving.model import Model
-from sommelier.support.imports import versions
 from sommelier.tasks import Classes, LabelSets, Number
 
 # Python imports a name once, so models of different formats must not share one.
@@ -75,7 +75,7 @@ def _description(model: Model) -> dict[str, Any]:
             "outputs": json.dumps([output]),
             "params": json.dumps(params),
         },
-        "mlflow_version": versions("mlflow").get("mlflow"),
+        "mlflow_version": metadata.version("mlflow-skinny"),
         "run_id": model.run.get("id"),
         "model_uuid": uuid.uuid4().hex,
         "utc_time_created": str(datetime.now(UTC).replace(tzinfo=None)),

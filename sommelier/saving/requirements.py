@@ -1,53 +1,42 @@
-"""The distributions that a pickle needs, found without loading it in another process."""
+"""The packages that a saved model needs in order to predict."""
 
 import sys
-from collections.abc import Iterable
-from functools import cache
-from types import ModuleType
-from typing import IO, Any
+from importlib import metadata
 
-import cloudpickle
+from sommelier.support.user_modules import local_code, versions
 
-from sommelier.support.imports import follow_imports, versions
-
-_LOADER_NEEDS = {"cloudpickle", "mlflow", "numpy", "pandas"}
-# Embeddings imports the first only for a model with no ONNX export, whose state then names it.
-_NEED_TORCH = ("sommelier.encoders.torch_encoder", "sommelier.models.transformer")
-
-
-class RecordingPickler(cloudpickle.Pickler):
-    """Notes the module of every class and function that it pickles."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        super().__init__(file)
-        self.modules: set[str] = set()
-
-    def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, ModuleType):
-            self.modules.add(value.__name__)
-        elif isinstance(module := getattr(value, "__module__", None), str):
-            self.modules.add(module)
-        return super().reducer_override(value)
+_ALWAYS = (
+    "cloudpickle filelock mlflow-skinny numpy pandas platformdirs regex scikit-learn scipy "
+    "threadpoolctl numba pyarrow"
+)
+_BY_MODULE = {
+    "sommelier.encoders.onnx_encoder": "onnxruntime tokenizers",
+    "sommelier.encoders.torch_encoder": "safetensors tokenizers torch transformers",
+    "sommelier.features.lda": "numba",
+    "sommelier.models.svm": "numba",
+    "sommelier.models.transformer": "safetensors tokenizers torch transformers",
+    "sommelier.text.content_words": "nltk numba",
+}
+"""What else the classes in a module or package of Sommelier need."""
+_KNOWN = {"numpy", "pandas", "scipy", "sklearn", "sommelier", *sys.stdlib_module_names}
 
 
-def pinned_requirements(modules: Iterable[str]) -> list[str]:
-    """Pins for these modules, and for what those among them that travel with the model import."""
-    by_value = {name.partition(".")[0] for name in cloudpickle.list_registry_pickle_by_value()}
-    find = _libraries if by_value else _remembered_libraries
-    libraries = find(frozenset(modules), frozenset(by_value))
-    pins = {
-        f"{name}=={version.partition('+')[0]}"
-        for library in libraries
-        for name, version in versions(library).items()
-    }
-    return sorted(pins, key=str.lower)
+def modules_of(value: object) -> set[str]:
+    """The modules that an object, class or function needs, with those of its base classes."""
+    owners = [value, *type(value).__mro__]
+    found = {name for each in owners if isinstance(name := getattr(each, "__module__", 0), str)}
+    stems = "sommelier.text.base" in found and getattr(value, "stem", None)
+    return found | {"nltk"} if stems else found
 
 
-def _libraries(modules: frozenset[str], by_value: frozenset[str]) -> set[str]:
-    skipped = () if any(module.startswith(_NEED_TORCH) for module in modules) else _NEED_TORCH
-    found = follow_imports(modules, {"sommelier", *by_value}.__contains__, skipped)
-    return (found.libraries | _LOADER_NEEDS) - sys.stdlib_module_names - {"__main__"}
-
-
-# Sommelier's own files, unlike a user's, do not change between the runs of one process.
-_remembered_libraries = cache(_libraries)
+def pinned_requirements(modules: set[str]) -> list[str]:
+    """Pins for these modules and, if some are a user's own, for the libraries that those import."""
+    names = set(_ALWAYS.split())
+    for own, more in _BY_MODULE.items():
+        if any(module.startswith(own) for module in modules):
+            names.update(more.split())
+    pins = {name: metadata.version(name) for name in names}
+    for top in {module.partition(".")[0] for module in modules} - _KNOWN:
+        for library in local_code(top).libraries - _KNOWN:
+            pins |= versions(library)
+    return sorted((f"{name}=={v.partition('+')[0]}" for name, v in pins.items()), key=str.lower)

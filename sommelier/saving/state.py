@@ -8,15 +8,17 @@ import pickle
 import re
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import Any
+from types import ModuleType
+from typing import IO, Any
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from sommelier.errors import SommelierError
 from sommelier.saving import kinds
-from sommelier.saving.requirements import RecordingPickler
+from sommelier.saving.requirements import modules_of
 
 _PLAIN = {type(None), bool, int, float, str}
 _SPARSE = {
@@ -35,6 +37,20 @@ class Parts:
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     vocabularies: dict[str, list | dict] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+
+
+class _Pickler(cloudpickle.Pickler):
+    """Notes the modules that loading will need, and saves Sommelier's own objects as kinds."""
+
+    def __init__(self, file: IO[bytes], modules: set[str]) -> None:
+        super().__init__(file)
+        self.modules = modules
+
+    def reducer_override(self, value: Any) -> Any:
+        self.modules |= {value.__name__} if isinstance(value, ModuleType) else modules_of(value)
+        if kind := kinds.kind_of(value):
+            return kinds.restore, (kind, kinds.KINDS[kind].version, kinds.fields_of(value, kind))
+        return super().reducer_override(value)
 
 
 class Encoder:
@@ -89,21 +105,18 @@ class Encoder:
             return {"same_as": self._steps[id(value)]}
         number = self._steps[id(value)] = len(self._steps)
         self._kept.append(value)
-        self.modules.add(type(value).__module__)
+        self.modules |= modules_of(value)
         fields = self._each(kinds.fields_of(value, kind))
         return {"kind": kind, "version": kinds.KINDS[kind].version, "id": number, "state": fields}
 
     def _pickled(self, value: Any, name: str) -> dict[str, str]:
-        file = io.BytesIO()
-        pickler = RecordingPickler(file)
         try:
-            pickler.dump(value)
+            _Pickler(file := io.BytesIO(), self.modules).dump(value)
         except (pickle.PicklingError, TypeError) as error:
             raise SommelierError(
                 f"The model cannot be saved: {error}. "
                 "Keep open files, locks and generators out of your components' attributes."
             ) from error
-        self.modules |= pickler.modules
         return {"pickle": self._aside(self.parts.files, f"{name}.pkl", file.getvalue())}
 
     def _aside(self, shelf: dict[str, Any], name: str, value: Any) -> str:
@@ -114,8 +127,9 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, format: int) -> None:
         self.parts = parts
+        self.format = format
         self._steps: dict[int, Any] = {}
 
     def decode(self, tree: Any) -> Any:
@@ -149,8 +163,15 @@ class Decoder:
             case {"dict": named}:
                 return self._each(named)
             case {"pickle": name}:
-                return pickle.loads(self.parts.files[name])
+                return self._unpickled(self.parts.files[name])
         return tree
+
+    def _unpickled(self, content: bytes) -> Any:
+        if self.format > 2 or b"sommelier." not in content:
+            return pickle.loads(content)
+        from sommelier.saving import old_pickles  # late: it imports most kinds
+
+        return old_pickles.upgraded(pickle.loads(content))
 
     def _each(self, named: dict[str, Any]) -> dict[str, Any]:
         return {name: self.decode(value) for name, value in named.items()}

@@ -94,7 +94,7 @@ def test_requirements_are_pinned_and_nothing_is_copied(workdir, small_model):
         (workdir / name).write_text("")
     save_model(small_model, folder := workdir / "model")
     pins = dict(pin.split("==") for pin in (folder / "requirements.txt").read_text().split())
-    assert {"mlflow", "numpy", "scikit-learn"} <= pins.keys()
+    assert {"mlflow-skinny", "numpy", "scikit-learn"} <= pins.keys()
     assert not {"sommelier", "torch", "hydra-core", "gensim"} & pins.keys()
     assert all(metadata.version(name) == version for name, version in pins.items())
     assert not [*folder.rglob("pyproject.toml"), *folder.rglob("uv.lock")]

@@ -37,7 +37,13 @@ RUNS = [
     f"{FILE} {TUNED}",
     f"{SETS} {TUNED}",
     f"{DEMO} target=points {TUNED}",
+    f"{FILE} features=tfidf model=bagged",
 ]
+BAGGED = """\
+_target_: sklearn.ensemble.BaggingClassifier
+n_estimators: 2
+estimator: {_target_: sommelier.models.svm.KernelSVC}
+"""
 WORDS = "the my card parcel invoice password courier twice wrong ripe thin plum finish and is"
 ROWS = {
     "body": TEXTS,
@@ -69,6 +75,7 @@ def main(archive):
     os.chdir(scratch := tempfile.mkdtemp())
     write_inputs()
     write_orders()
+    Path("conf/model/bagged.yaml").write_text(BAGGED)
     write_bert(Path("bert"), WORDS.split())
     for number, (settings, model) in enumerate(models()):
         folder.write(model, path := Path(f"models/{number}"))

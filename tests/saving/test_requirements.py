@@ -1,0 +1,78 @@
+"""A saved model predicts where only its requirements are installed, and Sommelier is not."""
+
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from collections import defaultdict
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+import yaml
+from packaging.requirements import Requirement
+
+import sommelier
+from sommelier.saving.mlflow_model import save_model
+
+STORES = Path(__file__).parents[1] / "stores"
+PREDICT = """
+import json, sys, mlflow.pyfunc
+for folder, rows in json.load(sys.stdin):
+    served = mlflow.pyfunc.load_model(folder)
+    print(json.dumps(served.predict(rows, {"explain": True})["predicted"].tolist()))
+"""
+
+
+def environment(pins, folder):
+    """A folder of links to these packages and to those that they depend on, and to no other."""
+    folder.mkdir()
+    wanted, seen = [Requirement(pin) for pin in pins], set()
+    while wanted:
+        package = metadata.distribution((requirement := wanted.pop()).name)
+        if package.name in seen:
+            continue
+        seen.add(package.name)
+        for top in {file.parts[0] for file in package.files} - {"..", "__pycache__"}:
+            if not (folder / top).exists():
+                (folder / top).symlink_to(package.locate_file(top))
+        for each in map(Requirement, package.requires or ()):
+            extras = requirement.extras or {""}
+            if not each.marker or any(each.marker.evaluate({"extra": name}) for name in extras):
+                wanted.append(each)
+    return os.environ | {"PYTHONPATH": str(folder)}
+
+
+def stored_models():
+    """The folder of a model with each kind of step, and some rows for it."""
+    for name in ("format-2.tar.xz", "models-2.tar.xz"):
+        with tarfile.open(STORES / name) as archive:
+            archive.extractall(filter="data")
+    store = json.loads(Path("expected.json").read_text())
+    settings = {run["run_id"]: run["settings"] for run in store["runs"]}
+    for path in Path("mlruns").rglob("MLmodel"):
+        yield settings[yaml.safe_load(path.read_text())["run_id"]], path.parent, store["texts"]
+    for path in Path("models").glob("*/expected.json"):
+        expected = json.loads(path.read_text())
+        yield expected["settings"], path.parent, expected["rows"]
+
+
+def test_every_kind_of_step_predicts_with_its_requirements_alone(workdir):
+    by_pins = defaultdict(list)
+    for number, (settings, path, rows) in enumerate(stored_models()):
+        if "bert" in settings or ("embeddings" in settings and not find_spec("onnxruntime")):
+            continue  # PyTorch takes too long to start
+        save_model(model := sommelier.load_model(path), folder := workdir / f"saved-{number}")
+        pins = (folder / "requirements.txt").read_text()
+        by_pins[pins].append((str(folder), rows, model.predict(rows).tolist()))
+    for number, (pins, models) in enumerate(by_pins.items()):
+        done = subprocess.run(
+            [sys.executable, "-S", "-c", PREDICT],
+            input=json.dumps([each[:2] for each in models]),
+            env=environment(pins.split(), workdir / f"site-{number}"),
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        assert list(map(json.loads, done.stdout.splitlines())) == [each[2] for each in models]
