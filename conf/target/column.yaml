@@ -2,7 +2,8 @@
 _target_: sommelier.data.targets.LabelColumn
 order: null # the labels from low to high, if they have an order
 separator: null # between the labels of one row, as in 4,27
-as_classes: false # take even many different numbers for classes
+keep_empty: null # among sets, whether an empty list is an answer, or else unlabelled
+as_classes: false # take each cell for a class, even if it looks like a number or a list
 mask_labels: false # mask every label name in every text
 mask_terms: [] # more words to mask
 mask_patterns: [] # more regular expressions to mask

@@ -55,8 +55,8 @@ def main(argv: list[str]) -> int:
         source = _open_source(arguments, options, model, stack)
         tables = _labelled(source, model, arguments)
         if arguments.output:
-            writing.save_tables(tables, arguments.output, header=source.header)
-            say(f"Wrote {arguments.output}.")
+            notes = writing.save_tables(tables, arguments.output, header=source.header)
+            say(f"Wrote {arguments.output}.", *notes)
         elif source.is_table:
             writing.write_tables(tables, sys.stdout, ".csv", header=source.header)
         else:

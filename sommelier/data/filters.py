@@ -1,6 +1,5 @@
 """Which rows take part: the options of the `filter` group."""
 
-import re
 from functools import partial
 from typing import Annotated
 
@@ -8,14 +7,14 @@ import numpy as np
 import pandas as pd
 from pydantic import Field, NonNegativeInt
 
-from sommelier.data.columns import kind_of
 from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
 from sommelier.errors import SommelierError, suggestion
+from sommelier.support.notation import Notation, kind_of
 from sommelier.support.options import Options
-from sommelier.tables import parse_date
+from sommelier.support.values import cell_text
 
 Values = str | list[str]
 Bound = Annotated[float | str, Field(union_mode="left_to_right")]
@@ -32,7 +31,7 @@ class RowFilter(Options):
     per: Column | None = None
 
     def select(self, rows: Rows, ledger: Ledger) -> None:
-        """The conditions on columns. A row that fails them must not displace its twins."""
+        """Apply the conditions on columns. Call this before de-duplication."""
         drop = partial(_drop, rows, ledger)
         for column, values in self.keep.items():
             drop(~_among(rows, column, values, "filter.keep"), f"filter.keep.{column}")
@@ -44,7 +43,7 @@ class RowFilter(Options):
             drop(~_within(rows, column, high, "at_most"), f"filter.at_most.{column}")
 
     def thin(self, rows: Rows, texts: pd.Series, ledger: Ledger) -> None:
-        """The rest, which counts rows and so waits until duplicates are gone."""
+        """Apply the filters that count rows. Call this after de-duplication."""
         drop = partial(_drop, rows, ledger)
         if self.drop_identical_rows:
             drop(ledger.repeats(rows.content_ids(), rows.splittable), "identical row")
@@ -66,21 +65,19 @@ def _drop(rows: Rows, ledger: Ledger, marked: pd.Series | np.ndarray, reason: st
 def _within(rows: Rows, column: str, bound: float | str, side: str) -> pd.Series:
     """A year, month or day as a bound includes all of it."""
     setting, low = f"filter.{side}", side == "at_least"
-    if isinstance(bound, float):
-        try:
-            numbers = rows.numbers(column, setting)
-            return numbers.ge(bound) if low else numbers.le(bound)
-        except SommelierError:
-            if bound not in range(1700, 2200) or kind_of(rows, column, setting) != "dates":
-                raise
-            bound = f"{bound:.0f}"
-    if re.fullmatch(r"\d{4}(-(0[1-9]|1[0-2]))?", bound):
-        period = pd.Period(bound)
-        first, last = period.start_time, period.end_time
-    else:
-        first = parse_date(bound, f"{setting}.{column}")
-        last = first if ":" in bound else first.to_period("D").end_time
-    dates = rows.dates(column, setting)
+    if isinstance(bound, float) and kind_of(rows.column(column, setting)) != "local date":
+        numbers = rows.numbers(column, setting)
+        return numbers.ge(bound) if low else numbers.le(bound)
+    text = cell_text(bound)
+    kind = "date" if ":" in text else "local date"
+    try:
+        first = last = Notation().read(pd.Series([text]), kind)[0]
+    except SommelierError:
+        problem = "is not plainly a number or a date. Write a date as 2024-12-31."
+        raise SommelierError(f'"{text}" in {setting}.{column} {problem}') from None
+    if kind == "local date":
+        last = first.to_period({4: "Y", 7: "M"}.get(len(text), "D")).end_time
+    dates = rows.typed(column, setting, kind)
     return dates.ge(first) if low else dates.le(last)
 
 

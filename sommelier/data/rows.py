@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sommelier.data.sources import Column, LabelledFile, Part, Source
+from sommelier.support.notation import kind_of
 from sommelier.tables import ReadOptions, Table, layouts
 from sommelier.text.joining import join_texts
 from sommelier.text.packed import as_column
@@ -65,24 +66,29 @@ class Rows:
     def of(self, part: Part) -> NDArray[np.bool_]:
         return (self.origins["file"] == part).to_numpy()
 
-    def column(self, name: Column, setting: str) -> pd.Series:
-        return self._gather(lambda table: table.column(name, setting))
+    def column(self, name: Column, setting: str, whole_lists: bool = False) -> pd.Series:
+        return self._gather(lambda table: table.column(name, setting, whole_lists))
 
     def joined(self, names: Sequence[Column]) -> pd.Series:
         """The text of some columns, in one piece, which every later pass can read in place."""
         texts = join_texts([self.column(name, "data.text") for name in names])
         return pd.Series(as_column(texts), dtype="str")
 
+    def typed(self, name: Column, setting: str, kind: str | None = None) -> pd.Series:
+        """The column as floats, dates or text: as `kind` says, or else as its cells look."""
+        chosen = kind or kind_of(self.column(name, setting))
+        return self._gather(lambda table: table.typed(name, setting, chosen))
+
     def numbers(self, name: Column, setting: str) -> pd.Series:
-        return self._gather(lambda table: table.numbers(name, setting))
+        return self.typed(name, setting, "number")
 
-    def dates(self, name: Column, setting: str) -> pd.Series:
-        return self._gather(lambda table: table.dates(name, setting))
+    def times(self, name: Column, setting: str) -> pd.Series:
+        """What puts the rows in order of time: dates in UTC, or numbers such as years or weeks."""
+        cells = self.column(name, setting)
+        is_count = kind_of(cells) == "number" and not cells.str.match(r"\s*\d{6}").any()
+        return self.typed(name, setting, "number" if is_count else "date")
 
-    def label_lists(
-        self, name: Column | Sequence[Column], setting: str, separator: str | None = None
-    ) -> pd.Series:
-        return self._gather(lambda table: table.label_lists(name, setting, separator))
+    dates = times
 
     def content_ids(self) -> pd.Series:
         """Equal for rows that agree in every column but a row number."""

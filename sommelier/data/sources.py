@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 import pandas as pd
-import pyarrow as pa
 from pydantic import ValidationInfo, field_validator, model_validator
 
 from sommelier.errors import SommelierError
@@ -36,15 +35,10 @@ def data_digest(paths: Iterable[Path]) -> str:
 
 def frame_file(frame: pd.DataFrame) -> Path:
     """A DataFrame as a file in the cache, named after its content, to be given as `data.path`."""
-    import pyarrow.parquet as pq
-
     if not isinstance(frame, pd.DataFrame) or frame.empty:
         raise SommelierError("data= takes a pandas DataFrame with at least one row and column.")
     # As text, the cells read the same whatever their types, even mixed ones.
-    text = Table.from_frame(frame, "the DataFrame").frame
-    columns = {name: pa.array(cells.tolist(), pa.large_string()) for name, cells in text.items()}
-    pq.write_table(pa.table(columns), buffer := pa.BufferOutputStream())
-    content = buffer.getvalue()
+    content = Table.from_frame(frame, "the DataFrame").frame.to_parquet(index=False)
     path = stage_folder("frames") / f"frame-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
     with atomic_output(path) as unfinished:
         unfinished.write_bytes(content)
@@ -126,7 +120,8 @@ class FileSource(Source):
 
     @property
     def read_options(self) -> ReadOptions:
-        return ReadOptions(self.encoding, self.delimiter, self.sheet, self.decimal, self.day_first)
+        names = {"encoding", "delimiter", "sheet", "decimal", "day_first"}
+        return ReadOptions(**self.model_dump(include=names))
 
 
 class LabelledFile(FileSource):
@@ -177,10 +172,10 @@ class LabelledFile(FileSource):
         return {part: path for part, path in paths.items() if path}
 
     def read(self) -> dict[Part, Table]:
-        tables, text = {}, self.text_columns
+        tables, text, options = {}, self.text_columns, self.read_options
         for part, path in self.files.items():
             wanted = [*text, *self.label_columns]
-            table = read_table(path, wanted, header=self.header, options=self.read_options)
+            table = read_table(path, wanted, self.header, options)
             labels = [table.column(name, "data.label") for name in self.label_columns]
             if part == "data" and text == ["text"] and not table.has("text"):
                 text = table.found["text_columns"] = [self._free_text(table)]

@@ -1,22 +1,21 @@
 """What to predict, and what in a text would give it away: the options of the `target` group."""
 
-import re
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import Self
+from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, model_validator
 
-from sommelier.data.columns import continuous_numbers
+from sommelier.data import label_cells
 from sommelier.data.folding import spelling_key, unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
-from sommelier.errors import SommelierError
+from sommelier.errors import SommelierError, first_few
 from sommelier.support.options import Options
 from sommelier.tasks import Classes, LabelSets, Number, Task
 from sommelier.text.mask import Mask
@@ -24,8 +23,10 @@ from sommelier.text.mask import Mask
 
 @dataclass(frozen=True)
 class Labels:
+    """What a target has read from the rows."""
+
     true: pd.Series
-    """Each row's class, number or tuple of labels; "", NaN or None where it has none."""
+    """Each row's class, number or tuple of labels; the task's blank where it has none."""
     column: Column
     order: list[str] | None = None
     values: pd.Series | None = None
@@ -33,15 +34,22 @@ class Labels:
     unlabelled: str = "no label"
     kind: type[Task] = Classes
     note: str | None = None
+    rejected: dict[str, np.ndarray] = field(default_factory=dict)
+    """The rows whose label was not believed, by the reason."""
 
     @cached_property
     def known(self) -> np.ndarray:
-        return (self.true != "" if self.kind is Classes else self.true.notna()).to_numpy()
+        return self.kind.known(self.true)
 
     @cached_property
     def codes(self) -> np.ndarray:
         """Equal for equal labels."""
         return pd.factorize(self.true, use_na_sentinel=False)[0]
+
+    @property
+    def left_out(self) -> dict[str, np.ndarray]:
+        """The rows without a label, by the reason. The last entry marks them all."""
+        return self.rejected | {self.unlabelled: ~self.known}
 
     def sources(self, rows: Rows) -> list[Column]:
         """Every column that the labels are read from."""
@@ -49,21 +57,24 @@ class Labels:
 
     def task(self, rows: np.ndarray) -> Task:
         """The task that these labelled rows pose."""
-        if self.kind is Number:
-            return Number()
-        present = set(self.true.iloc[rows].unique())
-        if self.kind is LabelSets:
-            return LabelSets(sorted(set(chain.from_iterable(present))))
-        names = [name for name in self.order or sorted(present) if name in present]
-        return Classes(names, self.order is not None)
+        return self.kind.of(self.true.iloc[rows], self.order)
 
     def strata(self, rows: np.ndarray) -> np.ndarray:
-        """The task's strata, from 0. A set of labels that recurs is a stratum of its own."""
-        strata = self.task(rows).strata(self.true.iloc[rows])
-        if self.kind is LabelSets:
-            sets = self.codes[rows]
-            strata = np.where(np.bincount(sets)[sets] >= 5, -1 - sets, strata)
-        return pd.factorize(strata)[0]
+        return self.task(rows).strata(self.true.iloc[rows])
+
+    def renamed(self, rename: Callable[[str], str]) -> "Labels":
+        """With each class under the name that `rename` gives it. Several may get one name."""
+
+        def new(label: Any) -> Any:
+            is_set = isinstance(label, tuple)
+            return tuple(sorted(set(map(rename, label)))) if is_set else label and rename(label)
+
+        if not self.kind.has_classes:
+            return self
+        names = pd.Series(map(new, pd.factorize(self.true)[1]), dtype=self.true.dtype)
+        true = names.reindex(pd.factorize(self.true)[0]).set_axis(self.true.index)
+        order = self.order and list(dict.fromkeys(map(rename, self.order)))
+        return replace(self, true=true, order=order)
 
 
 class Target(Options):
@@ -77,7 +88,17 @@ class Target(Options):
     @abstractmethod
     def labels(self, rows: Rows) -> Labels: ...
 
+    def labels_as(self, rows: Rows, task: Task) -> Labels:
+        """A new file's labels for a trained model: of its task's kind, and spelt as its classes."""
+        spelt = {spelling_key(name): name for name in task.classes}
+        labels = self._labels_of_kind(rows, type(task))
+        return labels.renamed(lambda name: spelt.get(spelling_key(name), name))
+
+    def _labels_of_kind(self, rows: Rows, kind: type[Task]) -> Labels:
+        return self.labels(rows)
+
     def giveaways(self, classes: Sequence[str]) -> Mask:
+        """The words and patterns by which a text would state its label."""
         return Mask()
 
     def mask(self, classes: Sequence[str]) -> Mask:
@@ -91,6 +112,16 @@ class Quantity(Target):
     column: Column | None = None
 
     def labels(self, rows: Rows) -> Labels:
+        labels = self._numbers(rows)
+        if not (stray := label_cells.stray_numbers(labels.true)).any():
+            return labels
+        origins = rows.origins[stray].assign(value=labels.true).itertuples(index=False)
+        listed = [f"{n:g} in row {row} of {rows.tables[part].name}" for part, row, n in origins]
+        note = f"Far from all other numbers, so left out: {first_few(listed)} (rows count from 0)."
+        rejected = {f"{labels.column} far from all others": stray.to_numpy()}
+        return replace(labels, true=labels.true.mask(stray), note=note, rejected=rejected)
+
+    def _numbers(self, rows: Rows) -> Labels:
         if self.column is None:
             column, setting = rows.source.category, "data.label"
         else:
@@ -122,7 +153,7 @@ class Bands(Quantity):
     def labels(self, rows: Rows) -> Labels:
         inner = [f"{low:g} to under {high:g}" for low, high in pairwise(self.cuts)]
         order = self.names or [f"under {self.cuts[0]:g}", *inner, f"{self.cuts[-1]:g} and over"]
-        numbers = super().labels(rows)
+        numbers = self._numbers(rows)
         bands = np.searchsorted(self.cuts, numbers.true, side="right")
         names = pd.Series([*order, ""]).take(np.where(numbers.known, bands, -1))
         true = names.reset_index(drop=True)
@@ -134,6 +165,7 @@ class LabelColumn(Target):
 
     order: list[str] | None = None
     separator: str | None = Field(None, min_length=1)
+    keep_empty: bool | None = None
     as_classes: bool = False
     mask_labels: bool = False
 
@@ -142,68 +174,84 @@ class LabelColumn(Target):
         return self.order is not None
 
     def labels(self, rows: Rows) -> Labels:
-        column, *others = rows.source.label_columns
-        cells = rows.column(column, "data.label")
-        listed = not self.as_classes and cells.str.contains(r"^\s*[\[({]").any()
-        if others or self.separator or listed:
-            sets = label_sets(rows, self.separator)
-            sizes = sets.true.map(len, na_action="ignore")
-            # 0/1 columns of which exactly one is set in every row are classes, one-hot encoded.
-            if sizes.max() > 1 or (others and sizes.min() == 0):
-                if self.order is not None or self.as_classes:
-                    raise SommelierError(
-                        f"target.{'as_classes' if self.as_classes else 'order'} is for one label "
-                        "a row, and data.label gives some rows several. Leave it out."
-                    )
-                return sets
-            cells = sets.true.map("".join, na_action="ignore").fillna("").astype(str)
-        names = unify_spellings(cells)
-        if self.order is not None:
-            return _ranked(names, column, self.order)
-        if self.as_classes:
-            return Labels(names, column)
-        if (numbers := continuous_numbers(rows, column, names)) is not None:
-            note = (
-                f'"{column}" has {numbers.nunique():,} different numbers, so it is predicted as a '
-                "number. For bands of it, use target=bands; for codes, target.as_classes=true."
-            )
-            return Labels(numbers, column, kind=Number, note=note)
-        return Labels(names, column, note=_separator_hint(names))
+        return self._labels_of_kind(rows, Classes if self.as_classes else None)
 
     def giveaways(self, classes: Sequence[str]) -> Mask:
         return Mask([name.replace("_", " ") for name in classes] if self.mask_labels else [])
 
+    def _labels_of_kind(self, rows: Rows, kind: type[Task] | None) -> Labels:
+        """With no `kind`, the cells decide it."""
+        if kind is Number:
+            return Quantity().labels(rows)
+        column, refused = rows.source.category, label_cells.rejected_rows(rows)
+        labels = Labels(rows.column(column, "data.label"), column)
+        labels = replace(labels, rejected={'"answer" is reject or ignore': refused})
+        is_listed = not self.as_classes and labels.true.str.match(r"\s*[\[({]").any()
+        if is_listed or self.separator or rows.source.label_columns[1:] or kind is LabelSets:
+            marked = label_cells.marked_labels(rows)
+            lists = label_cells.listed_labels(rows, self.separator) if marked is None else marked
+            sets = label_cells.as_sets(lists.mask(refused))
+            sizes = sets.map(len, na_action="ignore")
+            # Marks of which exactly one is set in every row are classes, one-hot encoded.
+            if kind is LabelSets or sizes.max() > 1 or (marked is not None and sizes.min() == 0):
+                if kind is Classes or self.order:
+                    raise SommelierError(
+                        f"data.label gives some rows of {rows.source.name} several labels or none, "
+                        "but target.order, target.as_classes and a model of classes are for one "
+                        "label a row. Leave out the setting, or those rows."
+                    )
+                if kind and sizes.max() == 1:  # perhaps a row for each label
+                    sets = label_cells.as_sets(label_cells.lists_by_text(rows, lists.mask(refused)))
+                is_plain = marked is not None or kind is not None
+                return self._label_sets(rows, replace(labels, true=sets, kind=LabelSets), is_plain)
+            labels = replace(labels, true=sets.str[0].fillna("").astype("str"))
+        labels = replace(labels, true=unify_spellings(labels.true).mask(refused, ""))
+        if self.order:
+            return _ranked(labels, self.order, complete=kind is None or self.as_classes)
+        return labels if kind else _of_likeliest_kind(rows, labels)
+
+    def _label_sets(self, rows: Rows, labels: Labels, is_plain: bool) -> Labels:
+        """An empty list is a row with no labels, unless it may be one that is not yet annotated."""
+        is_empty = (labels.true.map(len, na_action="ignore") == 0).to_numpy()
+        if self.keep_empty is False:
+            return replace(labels, true=labels.true.mask(is_empty))
+        if self.keep_empty is None and not is_plain and label_cells.is_unfinished(rows, is_empty):
+            raise SommelierError(
+                f'{is_empty.sum():,} rows have an empty list in "{labels.column}". If they are not '
+                "annotated yet, add target.keep_empty=false; if no label applies, =true."
+            )
+        return labels
+
 
 def label_sets(rows: Rows, separator: str | None) -> Labels:
-    """data.label as sorted tuples. An empty list is a row with no labels, not an unlabelled one."""
-    columns = rows.source.label_columns
-    lists = rows.label_lists(columns if len(columns) > 1 else columns[0], "data.label", separator)
-    typed = lists.explode().dropna().astype(str)
-    spelling = dict(zip(typed.tolist(), unify_spellings(typed).tolist(), strict=True))
-    sets = lists.map(lambda row: tuple(sorted({spelling[x] for x in row})), na_action="ignore")
-    return Labels(sets, columns[0], kind=LabelSets)
+    return LabelColumn(separator=separator).labels_as(rows, LabelSets([]))
 
 
-def _ranked(names: pd.Series, column: Column, order: list[str]) -> Labels:
-    places = {spelling_key(name): place for place, name in enumerate(order)}
-    ranks = {name: places.get(spelling_key(name)) for name in names.unique() if name}
-    if missing := [name for name, rank in ranks.items() if rank is None]:
+def _of_likeliest_kind(rows: Rows, labels: Labels) -> Labels:
+    """One name in each cell is a class, unless the column as a whole shows otherwise."""
+    cure = "For classes, add target.as_classes=true."
+    if label_cells.are_amounts(rows, labels.true):
+        numbers = Quantity().labels(rows)
+        note = (
+            f'"{labels.column}" has many different values, so it is predicted as a number. {cure}'
+        )
+        return replace(numbers, note=" ".join(filter(None, [note, numbers.note])))
+    label_cells.check_not_joined(labels.true)
+    if not label_cells.has_a_row_per_label(rows, labels.true):
+        return labels
+    lists = label_cells.lists_by_text(rows, labels.true.replace("", None))
+    note = f"Texts recur with other labels, so each is given the set of its labels. {cure}"
+    return replace(labels, true=label_cells.as_sets(lists), kind=LabelSets, note=note)
+
+
+def _ranked(labels: Labels, order: list[str], complete: bool) -> Labels:
+    """Unless the order must be `complete`, labels that it lacks come last."""
+    spelt = {spelling_key(name): name for name in labels.true.unique() if name}
+    keys = list(map(spelling_key, order))
+    if (missing := [name for key, name in spelt.items() if key not in keys]) and complete:
         raise SommelierError(
             f"target.order lacks these labels: {', '.join(missing[:10])}. List every label."
         )
-    spelled = sorted(ranks, key=lambda name: places[spelling_key(name)])
-    return Labels(names, column, spelled, names.map(ranks).astype(float))
-
-
-def _separator_hint(names: pd.Series) -> str | None:
-    """Say so if classes look like lists of other classes."""
-    classes = set(names.unique())
-    for mark in ",;|":
-        joined = sorted(name for name in classes if mark in name)
-        lists = [name for name in joined if classes.issuperset(re.split(f" *[{mark}] *", name))]
-        if len(lists) > len(joined) / 2:
-            return (
-                f'{len(joined):,} classes, such as "{lists[0]}", look like lists. '
-                f"To predict sets of labels, add \"target.separator='{mark}'\"."
-            )
-    return None
+    names = [*(spelt.get(key, name) for key, name in zip(keys, order, strict=True)), *missing]
+    ranks = {name: float(rank) for rank, name in enumerate(names)}
+    return replace(labels, order=list(ranks), values=labels.true.map(ranks).astype(float))

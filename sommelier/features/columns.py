@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from functools import partial
 from typing import Any, Self
 from unicodedata import normalize
 
@@ -17,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from sommelier.errors import SommelierError
 from sommelier.support.constraints import COUNT, Constraints, check_settings
-from sommelier.support.values import MISSING, as_text, parse_dates, parse_numbers
+from sommelier.support.notation import MISSING, Notation
+from sommelier.support.values import as_text
 
 _EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,8})?")
@@ -109,7 +109,8 @@ class Columns(TransformerMixin, BaseEstimator):
             elif kind == "category":
                 yield str(name), _categories(column)
             else:
-                dates = _dates(column)
+                is_read = isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"
+                dates = column if is_read else Notation().read(column, "local date")
                 yield str(name), (dates - _EPOCH).dt.total_seconds().to_numpy(float)
                 yield f"{name} month", _categories(dates.dt.month)
                 yield f"{name} weekday", _categories(dates.dt.day_name())
@@ -145,25 +146,8 @@ def _category(text: str) -> str:
 
 
 def _numbers(column: pd.Series) -> NDArray[np.float64]:
-    if column.dtype != float:
-        cells = as_text(column)
-        marks = ".," if cells.str.contains(r",|\..*\.").any() else "."
-        column = parse_numbers(cells, marks, partial(_refuse, cells), "Write it as 1234.5.")
-    return np.where(np.isfinite(column), column, np.nan)
-
-
-def _dates(column: pd.Series) -> pd.Series:
-    if column.dtype.kind == "M" and isinstance(column.dtype, np.dtype):
-        return column
-    cells = as_text(column)
-    return parse_dates(cells, None, partial(_refuse, cells), "Write it as 2024-12-31.")
-
-
-def _refuse(cells: pd.Series, marked: pd.Series, problem: str) -> None:
-    if marked.any():
-        raise SommelierError(
-            f'"{cells[marked.idxmax()][:40]}" in the column "{cells.name}" {problem}'
-        )
+    numbers = column if column.dtype == float else Notation().read(column, "number")
+    return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
 def _quantiles(values: NDArray[np.float64], most: int) -> NDArray[np.float64]:

@@ -98,7 +98,7 @@ def _model(
     config: RunConfig, dataset: Dataset, trained: Trained, scores: Scores, run: StoredRun
 ) -> Model:
     target = {key: v for key, v in config.job.settings["target"].items() if key != "_target_"}
-    kinds = {"f": "number", "M": "date"}
+    kinds = {"f": "number", "M": "local date"}
     return Model(
         mask=dataset.mask,
         predictor=trained.fit.predictor,

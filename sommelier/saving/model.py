@@ -1,6 +1,7 @@
 """What a run produces and saves: raw rows in, answers out."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ import pandas as pd
 from sommelier.errors import SommelierError
 from sommelier.learners.base import Inputs, Predictor
 from sommelier.learners.explanation import explain
+from sommelier.support.notation import Notation
 from sommelier.support.parallel import pieces, single_threaded_blas
 from sommelier.tasks import Predictions, Task
 from sommelier.tasks.calibration import Calibrated, Calibration
@@ -39,7 +41,7 @@ class Model:
     layout: dict[str, Any]
     """How the training file was laid out."""
     columns: dict[str, str] = field(default_factory=dict)
-    """The other columns that it reads, each a "number", a "date" or "text"."""
+    """The other columns that it reads, each with its kind in `Notation.read`."""
     reads_text: bool = True
     calibration: Calibration | None = None
     track_record: PrecisionCurve | None = None
@@ -145,10 +147,8 @@ class Model:
 
     def columns_from(self, table: "Table | Rows") -> pd.DataFrame:
         """The other columns of a file, with its own decimal mark and order of day and month."""
-        read = {"number": table.numbers, "date": table.dates, "text": table.column}
-        return pd.DataFrame(
-            {n: read[kind](n, "the model's columns") for n, kind in self.columns.items()}
-        )
+        setting = "the model's columns"
+        return pd.DataFrame({n: table.typed(n, setting, kind) for n, kind in self.columns.items()})
 
     def score(self, inputs: Inputs) -> Predictions:
         """The scores of rows whose texts are masked already."""
@@ -206,7 +206,10 @@ class Model:
                 f"was trained on: {', '.join([*names, *self.columns])}."
             )
         texts = join_texts([table[name] for name in names]).tolist() if names else [""] * len(table)
-        return texts, table[list(self.columns)] if self.columns else None
+        notation = Notation(usual=deepcopy(self.layout.get("options", {})))
+        table = table.reset_index(drop=True)
+        columns = {name: notation.read(table[name], kind) for name, kind in self.columns.items()}
+        return texts, pd.DataFrame(columns) if columns else None
 
     def _answers(self, made: Predictions, present: np.ndarray, precision: float | None) -> Any:
         predicted, answered = made.predicted, present

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -28,6 +29,7 @@ class Opened:
 def describe(table: Table, text: list[Column], labels: list[Column], header: bool) -> Layout:
     options = {name: table.found.get(name) for name in ("encoding", "delimiter", "sheet")}
     options |= {"decimal": table.options.decimal, "day_first": table.options.day_first}
+    options["shown"] = table.options.usual.get("shown", {})
     layout = {"text_columns": text, "label_columns": labels, "header": header, "options": options}
     if not header:  # with no names to go by, a like file is known by what it holds
         layout["free_text"] = table.free_text()
@@ -48,7 +50,7 @@ def open_like(
     labels: Sequence[Column] = (),
 ) -> Opened:
     """Open a file in chunks, or whole if it has `labels`. What the user gave beats the layout."""
-    columns, usual = text or layout["text_columns"], dict(layout.get("options", {}))
+    columns, usual = text or layout["text_columns"], deepcopy(layout.get("options", {}))
     had_header = layout.get("header", isinstance(columns[0], str))
     has_header = (had_header or not str(columns[0]).isdecimal()) if header is None else header
     # Any text splits at its spaces, so that delimiter is only for files shown to be alike.

@@ -1,12 +1,13 @@
 """What a caller asks of the reader, and the limits on what it reads."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sommelier.errors import SommelierError
+from sommelier.support.notation import Notation
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_PACKING_RATIO = 200  # text packs about 4 to 1
@@ -21,17 +22,13 @@ ONE_COLUMN = "\x1f"  # the delimiter of a file that has none
 _MARKS = DELIMITERS | {"\\t": "\t", "space": " ", "point": "."}
 
 
-@dataclass
-class ReadOptions:
+@dataclass(kw_only=True)
+class ReadOptions(Notation):
     """The cures for files that can be read in more than one way."""
 
     encoding: str | None = None
     delimiter: str | None = None
     sheet: str | int | None = None
-    decimal: str | None = None
-    day_first: bool | None = None
-    prefix: str = "data."  # how messages spell these settings: "--" for flags
-    usual: dict[str, Any] = field(default_factory=dict)  # a similar file's, to settle doubts
 
     def __post_init__(self) -> None:
         self.delimiter = _MARKS.get(self.delimiter or "", self.delimiter)
@@ -44,12 +41,6 @@ class ReadOptions:
             "".encode(self.encoding or "utf-8")
         except LookupError:
             raise self._invalid("encoding", "one like cp1252") from None
-
-    def switch(self, name: str, on: bool) -> str:
-        """A yes-or-no setting as the user types it: data.header=false, or --no-header."""
-        if self.prefix == "--":
-            return f"--{'' if on else 'no-'}{name.replace('_', '-')}"
-        return f"{self.prefix}{name}={str(on).lower()}"
 
     def _invalid(self, name: str, valid: str) -> SommelierError:
         value = getattr(self, name)
@@ -79,7 +70,7 @@ class File:
         return SommelierError(f"{place} {problem.replace('{prefix}', self.options.prefix)}")
 
 
-def batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
+def batches(rows: Iterable[Any], text: Callable[[Any], str] = str) -> Iterator[list[Any]]:
     """Group rows into chunks of bounded size. Yields at least one."""
     batch: list[Any] = []
     chars = 0
@@ -88,5 +79,5 @@ def batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
             yield batch
             batch, chars = [], 0
         batch.append(row)
-        chars += len(str(row))
+        chars += len(text(row))
     yield batch

@@ -92,6 +92,8 @@ def _read_any(file: File) -> Iterator[pd.DataFrame]:
         raise file.error("is a tar archive. Unpack it, and give what it holds.")
     with open_text(file) as stream:
         opening = stream.read(2**12).lstrip()
+    if suffix == ".arff" or re.match(r"(?i)(%.*\s+)*@relation\s", opening):
+        raise file.error("is in Weka's ARFF format, which is not read. Save it as CSV.")
     if suffix in files.JSON_SUFFIXES or re.match(r'[\s\[]*\{\s*"', opening):
         return records.read_json(file)
     by_position = file.options.delimiter or any(map(str.isdecimal, file.wanted))

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from sommelier.tables.decoding import open_text
 from sommelier.tables.files import first_bytes
@@ -94,8 +95,6 @@ def _all_are(kind: type, items: Any) -> bool:
 
 
 def read_columnar(file: File) -> Iterator[pd.DataFrame]:
-    import pyarrow.parquet as pq
-
     try:
         with pa.OSFile(str(file.path)) as stream:
             if (start := first_bytes(file.path)[:4]) == b"PAR1":
@@ -117,17 +116,24 @@ def _columns(part: pa.RecordBatch, schema: pa.Schema, file: File) -> Iterator[tu
     """With the class names in Hugging Face's metadata. Training leaves images and sound out."""
     described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     features = described.get("info", {}).get("features") or {}
+    wanted = [name.split(".")[0] for name in file.wanted]
     for name, column in zip(schema.names, part.columns, strict=True):
-        feature = features.get(name) or {}
-        item = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-        if isinstance(item, dict) and item.get("_type") == "ClassLabel" and item.get("names"):
-            classes = dict([*enumerate(item["names"]), (-1, None), (None, None)])
-            kind = pa.list_(pa.string()) if pa.types.is_nested(column.type) else pa.string()
-            column = pa.array(_named(column.to_pylist(), classes), kind)
         is_media = re.search(r"binary(?!\w*:)", str(column.type))
-        if file.streaming or not is_media or matching((n.split(".")[0] for n in file.wanted), name):
+        if "ClassLabel" in json.dumps(feature := features.get(name)):
+            yield name, pd.Series([_named(v, feature) for v in column.to_pylist()], dtype=object)
+        elif file.streaming or not is_media or matching(wanted, name):
             yield name, pd.arrays.ArrowExtensionArray(column)
 
 
-def _named(codes: list[Any], classes: dict[Any, str | None]) -> list[Any]:
-    return [_named(c, classes) if isinstance(c, list) else classes.get(c, str(c)) for c in codes]
+def _named(value: Any, feature: Any) -> Any:
+    """A value of any nesting, with each code of a ClassLabel as its name, and -1 as None."""
+    feature = feature[0] if isinstance(feature, list) else feature
+    if "_type" in feature and "feature" in feature:
+        return _named(value, feature["feature"])
+    if isinstance(value, list):
+        return [_named(item, feature) for item in value]
+    if isinstance(value, dict):
+        return {key: _named(item, feature.get(key, {})) for key, item in value.items()}
+    if value is None or not (names := feature.get("names")):
+        return value
+    return None if value < 0 else names[value] if value < len(names) else str(value)

@@ -1,26 +1,23 @@
 """A user's table. Columns are converted when asked for, so unused ones cost nothing."""
 
-import json
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from sommelier.errors import SommelierError, first_few
 from sommelier.support import values
+from sommelier.support.notation import refuse
 from sommelier.tables.options import MAX_CELL_CHARS, MAX_COLUMNS, ONE_COLUMN, ReadOptions
 
 Column = int | str
 
 UNNAMED = "Unnamed: "
 _SAMPLED_ROWS = 200
-_YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
 # In scripts without spaces, each letter counts as a word.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|(?<!\S)[^\W\d_]")
 
@@ -47,54 +44,19 @@ class Table:
     def has(self, name: Column) -> bool:
         return bool(matching(self.cells, name)) or self._nested(str(name)) is not None
 
-    def column(self, name: Column, setting: str) -> pd.Series:
+    def column(self, name: Column, setting: str, whole_lists: bool = False) -> pd.Series:
         """The column or dotted path that `setting` asks for, as text. A list of one is its item."""
         cells = self._find(name, setting)
-        if cells.dtype.kind == "O" and cells.dtype != "str":
-            items = values.python_values(cells)
-            items = [
-                next(iter(v), None) if isinstance(v, list) and len(v) < 2 else v for v in items
-            ]
-            cells = pd.Series(items, cells.index, object, cells.name)
-        text = values.as_text(cells)
+        text = values.as_text(cells if whole_lists else _without_short_lists(cells))
         limit = f"is too long: the limit is {MAX_CELL_CHARS:,} characters. Shorten or split it."
-        self._refuse(text, text.str.len() > MAX_CELL_CHARS, limit)
+        refuse(text, self.name, text.str.len() > MAX_CELL_CHARS, limit)
         return text
 
-    def numbers(self, name: Column, setting: str) -> pd.Series:
-        """The column as floats, NaN where it is empty or says NA."""
-        cells = self.column(name, setting)
-        marks = self.options.decimal or self.options.usual.get("decimal") or ".,"
-        has_plain_point = self.found.get("delimiter") in (None, ",", ONE_COLUMN)
-        if marks == ".," and has_plain_point and not cells.str.contains(r",|\..*\.").any():
-            marks = "."
-        cure = f"Set {self.options.prefix}decimal to point or comma."
-        return values.parse_numbers(cells, marks, partial(self._refuse, cells), cure)
-
-    def dates(self, name: Column, setting: str) -> pd.Series:
-        """The column as times in UTC, NaT where it is empty."""
-        cells, options = self.column(name, setting), self.options
-        order = options.usual.get("day_first") if options.day_first is None else options.day_first
-        cure = f"Add {options.switch('day_first', True)} or {options.switch('day_first', False)}."
-        return values.parse_dates(cells, order, partial(self._refuse, cells), cure)
-
-    def label_lists(
-        self, name: Column | Sequence[Column], setting: str, separator: str | None = None
-    ) -> pd.Series:
-        """Each row's list of labels, or None: from one column, or from several of 0 and 1."""
-        if isinstance(name, str | int):
-            cells = values.python_values(self._find(name, setting))
-            lists = [values.label_list(cell, separator) for cell in cells]
-            return pd.Series(lists, self.cells.index, object)
-        marks = pd.concat([self.column(each, setting) for each in name], axis="columns")
-        marks = marks.apply(lambda cells: cells.str.strip().str.lower())
-        problem = f"is not 0 or 1. Give {setting} one column of labels, or several of 0 and 1."
-        for _, cells in marks.items():
-            self._refuse(cells, ~cells.isin([*_YES, *_NO, ""]), problem)
-        rows = zip(marks.isin(_YES).to_numpy(), (marks == "").all(axis=1), strict=True)
-        names = marks.columns.to_numpy()
-        lists = [None if is_blank else names[chosen].tolist() for chosen, is_blank in rows]
-        return pd.Series(lists, self.cells.index, object)
+    def typed(self, name: Column, setting: str, kind: str) -> pd.Series:
+        """The column as one of the kinds of `Notation.read`, with NaN or NaT where it is empty."""
+        cells = _without_short_lists(self._find(name, setting))
+        plain_point = self.found.get("delimiter") in (None, ",", ONE_COLUMN)
+        return self.options.read(cells, kind, self.name, plain_point)
 
     def word_counts(self, other_than: Collection[Column] = ()) -> dict[str, int]:
         """The words in the distinct cells of each column or path, among a sample of the rows."""
@@ -162,16 +124,26 @@ class Table:
         """The values at a path such as answers.0.choice, if any row has one."""
         top, *keys = path.split(".")
         for name in matching(self.cells, top) if keys else ():
-            found = [_walk(cell, keys) for cell in values.python_values(self.cells[name])]
+            found = []
+            for row, cell in enumerate(values.python_values(self.cells[name]), 1):
+                try:
+                    found.append(_walk(cell, keys))
+                except SommelierError as problem:
+                    raise SommelierError(
+                        f'"{path}" in data row {row:,} of {self.name} {problem}. Pick one by its '
+                        f"number in the path, as in {'.'.join([top, '0', *keys])}."
+                    ) from None
             if any(value is not None for value in found):
                 return pd.Series(found, self.cells.index, object, path)
         return None
 
-    def _refuse(self, cells: pd.Series, marked: pd.Series, problem: str) -> None:
-        if marked.any():
-            row = marked.idxmax()
-            place = f'data row {row + 1:,} of {self.name}, column "{cells.name}",'
-            raise SommelierError(f'"{cells[row][:40]}" in {place} {problem}')
+
+def _without_short_lists(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind != "O" or cells.dtype == "str":
+        return cells
+    items = values.python_values(cells)
+    items = [next(iter(v), None) if isinstance(v, list) and len(v) < 2 else v for v in items]
+    return pd.Series(items, cells.index, object, cells.name)
 
 
 def fold(name: str | int) -> str:
@@ -205,15 +177,14 @@ def _walk(value: Any, keys: Sequence[str]) -> Any:
     """Follow keys. In a list, a number picks one item, and a name gathers from all of them."""
     if not keys:
         return value
-    if isinstance(value, str) and value.startswith(("{", "[")):  # JSON in a CSV's cell
-        with suppress(ValueError):
-            value = json.loads(value)
-    if isinstance(value, dict):
+    if isinstance(value := values.unpacked(value), dict):
         return _walk(value.get(keys[0]), keys[1:])
     if not isinstance(value, list):
         return None
     if keys[0].isdecimal():
         return _walk(value[int(keys[0])], keys[1:]) if int(keys[0]) < len(value) else None
     found = [each for item in value if (each := _walk(item, keys)) is not None]
+    if len(lists := {str(sorted(map(str, each))) for each in found if isinstance(each, list)}) > 1:
+        raise SommelierError(f"holds answers that differ: {' and '.join(sorted(lists))}")
     flat = [item for each in found for item in (each if isinstance(each, list) else [each])]
     return list({values.cell_text(item): item for item in flat}.values()) if found else None

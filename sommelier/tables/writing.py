@@ -5,17 +5,14 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from io import StringIO
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 from typing import Any, TextIO
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from pandas.api.types import is_numeric_dtype
+import pyarrow.parquet as pq
 
 from sommelier.errors import SommelierError
 from sommelier.support.outputs import atomic_output
@@ -27,33 +24,41 @@ _OUTPUT_NAME = re.compile(r"\.(?:(?:csv|tsv|jsonl?)(?:\.gz)?|parquet|xlsx)$", re
 _SHEET_ROWS, _SHEET_CELL_CHARS = 2**20, 2**15 - 1
 # What a workbook must spell as _x000D_, and text that would be mistaken for such a spelling.
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_SIGNS_OR_NUMBER = r"(?:[+-]+|[+-](?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)"
+# After a sign or an @, a formula needs a call, a link or nothing but cells and arithmetic.
+_FORMULA = (
+    r"(?s)[\t\r]*(?:=|[-+@](?:.*(?:[(|\[]|![\w$])|(?:[-+*/^&%<>=:.\s\d]|\$?[A-Za-z]{1,3}\$?\d)+$))"
+)
+_SIGNS_OR_NUMBER = r"[+-]+|[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?%?"
 
 
-def write_csv(
-    frame: pd.DataFrame, target: Path | str | TextIO, *, header: bool = True, delimiter: str = ","
-) -> None:
-    """Write UTF-8 without the index. Text that would run as a formula gets a leading apostrophe."""
+def write_csv(frame: pd.DataFrame, target: Path | str | TextIO) -> int:
+    """Write UTF-8 without the index. Gives the number of formulas that got a leading apostrophe."""
     if isinstance(target, Path | str):
         with Path(target).open("w", encoding="utf-8", newline="") as file:
-            return write_csv(frame, file, header=header, delimiter=delimiter)
-    if header:
-        write_csv(pd.DataFrame([frame.columns]), target, header=False, delimiter=delimiter)
-    if frame.empty:
-        return None
-    columns = [pa.array(_csv_cells(cells, delimiter)) for _, cells in frame.items()]
-    lines = pc.binary_join_element_wise(*columns, pa.scalar(delimiter, pa.large_string()))
-    return target.writelines((line or '""') + "\n" for line in lines.to_pylist())
+            return write_csv(frame, file)
+    return _write_delimited([frame], target, ",", header=True, inert=True)
 
 
-def _csv_cells(cells: pd.Series, delimiter: str) -> pd.Series:
-    """Arrow's own writer quotes every text, and that of pandas is several times slower."""
-    text = cells.astype("str").fillna("")
-    if (risky := text.str.match(r"[=+\-@\t\r]")).any() and not is_numeric_dtype(cells):
-        text = text.mask(risky & ~text.str.fullmatch(_SIGNS_OR_NUMBER), "'" + text)
-    if (special := text.str.contains(f'["\r\n{delimiter}]')).any():
-        text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
-    return text
+def _write_delimited(
+    frames: Iterable[pd.DataFrame], file: TextIO, delimiter: str, header: bool, inert: bool
+) -> int:
+    """Not by the csv module, which leaves a lone \\r unquoted, so that it would start a row."""
+    changed = 0
+    for position, frame in enumerate(frames):
+        for part in [pd.DataFrame([frame.columns]), frame][bool(position) or not header :]:
+            columns = []
+            for _, cells in part.items():
+                text = cells.astype("str").fillna("")
+                if inert and (risky := text.str.match(_FORMULA)).any():
+                    risky &= ~text.str.fullmatch(_SIGNS_OR_NUMBER)
+                    text, changed = text.mask(risky, "'" + text), changed + int(risky.sum())
+                if (special := text.str.contains(f'["\r\n{delimiter}]')).any():
+                    text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
+                columns.append(text.tolist())
+            file.writelines(
+                (delimiter.join(row) or '""') + "\n" for row in zip(*columns, strict=True)
+            )
+    return changed
 
 
 def check_output(path: Path, setting: str) -> None:
@@ -69,9 +74,9 @@ def check_output(path: Path, setting: str) -> None:
         )
 
 
-def save_tables(tables: Iterable[Table], path: Path, *, header: bool = True) -> None:
-    """Write one or more chunks. `path` changes only once all of them are written."""
-    suffix = table_suffix(path.name)
+def save_tables(tables: Iterable[Table], path: Path, *, header: bool = True) -> list[str]:
+    """Write one or more chunks, and give notes for the user. `path` changes only at the end."""
+    suffix, changed = table_suffix(path.name), 0
     with atomic_output(path) as unfinished:
         if suffix == ".parquet":
             _write_parquet(tables, unfinished)
@@ -79,14 +84,22 @@ def save_tables(tables: Iterable[Table], path: Path, *, header: bool = True) -> 
             _write_workbook(tables, unfinished, header)
         elif path.suffix.lower() == ".gz":
             with gzip.open(unfinished, "wt", 3, "utf-8", "replace", newline="") as file:
-                write_tables(tables, file, suffix, header=header)
+                changed = write_tables(tables, file, suffix, header=header, inert=True)
         else:
             encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"  # Excel needs the mark
             with unfinished.open("w", encoding=encoding, errors="replace", newline="") as file:
-                write_tables(tables, file, suffix, header=header)
+                changed = write_tables(tables, file, suffix, header=header, inert=True)
+    note = (
+        f"Cells that a spreadsheet would run as formulas got a leading apostrophe: {changed:,}. "
+        "Other formats, and standard output, keep every cell as it is."
+    )
+    return [note] if changed else []
 
 
-def write_tables(tables: Iterable[Table], file: TextIO, suffix: str, *, header: bool) -> None:
+def write_tables(
+    tables: Iterable[Table], file: TextIO, suffix: str, *, header: bool, inert: bool = False
+) -> int:
+    """With `inert`, formulas get a leading apostrophe in CSV and TSV. Gives their number."""
     if suffix == ".jsonl":
         file.writelines(f"{record}\n" for record in _json_records(tables))
     elif suffix == ".json":
@@ -95,21 +108,9 @@ def write_tables(tables: Iterable[Table], file: TextIO, suffix: str, *, header: 
             file.write(f"{',' if position else ''}\n{record}")
         file.write("\n]\n")
     else:
-        file.writelines(_csv_chunks(tables, header, "\t" if suffix == ".tsv" else ","))
-
-
-def _csv_chunks(tables: Iterable[Table], header: bool, delimiter: str) -> Iterator[str]:
-    """Each table is put into text on another thread, while the next one is being made."""
-
-    def text(position: int, table: Table) -> str:
-        file = StringIO()
-        write_csv(table.frame, file, header=header and not position, delimiter=delimiter)
-        return file.getvalue()
-
-    with ThreadPoolExecutor(1) as pool:
-        started = (pool.submit(text, *each) for each in enumerate(tables))
-        for earlier, _ in pairwise(chain(started, [Future()])):
-            yield earlier.result()
+        delimiter = "\t" if suffix == ".tsv" else ","
+        return _write_delimited((table.frame for table in tables), file, delimiter, header, inert)
+    return 0
 
 
 def _typed_rows(table: Table) -> Iterator[list[Any]]:
@@ -128,8 +129,6 @@ def _json_records(tables: Iterable[Table]) -> Iterator[str]:
 
 
 def _write_parquet(tables: Iterable[Table], path: Path) -> None:
-    import pyarrow.parquet as pq
-
     # Columns keep their types, except those whose type may change from row to row.
     parts = (
         pa.table({n: pa.array(as_text(c) if c.dtype == object else c) for n, c in t.cells.items()})

@@ -1,8 +1,6 @@
 """What can be predicted of a wine, as options of the `target` group."""
 
-from collections.abc import Callable, Sequence
-
-import pandas as pd
+from collections.abc import Sequence
 
 from sommelier.data.folding import unify_spellings
 from sommelier.data.rows import Rows
@@ -34,11 +32,8 @@ class Named(Target):
     column: Column
 
     def labels(self, rows: Rows) -> Labels:
-        return Labels(self._names(rows), self.column, unlabelled=f"no {self.column}")
-
-    def _names(self, rows: Rows, rename: Callable[[str], str] = str) -> pd.Series:
         names = unify_spellings(rows.column(self.column, "target.column"))
-        return names.map({name: name and rename(name) for name in names.unique()})
+        return Labels(names, self.column, unlabelled=f"no {self.column}")
 
 
 class Country(Named):
@@ -50,8 +45,8 @@ class Variety(Named):
     merge_synonyms: bool = False
 
     def labels(self, rows: Rows) -> Labels:
-        names = self._names(rows, varieties.canonical_name if self.merge_synonyms else str)
-        return Labels(names, self.column, unlabelled=f"no {self.column}")
+        labels = super().labels(rows)
+        return labels.renamed(varieties.canonical_name) if self.merge_synonyms else labels
 
     def giveaways(self, classes: Sequence[str]) -> Mask:
         grapes = masks.grape_mask()
@@ -61,8 +56,8 @@ class Variety(Named):
 
 class Color(Named):
     def labels(self, rows: Rows) -> Labels:
-        colors = self._names(rows, lambda name: varieties.color_of(name) or "")
-        still = colors.where(colors.isin(COLORS), "")
+        colors = super().labels(rows).renamed(lambda name: varieties.color_of(name) or "")
+        still = colors.true.where(colors.true.isin(COLORS), "")
         return Labels(still, self.column, unlabelled="sparkling, fortified or of unknown colour")
 
     def giveaways(self, classes: Sequence[str]) -> Mask:

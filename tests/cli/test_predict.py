@@ -105,7 +105,7 @@ def test_a_table_keeps_its_columns_and_order(predict):
     assert out.partition("\n")[0].endswith(",confidence_2")
     assert list(csv.reader(without_confidence(out))) == [
         ["id", "Body", "predicted", "Subject", "predicted_2"],
-        ["01", "'=hello", "old", "refund", "billing"],
+        ["01", "=hello", "old", "refund", "billing"],
         ["02", "", "old", "", ""],
         ["03", "locked", "old", "", "login"],
     ]

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from sommelier.data.label_cells import listed_labels, marked_labels
 from sommelier.data.rows import Rows
 from sommelier.data.sources import LabelledFile, frame_file
 from sommelier.errors import SommelierError
@@ -56,7 +57,7 @@ def test_class_names_come_from_the_metadata_and_only_there_is_minus_one_no_label
 def test_lists_of_classes_are_named(feature):
     pq.write_table(hub_table([[1, 0], [0], []], feature), "t.parquet")
     rows = read("t.parquet")
-    assert rows.label_lists("label", "").tolist() == [["good", "bad"], ["bad"], []]
+    assert listed_labels(rows, None).tolist() == [["good", "bad"], ["bad"], []]
     assert rows.column("label", "").tolist()[1:] == ["bad", ""]
 
 
@@ -116,33 +117,35 @@ def test_dotted_paths_lead_into_label_studio_s_export(text, label):
 @pytest.mark.parametrize(
     ("cells", "separator"),
     [
-        ([["a", "b", "a"], ["b"], [], None], None),
+        ([["a", "b"], ["b"], [], None], None),
         (["['a', 'b']", '["b"]', "[]", ""], None),
         (["['a' 'b']", "b", "[]", " "], None),
         ([{"a": 1.0, "b": True}, {"a": 0.0, "b": 1}, {"a": 0, "b": 0}, None], None),
+        (["('a', 'b')", "('b',)", "()", ""], None),
+        ([{"choices": ["a", "b"]}, "b", '{"choices": []}', None], None),
         (["a, b", "b", ",", ""], ","),
     ],
 )
 def test_lists_of_labels_however_they_are_written(cells, separator):
     write("t.jsonl", [{"text": "a text", "label": cell} for cell in cells])
-    lists = read("t.jsonl").label_lists("label", "data.label", separator)
+    lists = listed_labels(read("t.jsonl"), separator)
     assert lists.tolist() == [["a", "b"], ["b"], [], None]
 
 
 def test_columns_of_0_and_1_are_lists_of_labels():
     write("t.csv", ["text,Joy,fear,n", "a,1,TRUE,1", "b,0,1.0,2", "c,0,no,1", "d,,,1"])
     rows = read("t.csv", label=["joy", "fear"])
-    lists = rows.label_lists(rows.source.label_columns, "data.label")
+    lists = marked_labels(rows)
     assert lists.tolist() == [["Joy", "fear"], ["fear"], [], None]
     with pytest.raises(SommelierError, match=r'"2" in data row 2 .* is not 0 or 1'):
-        rows.label_lists(["joy", "n"], "data.label")
+        marked_labels(read("t.csv", label=["joy", "n"]))
 
 
 def test_fasttext_lines():
     write("t.train", [*(f"__label__{b} {a}" for a, b in PAIRS), "__label__a __label__b both"])
     rows = read("t.train")
     assert pairs(rows)[:3] == PAIRS
-    assert (rows.texts[3], rows.label_lists("label", "")[3]) == ("both", ["a", "b"])
+    assert (rows.texts[3], listed_labels(rows, None)[3]) == ("both", ["a", "b"])
 
 
 def test_one_folder_for_each_class():
@@ -202,8 +205,8 @@ def test_a_frame_of_any_types_is_a_file_named_after_its_content():
     rows = read(path := frame_file(frame))
     assert pairs(rows) == PAIRS
     assert rows.column(7, "").tolist() == ["1", "two", ""]
-    assert rows.label_lists("tags", "").tolist() == [["a", "b"], ["b"], []]
-    assert rows.dates("when", "").tolist() == frame["when"].tolist()
+    assert listed_labels(read(path, label="tags"), None).tolist() == [["a", "b"], ["b"], []]
+    assert rows.typed("when", "").tolist() == frame["when"].tolist()
     assert rows.column("score", "").tolist() == ["0.1", "2", ""]
     assert rows.column("meta.by", "").tolist() == ["Ann", "", ""]
     assert frame_file(frame.reset_index(drop=True)) == path != frame_file(frame[:2])

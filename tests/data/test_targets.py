@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from sommelier import SommelierError
+from sommelier.data.label_cells import stray_numbers
 from sommelier.tasks import Classes, LabelSets, Number
 from tests.data.preparing import OWN, dataset, reasons, sentences, write
 
@@ -39,8 +40,6 @@ def test_a_number_is_read_as_people_write_it_and_split_evenly_over_its_range():
         PRICES.round(),
         PRICES.round(2)[:20],
         [f"{price:.2f} €".replace(".", ",") for price in PRICES],
-        RANDOM.integers(18, 80, 1000),
-        RANDOM.integers(1, 60, 1000) * 5,
         RANDOM.uniform(1, 5, 1000).round(1),
         RANDOM.lognormal(2, 1.5, 1000).astype(int),
     ],
@@ -64,6 +63,37 @@ def test_a_plainly_continuous_label_is_predicted_as_a_number(labels):
 )
 def test_ratings_codes_and_class_ids_stay_classes(labels):
     assert labelled(labels).task == Classes(sorted(set(map(str, labels))))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        RANDOM.integers(0, 101, 1000),
+        RANDOM.integers(2, 42, 1000),
+        RANDOM.integers(1, 60, 1000) * 5,
+        RANDOM.choice(RANDOM.integers(1000, 99_999, 300) + 3000, 1000),
+    ],
+    ids=["score", "ids", "steps", "zip codes"],
+)
+def test_whole_numbers_that_may_be_amounts_or_codes_need_a_setting(labels):
+    with pytest.raises(SommelierError, match=r"target=number .* target\.as_classes=true"):
+        labelled(labels)
+    assert labelled(labels, "target=number").task == Number()
+
+
+@pytest.mark.parametrize("typo", [9999, -880, 1e300])
+def test_a_mistyped_number_is_left_out_and_named(typo):
+    points = RANDOM.integers(80, 101, 200).astype(float)
+    points[5] = typo
+    prepared = labelled(points, "target=number")
+    assert reasons(prepared) == {5: "label far from all others"}
+    assert f"{typo:g} in row 5 of own.csv" in prepared.summary()
+
+
+@pytest.mark.parametrize("sigma", [0.7, 1.5])
+def test_a_long_tail_is_no_typing_error(sigma):
+    draws = np.random.default_rng(0).lognormal(3, sigma, (100, 500))
+    assert sum(stray_numbers(pd.Series(draw)).sum() for draw in draws) <= 5
 
 
 def test_numbers_are_classes_if_the_user_or_the_columns_name_says_so():
@@ -108,7 +138,8 @@ def test_every_form_of_label_sets_gives_the_same_rows(form, workdir):
         arguments = ["data.path=own.txt"]
     elif form == "separated":
         write(text=rows["text"], label=map(", ".join, sets))
-        assert "target.separator=','" in dataset(*OWN).summary()
+        with pytest.raises(SommelierError, match=r"target\.separator=','"):
+            dataset(*OWN)
         arguments = ["target.separator=','"]
     elif form == "columns":
         marks = {name: [int(name in s) for s in sets] for name in ("joy", "fear", "love")}
@@ -125,6 +156,23 @@ def test_an_empty_list_is_an_answer_among_label_sets_and_a_blank_is_none():
     prepared = labelled([[], None, *[["a", "B"], ["b"], ["b"]] * 10])
     assert prepared.rows["true"][[0, 2]].tolist() == [(), ("a", "b")]
     assert reasons(prepared) == {1: "no label"}
+
+
+def test_empty_lists_that_end_the_file_need_a_setting():
+    labels = [["a", "b"], ["b"], []] * 10 + [[]] * 12
+    with pytest.raises(SommelierError, match=r"target\.keep_empty"):
+        labelled(labels)
+    assert reasons(labelled(labels, "target.keep_empty=true")) == {}
+    assert len(reasons(labelled(labels, "target.keep_empty=false"))) == 22
+
+
+@pytest.mark.parametrize("by", ["text", "label"])
+def test_a_row_for_each_label_gives_sets_and_corrections_do_not(by):
+    rows = pd.DataFrame({"text": TEXTS[:60], "label": [["a", "b"], ["a"], ["b"]] * 20})
+    rows.explode("label").sort_values(by).to_csv("own.csv")
+    assert set(dataset(*OWN).rows["true"]) == {("a", "b"), ("a",), ("b",)}
+    write(text=TEXTS[:60] + TEXTS[:20], label=["a", "b"] * 30 + ["b", "a"] * 10)
+    assert dataset(*OWN).task == Classes(["a", "b"])
 
 
 def test_lists_of_one_label_and_one_hot_columns_are_classes():
@@ -147,7 +195,11 @@ def test_a_split_gives_each_label_its_share():
         ([3] * 20, "target=number", 'only the number "3.0"'),
         (["a", "b"] * 10, "target=number", "is not a number"),
         (range(20), "target=bands", "target.cuts has no value"),
-        ([["a", "b"], ["a"]] * 10, "target.order=[a,b]", "target.order is for one label a row"),
+        (
+            [["a", "b"], ["a"]] * 10,
+            "target.order=[a,b]",
+            "target.order, .* are for one label a row",
+        ),
         ([["a", "b"]] * 20, "split.seed=0", "two sets of labels"),
         ([["a", f"x{n}", f"y{n}"] for n in range(20)], "split.seed=0", "an id or free text"),
     ],

@@ -176,4 +176,4 @@ def test_the_wine_reviews_read_alike_as_csv_and_json(real_data):
     )
     for name in ("description", "points", "variety", "country"):
         assert from_csv.column(name, "").equals(from_json.column(name, ""))
-    assert from_csv.numbers("price", "").equals(from_json.numbers("price", ""))
+    assert from_csv.typed("price", "", "number").equals(from_json.typed("price", "", "number"))

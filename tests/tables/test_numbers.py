@@ -1,10 +1,12 @@
 import math
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sommelier.errors import SommelierError
+from sommelier.support.notation import kind_of
 from sommelier.tables import ReadOptions, read_table
 
 
@@ -16,7 +18,7 @@ def numbers(tmp_path_factory):
         lines = [f'id{delimiter}"{value}"\n' for value in ["price", *values]]
         path.write_text("".join(lines), encoding="utf-8")
         table = read_table(path, ["price"], options=ReadOptions(**options))
-        return table.numbers("price", "target.column").tolist()
+        return table.typed("price", "target.column", "number").tolist()
 
     return numbers
 
@@ -27,6 +29,7 @@ def numbers(tmp_path_factory):
         (["12,5", "1.234", "1.234,50 €", "EUR 7"], [12.5, 1234, 1234.5, 7]),
         (["$1,234", "-$0.5", "(3)", "1e3"], [1234, -0.5, -3, 1000]),
         (["1\u202f234,5", "1'000", "−2"], [1234.5, 1000, -2]),
+        (["10.0%", "-2.5 %", "CAD 120"], [10, -2.5, 120]),
         (["0,125", "2,250"], [0.125, 2.25]),
         (["", " NA ", "#DIV/0!", "007"], [math.nan, math.nan, math.nan, 7]),
         ([], []),
@@ -51,6 +54,22 @@ def test_a_cell_that_does_not_fit_is_named(numbers, value):
     with pytest.raises(SommelierError) as refusal:
         numbers(["1.5", value])
     assert f'"{value}" in data row 2 of t.csv, column "price"' in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (["USD 120", "CAD 120", "#VALUE!"], "number"),
+        (["1.4.1", "2.0.3", "10.2.7"], "text"),
+        (["10.12.14.200", "1.2.30.4"], "text"),
+        (["01234", "98765"], "text"),
+        (["Marketing 2024", "Mayfair 12"], "text"),
+        (["17/Jul/23 01:00 AM", "n/a"], "local date"),
+        (["20240201", "20240313"], "number"),
+    ],
+)
+def test_a_column_s_kind_follows_the_grammar_that_reads_it(cells, kind):
+    assert kind_of(pd.Series(cells)) == kind
 
 
 @given(st.lists(st.integers(-(10**10), 10**10)), st.sampled_from([",.", ".,", " ,", "'."]))

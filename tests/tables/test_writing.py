@@ -20,16 +20,17 @@ def written(frame):
 
 
 @pytest.mark.parametrize("dtype", ["str", object, "category"])
-@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1"])
+@pytest.mark.parametrize("text", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "\r=1", "-cmd|x!A"])
 def test_a_formula_stays_text(text, dtype):
     frame = pd.DataFrame({text: pd.Series([text], dtype=dtype)})
     assert written(frame) == [["'" + text], ["'" + text]]
     assert frame.iloc[0, 0] == text
 
 
-def test_labels_that_are_only_signs_are_left_alone():
-    frame = pd.DataFrame({"a": ["+", "-", "--", "--A1"]})
-    assert written(frame)[1:] == [["+"], ["-"], ["--"], ["'--A1"]]
+def test_labels_that_are_only_signs_or_words_are_left_alone():
+    harmless = ["+", "-", "--", "-ve", "@ann thanks! 5 stars", "- late again", "-5%"]
+    frame = pd.DataFrame({"a": [*harmless, "--A1"]})
+    assert written(frame)[1:] == [[cell] for cell in [*harmless, "'--A1"]]
 
 
 def test_numbers_and_other_texts_are_left_alone():
