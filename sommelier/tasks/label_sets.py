@@ -52,9 +52,10 @@ class LabelSets(Task):
         return f"{len(self.classes):,} labels, any number a row"
 
     def encode(self, true: pd.Series) -> np.ndarray:
-        rows = np.repeat(np.arange(len(true)), [len(labels) for labels in true])
+        known = self.known(true)
+        rows = np.repeat(np.flatnonzero(known), [len(labels) for labels in true[known]])
         y = np.zeros((len(true), len(self.classes) + 1), np.int8)  # the last takes unknown labels
-        y[rows, positions(list(chain.from_iterable(true)), self.classes)] = 1
+        y[rows, positions(list(chain.from_iterable(true[known])), self.classes)] = 1
         return y[:, :-1]
 
     def strata(self, true: pd.Series) -> np.ndarray:
