@@ -12,6 +12,7 @@ import pandas as pd
 from sommelier.errors import SommelierError
 from sommelier.learners.base import Inputs, Predictor
 from sommelier.learners.explanation import explain
+from sommelier.support.lookup import at_path, matching, without_short_lists
 from sommelier.support.notation import Notation
 from sommelier.support.parallel import pieces, single_threaded_blas
 from sommelier.tasks import Predictions, Task
@@ -21,9 +22,7 @@ from sommelier.text.joining import join_texts
 from sommelier.text.mask import Mask
 
 if TYPE_CHECKING:
-    from sommelier.data.rows import Rows
     from sommelier.data.twins import SeenTexts
-    from sommelier.tables import Table
 
 BATCH_ROWS = 20_000
 
@@ -145,8 +144,8 @@ class Model:
             "most. Ask for less, or train a better model or on more rows."
         )
 
-    def columns_from(self, table: "Table | Rows") -> pd.DataFrame:
-        """The other columns of a file, with its own decimal mark and order of day and month."""
+    def columns_from(self, table: Any) -> pd.DataFrame:
+        """The other columns of a `Table` or `Rows`, read in that file's own notation."""
         setting = "the model's columns"
         return pd.DataFrame({n: table.typed(n, setting, kind) for n, kind in self.columns.items()})
 
@@ -187,28 +186,22 @@ class Model:
             yield Inputs(self.mask.transform(texts), batch.columns), present
 
     def _from_table(self, table: pd.DataFrame) -> tuple[list[str], pd.DataFrame | None]:
-        names = [str(name) for name in self.text_columns] if self.reads_text else []
-        if len(table.columns) == 1 and not self.columns:
-            names = list(table.columns)
         if not len(table):
             return [], None
-        if absent := {*names, *self.columns} - set(table.columns):
-            from sommelier.tables import Table
-
-            # Training also finds a column in another case, or at a dotted path.
-            source = Table.from_frame(table, "the table")
-            found = {name: source.column(name, "") for name in absent if source.has(name)}
-            table = table.assign(**{name: cells.array for name, cells in found.items()})
-        if not {*names, *self.columns} <= set(table.columns):
+        names = [str(name) for name in self.text_columns] if self.reads_text else []
+        found = {name: _column(table, name) for name in [*names, *self.columns]}
+        lacks_some = any(cells is None for cells in found.values())
+        if len(table.columns) == 1 and not self.columns and (lacks_some or not names):
+            return join_texts([table.iloc[:, 0]]).tolist(), None
+        if lacks_some or not found:
             either = "" if self.columns else "one column of texts, or "
             raise SommelierError(
                 f"Got the columns {', '.join(table.columns)}. Give {either}those that the model "
-                f"was trained on: {', '.join([*names, *self.columns])}."
+                f"was trained on: {', '.join(found)}."
             )
-        texts = join_texts([table[name] for name in names]).tolist() if names else [""] * len(table)
+        texts = join_texts([found[name] for name in names]).tolist() if names else [""] * len(table)
         notation = Notation(usual=deepcopy(self.layout.get("options", {})))
-        table = table.reset_index(drop=True)
-        columns = {name: notation.read(table[name], kind) for name, kind in self.columns.items()}
+        columns = {name: notation.read(found[name], kind) for name, kind in self.columns.items()}
         return texts, pd.DataFrame(columns) if columns else None
 
     def _answers(self, made: Predictions, present: np.ndarray, precision: float | None) -> Any:
@@ -249,7 +242,14 @@ def _as_table(data: Any) -> pd.DataFrame:
     elif not pd.api.types.is_list_like(data):
         data = [data]
     table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, dtype=object)
-    return table.rename(columns=str)
+    return table.rename(columns=str).reset_index(drop=True)
+
+
+def _column(table: pd.DataFrame, name: str) -> Any:
+    """The cells that training would find by this name, or None."""
+    alike = matching(table, name)
+    cells = table[alike[0]] if len(alike) == 1 else at_path(table, name, "the table")
+    return None if cells is None else without_short_lists(cells)
 
 
 def _as_cells(column: Any) -> list[Any]:

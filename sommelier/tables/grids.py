@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from sommelier.errors import SommelierError
+from sommelier.support.lookup import fold, matching
 from sommelier.support.values import cell_text
 from sommelier.tables.decoding import open_text
 from sommelier.tables.options import DELIMITERS, ONE_COLUMN, OPENING_ROWS, File, batches
-from sommelier.tables.table import fold, matching
 
 Row = Sequence[Any]
 Rows = Iterator[tuple[int, Row]]  # each with the number of lines above it

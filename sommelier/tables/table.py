@@ -1,9 +1,8 @@
 """A user's table. Columns are converted when asked for, so unused ones cost nothing."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,6 +10,7 @@ import pandas as pd
 
 from sommelier.errors import SommelierError, first_few
 from sommelier.support import values
+from sommelier.support.lookup import at_path, matching, without_short_lists
 from sommelier.support.notation import refuse
 from sommelier.tables.options import MAX_CELL_CHARS, MAX_COLUMNS, ONE_COLUMN, ReadOptions
 
@@ -42,19 +42,22 @@ class Table:
         return pd.DataFrame(columns, self.cells.index)
 
     def has(self, name: Column) -> bool:
-        return bool(matching(self.cells, name)) or self._nested(str(name)) is not None
+        return (
+            bool(matching(self.cells, name))
+            or at_path(self.cells, str(name), self.name) is not None
+        )
 
     def column(self, name: Column, setting: str, whole_lists: bool = False) -> pd.Series:
         """The column or dotted path that `setting` asks for, as text. A list of one is its item."""
         cells = self._find(name, setting)
-        text = values.as_text(cells if whole_lists else _without_short_lists(cells))
+        text = values.as_text(cells if whole_lists else without_short_lists(cells))
         limit = f"is too long: the limit is {MAX_CELL_CHARS:,} characters. Shorten or split it."
         refuse(text, self.name, text.str.len() > MAX_CELL_CHARS, limit)
         return text
 
     def typed(self, name: Column, setting: str, kind: str) -> pd.Series:
         """The column as one of the kinds of `Notation.read`, with NaN or NaT where it is empty."""
-        cells = _without_short_lists(self._find(name, setting))
+        cells = without_short_lists(self._find(name, setting))
         plain_point = self.found.get("delimiter") in (None, ",", ONE_COLUMN)
         return self.options.read(cells, kind, self.name, plain_point)
 
@@ -115,46 +118,10 @@ class Table:
                 f'Several columns of {self.name} match "{name}": {", ".join(matches)}. '
                 f"Set {setting} to one of them, spelled exactly."
             )
-        cells = self.cells[matches[0]] if matches else self._nested(str(name))
+        cells = self.cells[matches[0]] if matches else at_path(self.cells, str(name), self.name)
         if cells is None:
             raise self.missing_column(name, setting)
         return cells
-
-    def _nested(self, path: str) -> pd.Series | None:
-        """The values at a path such as answers.0.choice, if any row has one."""
-        top, *keys = path.split(".")
-        for name in matching(self.cells, top) if keys else ():
-            found = []
-            for row, cell in enumerate(values.python_values(self.cells[name]), 1):
-                try:
-                    found.append(_walk(cell, keys))
-                except SommelierError as problem:
-                    raise SommelierError(
-                        f'"{path}" in data row {row:,} of {self.name} {problem}. Pick one by its '
-                        f"number in the path, as in {'.'.join([top, '0', *keys])}."
-                    ) from None
-            if any(value is not None for value in found):
-                return pd.Series(found, self.cells.index, object, path)
-        return None
-
-
-def _without_short_lists(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind != "O" or cells.dtype == "str":
-        return cells
-    items = values.python_values(cells)
-    items = [next(iter(v), None) if isinstance(v, list) and len(v) < 2 else v for v in items]
-    return pd.Series(items, cells.index, object, cells.name)
-
-
-def fold(name: str | int) -> str:
-    """A name without its letter case and stray spaces."""
-    text = unicodedata.normalize("NFKC", str(name)).replace("\ufeff", "").replace("\u200b", "")
-    return " ".join(text.split()).casefold()
-
-
-def matching(names: Iterable[str], wanted: str | int) -> list[str]:
-    alike = [name for name in names if fold(name) == fold(wanted)]
-    return [str(wanted)] if str(wanted) in alike else alike
 
 
 def column_names(header: Sequence[str], file: str) -> list[str]:
@@ -171,20 +138,3 @@ def column_names(header: Sequence[str], file: str) -> list[str]:
             seen[name] += 1
             names[position] = f"{name}_{seen[name]}"
     return names
-
-
-def _walk(value: Any, keys: Sequence[str]) -> Any:
-    """Follow keys. In a list, a number picks one item, and a name gathers from all of them."""
-    if not keys:
-        return value
-    if isinstance(value := values.unpacked(value), dict):
-        return _walk(value.get(keys[0]), keys[1:])
-    if not isinstance(value, list):
-        return None
-    if keys[0].isdecimal():
-        return _walk(value[int(keys[0])], keys[1:]) if int(keys[0]) < len(value) else None
-    found = [each for item in value if (each := _walk(item, keys)) is not None]
-    if len(lists := {str(sorted(map(str, each))) for each in found if isinstance(each, list)}) > 1:
-        raise SommelierError(f"holds answers that differ: {' and '.join(sorted(lists))}")
-    flat = [item for each in found for item in (each if isinstance(each, list) else [each])]
-    return list({values.cell_text(item): item for item in flat}.values()) if found else None

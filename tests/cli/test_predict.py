@@ -212,4 +212,4 @@ def test_the_command_prints_only_labels(trained, workdir):
     command = [sys.executable, "-m", "sommelier", "predict", "--tracking-uri", trained.uri]
     done = subprocess.run(command, input="refund\nlocked\n", capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "billing\nlogin\n")
-    assert len(done.stderr.splitlines()) == 1
+    assert done.stderr.startswith("Using ") and len(done.stderr.splitlines()) == 2  # best of 2

@@ -75,6 +75,11 @@ def test_the_description_is_what_mlflow_would_write(task, kind):
     assert ours["signature"] == signature.to_dict()
 
 
+def test_a_text_is_found_at_its_dotted_path_even_in_a_table_of_one_column(small_model):
+    nested = replace(small_model, layout={"text_columns": ["Data.text"]})
+    assert list(nested.predict([{"data": {"text": "plum", "note": "pear pear"}}])) == ["red"]
+
+
 def test_one_text_and_none(model):
     assert list(model.predict("crisp pear")) == ["white"]
     assert list(model.predict([])) == []
