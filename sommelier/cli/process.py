@@ -65,7 +65,7 @@ def _show_warning(
     **more: Any,
 ) -> None:
     """Once each, on one line: the user's own, an estimator's, and those about versions."""
-    frame: FrameType = sys._getframe(1)
+    frame: FrameType = sys._getframe(1)  # `filename` is often a caller's, not the warning's origin
     while frame.f_back and frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
         frame = frame.f_back
     text = " ".join(str(message).strip().split("\n\n")[0].split())

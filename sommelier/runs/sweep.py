@@ -1,4 +1,4 @@
-"""Many jobs: all checked before any starts, none run twice, and none lost to another's failure."""
+"""A sweep checks every job first, skips the finished ones, and goes on when one fails."""
 
 from collections.abc import Sequence
 from dataclasses import replace

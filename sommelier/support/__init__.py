@@ -1,1 +1,1 @@
-"""What every layer leans on: the cache, digests, threads and progress."""
+"""Shared plumbing: the cache, digests, threads, processes, downloads and progress."""

@@ -74,7 +74,7 @@ def cached(stage: str, key: object, compute: Callable[[], Value]) -> Value:
 
 
 def enabled() -> bool:
-    """Whether a run is training. A model in use keeps nothing of the texts that it is given."""
+    """True during a run only, so that a model in use caches none of the texts that it is given."""
     return _training.get()
 
 

@@ -16,7 +16,7 @@ class Stopwatch:
         """By cache entry, the seconds that an earlier run took to compute it."""
 
     def cost(self) -> float:
-        """The seconds so far, had the cache been empty."""
+        """The seconds so far, plus those that cache hits saved."""
         return time.perf_counter() - self.started + sum(self.spared.values())
 
     def metrics(self) -> dict[str, float]:

@@ -34,7 +34,7 @@ class Claim:
         return self._lock.is_locked
 
     def release(self, *, settled: bool) -> None:
-        """Let go. The file stays, for the next start to find, unless the run's end is recorded."""
+        """Unlock. Unless the run's end was recorded, the next command finds the file."""
         self._lock.release()
         with suppress(OSError):
             if settled:

@@ -1,4 +1,4 @@
-"""Putting a store's failure into words.
+"""Turning a store's exceptions into messages that name the cause and the cure.
 
 MLflow wraps errors in several layers and sends a server's as text, so text is what is matched.
 """

@@ -1,7 +1,6 @@
 """Writing one run. All that is logged is staged here first, so a failing store cannot lose it."""
 
 import json
-import os
 import shutil
 import tempfile
 import traceback
@@ -60,11 +59,11 @@ class RunWriter:
         self._dataset = DatasetRecord.of(name, digest, source)
 
     def log_artifacts(self, folder: Path | str) -> None:
-        shutil.copytree(folder, self._files, copy_function=_link, dirs_exist_ok=True)
+        shutil.copytree(folder, self._files, dirs_exist_ok=True)
 
     def log_model(self, folder: Path) -> None:
         """An MLflow model folder, to become the run's logged model and `runs:/<id>/model`."""
-        shutil.copytree(folder, self._model, copy_function=_link, dirs_exist_ok=True)
+        shutil.copytree(folder, self._model, dirs_exist_ok=True)
 
     def stored(self) -> StoredRun:
         """The run with all that has been logged so far."""
@@ -122,7 +121,7 @@ class RunWriter:
         )
 
     def record_failure(self, error: BaseException) -> None:
-        """As far as the store allows: it may be what failed."""
+        """Mark the model as failed and store the traceback, if the store still answers."""
         with suppress(SommelierError):
             if self._model_id:
                 connect(self._address, ONE_TRY).end_model(self._model_id, ready=False)
@@ -134,10 +133,7 @@ class RunWriter:
         model = self._client.create_model(self._row, self.stored().params)
         self._model_id = model.id
         file = self._model / "MLmodel"
-        settings = yaml.safe_load(file.read_bytes())
-        draft = self._staging / "MLmodel"  # the staged file is a link to the caller's
-        draft.write_text(yaml.safe_dump(settings | {"model_id": model.id}))
-        draft.replace(file)
+        file.write_text(yaml.safe_dump(yaml.safe_load(file.read_bytes()) | {"model_id": model.id}))
         return model.artifact_uri
 
     def _upload_text(self, name: str, text: str, settings: Mapping[str, str]) -> None:
@@ -147,14 +143,6 @@ class RunWriter:
 
     def _discard(self) -> None:
         shutil.rmtree(self._staging, ignore_errors=True)
-
-
-def _link(source: str, target: str) -> None:
-    Path(target).unlink(missing_ok=True)
-    try:
-        os.link(Path(source).resolve(), target)
-    except OSError:  # another file system, or one without hard links
-        shutil.copyfile(source, target)
 
 
 def _move_to_safety(folder: Path, name: str) -> Path:
