@@ -3,18 +3,16 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sommelier.data.splits import Fold, Strata
 from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.predictors import Predictor
 from sommelier.support.digests import array_digest
 from sommelier.tasks import Number, Predictions, Task
-
-if TYPE_CHECKING:
-    from sommelier.data.splits import Fold, Strata
 
 
 @dataclass(frozen=True)
@@ -23,7 +21,7 @@ class Targets:
 
     task: Task
     y: np.ndarray
-    strata: "Strata"
+    strata: Strata
     values: np.ndarray | None = None
     """The number behind each class label, such as the points of a band or a count of stars."""
 
@@ -31,14 +29,14 @@ class Targets:
         values = None if self.values is None else self.values[rows]
         return replace(self, y=self.y[rows], strata=self.strata.take(rows), values=values)
 
-    def folds(self, count: int, seed: int) -> list["Fold"]:
+    def folds(self, count: int, seed: int) -> list[Fold]:
         return self.strata.folds(np.arange(len(self.y)), count, seed)
 
     def as_number(self) -> "Targets | None":
         """The same rows as a regression on `values`, if they have any."""
         return None if self.values is None else Targets(Number(), self.values, self.strata)
 
-    def can_train(self, fold: "Fold") -> bool:
+    def can_train(self, fold: Fold) -> bool:
         """Whether the fold's training rows hold at least two different labels."""
         return bool((self.y[fold.train] != self.y[fold.train[:1]]).any())
 

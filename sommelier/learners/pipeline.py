@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
+from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets
@@ -17,9 +17,6 @@ from sommelier.prediction.features import Features
 from sommelier.prediction.predictors import FittedPipeline, Head, estimator_input
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Predictions, Task
-
-if TYPE_CHECKING:
-    from sommelier.data.splits import Fold
 
 MAX_DENSE_CELLS = 500_000_000
 
@@ -64,12 +61,13 @@ def fit_head(model: Component, matrix: Matrix, targets: Targets) -> Head:
     return Head(task, estimator)
 
 
-def predict_fold(model: Component, matrix: Matrix, targets: Targets, fold: "Fold") -> Predictions:
+def predict_fold(model: Component, matrix: Matrix, targets: Targets, fold: Fold) -> Predictions:
     """A fold's test rows, by a model that is fitted on its training rows."""
     return fit_head(model, matrix[fold.train], targets.take(fold.train)).predict(matrix[fold.test])
 
 
-def pooled(task: Task, folds: Sequence["Fold"], each: Sequence[Predictions]) -> HeldOut:
+def pooled(task: Task, folds: Sequence[Fold], each: Sequence[Predictions]) -> HeldOut:
+    """The folds' predictions as one, in the order of the rows."""
     rows = np.concatenate([fold.test for fold in folds])
     order = rows.argsort()
     return HeldOut(rows[order], Predictions.joined(each, task).take(order))

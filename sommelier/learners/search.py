@@ -1,9 +1,7 @@
 """A cross-validated search over settings, on training rows only: the options of `tune`."""
 
-import logging
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,6 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from pydantic import Field, PositiveInt, field_validator
 from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
 
 from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError, describe
@@ -28,7 +27,7 @@ from sommelier.tasks import Metric, Predictions, Task
 
 Candidate = dict[str, Any]
 Trial = Callable[[Sequence[Candidate]], list[float]]
-"""Cross-validates candidates, and gives their merits."""
+"""Cross-validates candidates, and gives their scores, signed so that higher is better."""
 
 
 class Search(Options):
@@ -50,7 +49,7 @@ class Search(Options):
     def explore(self, trial: Trial, seed: int) -> None: ...
 
     def suited_to(self, task: Task, vary: Callable[[Candidate], Pipeline], name: str) -> Self:
-        """Without the settings that mean nothing on this task, as class weights for a number."""
+        """Drop the settings that have no effect on this task, as class weights on a number."""
 
         def matters(key: str, values: list[Any]) -> bool:
             models = {repr(vary({key: value}).model.estimator.get_params()) for value in values}
@@ -74,13 +73,9 @@ class Search(Options):
 
 class GridSearch(Search):
     def size(self) -> int:
-        from sklearn.model_selection import ParameterGrid
-
         return len(ParameterGrid(self.space))
 
     def explore(self, trial: Trial, seed: int) -> None:
-        from sklearn.model_selection import ParameterGrid
-
         trial(list(ParameterGrid(self.space)))
 
 
@@ -114,13 +109,16 @@ class BayesSearch(RandomSearch):
                 return sorted(values)[asked.suggest_int(name, 0, len(values) - 1)]
             return values[asked.suggest_categorical(name, range(len(values)))]
 
+        def merit(asked: optuna.Trial) -> float:
+            return trial([{name: suggest(asked, name, v) for name, v in self.space.items()}])[0]
+
         sampler = optuna.samplers.TPESampler(n_startup_trials=max(self.trials // 4, 3), seed=seed)
-        with _silenced("optuna"):
-            study = optuna.create_study(direction="maximize", sampler=sampler)
-            for _ in range(self.trials):
-                asked = study.ask()
-                candidate = {name: suggest(asked, name, v) for name, v in self.space.items()}
-                study.tell(asked, trial([candidate])[0])
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        try:
+            optuna.create_study(direction="maximize", sampler=sampler).optimize(merit, self.trials)
+        finally:
+            optuna.logging.set_verbosity(verbosity)
 
 
 @dataclass(frozen=True)
@@ -180,7 +178,7 @@ class _Trials:
         return pd.DataFrame(candidates).assign(mean=np.mean(scores, 1), std=np.std(scores, 1))
 
     def _cross_validate(self, candidates: list[Candidate]) -> None:
-        """Candidates that share their features."""
+        """Score candidates that have the same feature settings."""
         # New inputs, so that the matrices of one setting do not stay in memory for the next.
         inputs = self.inputs.fresh()
         matrix = self.vary(candidates[0]).extract(inputs, self.everyone)[1][self.rows]
@@ -190,17 +188,14 @@ class _Trials:
             for model in [self.vary(candidate).model]
             for fold in self.folds
         )
-        each = []
-        for number, made in enumerate(
-            Parallel(cores(), return_as="generator", max_nbytes=None)(work)
+        made = Parallel(cores(), return_as="generator", max_nbytes=None)(work)
+        for each, candidate in zip(
+            zip(*[made] * len(self.folds), strict=True), candidates, strict=True
         ):
-            each.append(made)
-            self.advance(1)
-            if len(each) == len(self.folds):
-                self._record(candidates[number // len(each)], each)
-                each = []
+            self._record(candidate, each)
+            self.advance(len(each))
 
-    def _record(self, candidate: Candidate, each: list[Predictions]) -> None:
+    def _record(self, candidate: Candidate, each: Sequence[Predictions]) -> None:
         task, y = self.everyone.task.learnt_from(self.targets.y), self.targets.y
         held = pooled(task, self.folds, each).predictions
         if task.needs_thresholds:
@@ -249,14 +244,3 @@ def _is_range(values: list[Any]) -> bool:
 
 def _rounded(value: float) -> float:
     return float(f"{value:.3g}")
-
-
-@contextmanager
-def _silenced(library: str) -> Iterator[None]:
-    logger = logging.getLogger(library)
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
