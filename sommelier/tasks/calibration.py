@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import special
+from scipy import optimize, special
 
 from sommelier.tasks.outcomes import positions
 
@@ -119,43 +119,31 @@ class LabelCalibration(Calibration):
 
 
 def _sharpness(scores: np.ndarray, true: np.ndarray) -> float:
-    """The inverse temperature with the least log loss, by bisection on its logarithm.
+    """The inverse temperature with the least log loss.
 
     One made-up mistake keeps it finite where every row is right.
     """
     scores = scores - scores.max(axis=1, keepdims=True)
     unit = -scores.mean() or 1.0
     observed = (scores[np.arange(len(true)), true].sum() - unit) / (len(true) + 1)
-    low, high = -3.0, 7.0
-    for _ in range(12):
-        middle = (low + high) / 2
-        shares = np.exp(scores * (np.exp(middle) / unit))
-        expected = ((shares * scores).sum(axis=1) / shares.sum(axis=1)).mean()
-        low, high = (middle, high) if expected < observed else (low, middle)
-    return float(np.exp((low + high) / 2) / unit)
+
+    def loss(power: float) -> float:
+        sharpness = np.exp(power) / unit
+        return np.log(np.exp(sharpness * scores).sum(axis=1)).mean() - sharpness * observed
+
+    found = optimize.minimize_scalar(loss, bounds=(-3, 7), options={"xatol": 0.005})
+    return float(np.exp(found.x) / unit)
 
 
 def _logistic(inputs: np.ndarray, right: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Logistic regression by damped Newton steps, with a prior that holds it near `start`."""
-    prior = 2.0
+    """Logistic regression, with a prior that holds the weights near `start`."""
 
-    def loss(weights: np.ndarray) -> float:
-        odds = inputs @ weights
-        penalty = prior / 2 * np.square(weights - start).sum()
-        return np.logaddexp(0, odds).sum() - odds @ right + penalty
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, away = inputs @ weights, weights - start
+        value = np.logaddexp(0, odds).sum() - odds @ right + away @ away
+        return value, (special.expit(odds) - right) @ inputs + 2 * away
 
-    weights, least = start, loss(start)
-    for _ in range(30):
-        chances = special.expit(inputs @ weights)
-        gradient = inputs.T @ (chances - right) + prior * (weights - start)
-        hessian = (inputs.T * (chances * (1 - chances))) @ inputs + prior * np.eye(len(start))
-        step = np.linalg.solve(hessian, gradient)
-        while (reached := loss(weights - step)) > least and np.abs(step).max() > 1e-9:
-            step /= 2
-        weights, gain, least = weights - step, least - reached, reached
-        if gain < 1e-4:
-            break
-    return weights
+    return optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
 
 
 def _with_ones(values: np.ndarray) -> np.ndarray:
