@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from sommelier.comparison.wording import number
 from sommelier.tasks import Task
 
 Row = tuple[str, Mapping[str, float], str]
@@ -18,10 +19,10 @@ def table(kind: type[Task], rows: list[Row]) -> list[str]:
     lines = [f"  {'':<{indent}}" + "".join(f"{text:>10}" for text in headings.values())]
     lines[0] += f"  95% interval of {ranking.heading}"
     for label, metrics, prefix in rows:
-        cells = "".join(f" {metrics[prefix + name]:>9.3f}" for name in headings)
-        low, high = (metrics.get(f"{prefix}{ranking.name}_{end}") for end in ("low", "high"))
-        interval = "" if low is None else f"  {low:.3f} to {high:.3f}"
-        lines.append(f"  {label:<{indent}}{cells}{interval}")
+        cells = "".join(f" {_shown(metrics[prefix + name]):>9}" for name in headings)
+        ends = [metrics.get(f"{prefix}{ranking.name}_{end}") for end in ("low", "high")]
+        interval = " to ".join(_shown(end) for end in ends if end is not None)
+        lines.append(f"  {label:<{indent}}{cells}  {interval}".rstrip())
     return lines
 
 
@@ -29,8 +30,12 @@ def extras(kind: type[Task], metrics: Mapping[str, float], prefix: str) -> list[
     names = {metric.name: metric.title for metric in kind.metrics if metric not in kind.searchable}
     names[f"{kind.ranking.name}_fold_std"] = f"spread of {kind.ranking.heading} over folds"
     found = [
-        f"{title} {metrics[prefix + name]:.3f}"
+        f"{title} {_shown(metrics[prefix + name])}"
         for name, title in names.items()
         if prefix + name in metrics
     ]
     return [f"  Also: {', '.join(found)}."] if found else []
+
+
+def _shown(value: float) -> str:
+    return f"{value:.3f}" if abs(value) < 1e9 else number(value, value)

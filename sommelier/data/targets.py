@@ -223,10 +223,6 @@ class LabelColumn(Target):
         return labels
 
 
-def label_sets(rows: Rows, separator: str | None) -> Labels:
-    return LabelColumn(separator=separator).labels_as(rows, LabelSets([]))
-
-
 def _of_likeliest_kind(rows: Rows, labels: Labels) -> Labels:
     """One name in each cell is a class, unless the column as a whole shows otherwise."""
     cure = "For classes, add target.as_classes=true."

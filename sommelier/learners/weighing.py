@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sommelier.tasks import Classes, Number, Task
+from sommelier.tasks import Task
 
 LEAST_SHARE = 0.04
 _LEAST_WEIGHT = 0.1
@@ -25,14 +25,12 @@ class Weights:
 
 def weigh(task: Task, y: np.ndarray, candidates: list[np.ndarray]) -> Weights:
     """Weights of at least 0 for the task's loss, then the offsets for its ranking metric."""
-    scores = np.array(candidates, np.float32)
-    if isinstance(task, Classes):  # only the differences within a row count
-        scores -= scores.mean(axis=2, keepdims=True)
+    scores = task.centred(np.array(candidates, np.float32))
     means = scores.mean(axis=1)
     scores -= means[:, None]
     spreads = scores.std(axis=(1, 2), dtype=float).clip(1e-9)
     scores /= spreads[:, None, None]
-    origin, unit = (np.median(y), y.std() or 1.0) if isinstance(task, Number) else (0.0, 1.0)
+    origin, unit = (0.0, 1.0) if task.has_classes else (np.median(y), y.std() or 1.0)
 
     some = np.random.RandomState(0).permutation(len(y))[: _MOST_CELLS // scores.shape[2]]
     standard = np.zeros(len(scores))

@@ -157,8 +157,12 @@ def class_weights(setting: ClassWeight, classes: np.ndarray, labels: np.ndarray)
 
 
 def balancing_weights(setting: str, counts: np.ndarray) -> np.ndarray:
-    """A weight for each class, which averages 1 over the rows."""
-    weights = counts ** (-1.0 if setting == "balanced" else -0.5)
+    """A weight for each class, which averages 1 over the rows.
+
+    Classes of one row count together as one class: a long tail must not outweigh all the others.
+    """
+    sizes = np.where(counts == 1, np.sum(counts == 1), counts)
+    weights = sizes ** (-1.0 if setting == "balanced" else -0.5)
     return weights * counts.sum() / (weights @ counts)
 
 

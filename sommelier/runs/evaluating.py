@@ -6,15 +6,13 @@ import numpy as np
 import pandas as pd
 
 from sommelier.config.building import target_of
-from sommelier.data.folding import spelling_key, unify_spellings
+from sommelier.data.folding import unify_spellings
 from sommelier.data.rows import Rows
-from sommelier.data.targets import LabelColumn, Labels, Quantity, label_sets
 from sommelier.errors import SommelierError, first_few
 from sommelier.evaluation.scorecard import Scored
 from sommelier.learners.base import Inputs
 from sommelier.runs.scoring import judged
 from sommelier.saving.model import Model
-from sommelier.tasks import Classes, LabelSets, Number
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,10 @@ def check_evaluable(model: Model) -> None:
 def evaluate(model: Model, rows: Rows, label: list[str] | None = None) -> Evaluated:
     """`label` names the target's column, if it is not the run's."""
     assert model.seen is not None
-    labels = _labels(model, rows, label)
+    target = target_of(**model.run["target"])
+    if label and hasattr(target, "column"):
+        target = target.model_copy(update={"column": label[0]})
+    labels = target.labels_as(rows, model.task)
     masked = model.mask.transform(rows.texts.tolist())
     has_input = (rows.texts != "").to_numpy() | bool(model.columns)
     usable = labels.known & has_input
@@ -81,45 +82,3 @@ def evaluate(model: Model, rows: Rows, label: list[str] | None = None) -> Evalua
     made = model.score(Inputs([masked[row] for row in kept], columns))
     calibrated = model.calibration.apply(made.scores) if model.calibration else None
     return Evaluated(judged(task, frame, made, calibrated), left_out, unseen)
-
-
-def _labels(model: Model, rows: Rows, label: list[str] | None) -> Labels:
-    """Read as the run read them, whatever this file alone would suggest, and spelt as it did."""
-    target, task = target_of(**model.run["target"]), model.task
-    if label and hasattr(target, "column"):
-        target = target.model_copy(update={"column": label[0]})
-    if isinstance(task, Number):
-        return (Quantity() if isinstance(target, LabelColumn) else target).labels(rows)
-    spelt = {spelling_key(name): name for name in task.classes}
-
-    def respelt(label: str) -> str:
-        return spelt.get(spelling_key(label), label)
-
-    if isinstance(task, LabelSets):
-        labels = label_sets(rows, getattr(target, "separator", None))
-        sets = labels.true.map(lambda row: tuple(map(respelt, row)), na_action="ignore")
-        return replace(labels, true=sets)
-    labels = _classes(target, rows) if isinstance(target, LabelColumn) else target.labels(rows)
-    true = labels.true.map({name: respelt(name) for name in labels.true.unique()})
-    return replace(labels, true=true, order=labels.order and list(map(respelt, labels.order)))
-
-
-def _classes(target: LabelColumn, rows: Rows) -> Labels:
-    """Never a number. The order is the run's in full, whichever labels this file has."""
-    first, *others = rows.source.label_columns
-    is_listed = others or rows.column(first, "data.label").str.match(r"\s*[\[({]").any()
-    plain = {"as_classes": target.as_classes or not is_listed, "order": None}
-    labels = target.model_copy(update=plain).labels(rows)
-    if labels.kind is not Classes:
-        raise SommelierError(
-            f"The model gives one label a row, and {rows.source.name} has rows with several or "
-            "none. Leave those rows out, or name another column with --label."
-        )
-    if target.order is None:
-        return labels
-    ranks = {spelling_key(name): float(rank) for rank, name in enumerate(target.order)}
-    names = list(filter(None, labels.true.unique()))
-    for name in names:  # a new label has no place in the order, so it comes last
-        ranks.setdefault(spelling_key(name), float(len(ranks)))
-    values = labels.true.map({name: ranks[spelling_key(name)] for name in names})
-    return replace(labels, order=target.order, values=values)

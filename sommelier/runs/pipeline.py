@@ -107,8 +107,8 @@ def _model(
             name: kinds.get(dtype.kind, "text") for name, dtype in dataset.columns.dtypes.items()
         },
         reads_text=trained.fit.predictor.reads_text,
-        calibration=scores.calibration,
-        track_record=scores.precision_curve,
+        calibration=scores.confidence.calibration,
+        track_record=scores.confidence.curve,
         seen=dataset.seen(dataset.whole.train),
         run={
             "id": run.run_id,
@@ -121,6 +121,7 @@ def _model(
             "group_column": config.recipe.source.group,
             "data": config.data_digest,
             "refit": False,
+            "calibrated_on_test": scores.confidence.on_test,
         },
     )
 

@@ -1,4 +1,4 @@
-"""A trained model's calibration, its scores on the held-out rows, and the labels that it doubts."""
+"""A trained model's scores on the held-out rows, and the labels that it doubts."""
 
 import json
 from dataclasses import dataclass
@@ -9,14 +9,13 @@ import pandas as pd
 from sommelier.data.dataset import Dataset
 from sommelier.evaluation.scorecard import Scored, score_rows
 from sommelier.learners.base import HeldOut, Targets
+from sommelier.runs.confidence import Confidence, calibrate
 from sommelier.runs.training import TEST, Trained
 from sommelier.tasks import Predictions, Task
-from sommelier.tasks.calibration import Calibrated, Calibration
+from sommelier.tasks.calibration import Calibrated
 from sommelier.tasks.outcomes import SCORE_PREFIX
-from sommelier.tasks.precision_curve import PrecisionCurve
 from sommelier.tracking import schema
 
-CALIBRATION_FOLDS = 5
 MOST_SUSPECTS = 5000
 
 
@@ -24,8 +23,7 @@ MOST_SUSPECTS = 5000
 class Scores:
     parts: dict[str, Scored]
     metrics: dict[str, float]
-    calibration: Calibration | None
-    precision_curve: PrecisionCurve | None
+    confidence: Confidence
 
     @property
     def tags(self) -> dict[str, str]:
@@ -36,30 +34,21 @@ class Scores:
 
 def score(dataset: Dataset, trained: Trained) -> Scores:
     task, targets, rows = dataset.task, trained.targets, dataset.rows
-    calibration = record = source = unseen = None
-    if kind := task.calibration:
-        source = _calibration_rows(trained, len(dataset.folds))
-        own = targets.take(source.rows)
-        calibration = _fitted(kind, source.predictions, own.y)
-        unseen = _cross_calibrated(kind, source.predictions, own)
-        record = PrecisionCurve.of(unseen.confidence, source.predictions.right(own.y))
-
-    guess = task.baseline(rows["true"].iloc[dataset.whole.train])
-    metrics: dict[str, float] = {"n_train": len(dataset.whole.train)}
+    confidence, calibrated = calibrate(dataset, trained)
+    trained_on = (dataset.whole if len(dataset.folds) > 1 else dataset.folds[0]).train
+    guess = task.baseline(rows["true"].iloc[trained_on])
+    metrics: dict[str, float] = {"n_train": len(trained_on)}
     parts = {}
     for prefix, held in trained.parts.items():
         made, y = held.predictions, targets.y[held.rows]
-        calibrated = (
-            calibration.apply(made.scores) if calibration and held is not source else unseen
-        )
-        parts[prefix] = judged(task, rows.iloc[held.rows], made, calibrated)
+        parts[prefix] = judged(task, rows.iloc[held.rows], made, calibrated.get(prefix))
         baseline = task.measure(y, np.repeat([guess], len(y), axis=0))
         found = parts[prefix].metrics | {task.baseline_prefix + k: v for k, v in baseline.items()}
         metrics |= {prefix + name: value for name, value in found.items()}
         metrics["n_test" if prefix == TEST else "n_validation"] = len(y)
     if len(dataset.folds) > 1:
         metrics |= _by_fold(dataset, trained.parts[TEST], targets, parts[TEST].predictions)
-    return Scores(parts, metrics, calibration, record)
+    return Scores(parts, metrics, confidence)
 
 
 def judged(
@@ -90,7 +79,7 @@ def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.Dat
     made = Predictions.joined([each.predictions for each in held])
     y, rows = trained.targets.y[positions], dataset.rows.iloc[positions]
     table = rows[["row"]].assign(label=rows["true"], likelier=made.predicted)
-    if calibration := scores.calibration:
+    if calibration := scores.confidence.calibration:
         calibrated = calibration.apply(made.scores)
         likelihood = calibration.likelihood(calibrated.probabilities, y, made.task.classes)
         table = table.assign(label_probability=likelihood, confidence=calibrated.confidence)
@@ -100,27 +89,6 @@ def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.Dat
         doubt = np.where(misses > 3 * np.nanmean(misses), misses, 0)
     order = np.argsort(-doubt, kind="stable")[: min(np.count_nonzero(doubt), MOST_SUSPECTS)]
     return table.assign(text=rows["text"]).iloc[order]
-
-
-def _calibration_rows(trained: Trained, folds: int) -> HeldOut:
-    """Test rows serve only where no others do, and sealed ones are not among the parts."""
-    first, own = next(iter(trained.parts.values())), trained.fit.calibration_rows
-    return own if own and folds == 1 and 2 * len(own.rows) >= len(first.rows) else first
-
-
-def _fitted(kind: type[Calibration], made: Predictions, y: np.ndarray) -> Calibration:
-    return kind.fit(made.scores[made.answered], y[made.answered], made.task.classes)
-
-
-def _cross_calibrated(kind: type[Calibration], made: Predictions, targets: Targets) -> Calibrated:
-    """Each row's probabilities, from a calibration that did not see it."""
-    probabilities, confidence = np.empty(made.scores.shape), np.empty(len(made.scores))
-    for fold in targets.folds(CALIBRATION_FOLDS, 0):
-        own = _fitted(kind, made.take(fold.train), targets.y[fold.train]).apply(
-            made.scores[fold.test]
-        )
-        probabilities[fold.test], confidence[fold.test] = own.probabilities, own.confidence
-    return Calibrated(probabilities, confidence)
 
 
 def _by_fold(

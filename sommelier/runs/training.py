@@ -15,7 +15,9 @@ from sommelier.learners.blend import deciding
 from sommelier.learners.component import supplies_learner
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline, pooled
+from sommelier.learners.refit import refitted
 from sommelier.learners.search import Tuned
+from sommelier.prediction.predictors import Blend, FittedPipeline
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Predictions
 from sommelier.tracking.schema import VALIDATION_PREFIX
@@ -27,9 +29,11 @@ _MOST_GRADES = 30
 @dataclass(frozen=True)
 class Trained:
     fit: Fit
-    """On the dataset's `whole` fold. Its out-of-fold rows are positions in the dataset."""
+    """Its predictor is trained on the dataset's `whole` fold. Its out-of-fold rows are positions
+    in the dataset."""
     parts: dict[str, HeldOut]
     """By the prefix of their metrics and artifacts: validation rows first, then test rows."""
+    inputs: Inputs
     targets: Targets
 
 
@@ -102,7 +106,8 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
         with stopwatch.stage("predict"):
             return HeldOut(rows, fitted.predictor.predict(inputs.take(rows)))
 
-    whole, folds, parts = dataset.whole, dataset.folds, {}
+    folds, parts = dataset.folds, {}
+    whole = dataset.whole if len(folds) > 1 else folds[0]
     if len(folds) > 1:
         each = []
         with progress.task(f"{len(folds)} folds", len(folds)) as advance:
@@ -127,7 +132,15 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
     own, calibrating = placed(final.out_of_fold), placed(final.calibration_rows)
     if not all(extractor.ignores_labels for extractor in config.features.values()):
         calibrating = None  # it was fitted on every fold's labels, which flatters their scores
-    return Trained(replace(final, out_of_fold=own, calibration_rows=calibrating), parts, targets)
+    if len(rows := dataset.whole.train) > len(whole.train):  # some classes were all held out
+        with progress.task("Adding the held-out classes"):
+            if isinstance(final.predictor, Blend | FittedPipeline):  # spares a second search
+                predictor = refitted(final.predictor, inputs.take(rows), targets.take(rows))
+            else:
+                predictor = fit(dataset.whole).predictor
+        final = replace(final, predictor=predictor)
+    final = replace(final, out_of_fold=own, calibration_rows=calibrating)
+    return Trained(final, parts, inputs, targets)
 
 
 def _under(prefix: str, settings: dict[str, Any]) -> dict[str, Any]:

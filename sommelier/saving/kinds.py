@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from sommelier.errors import SommelierError
+from sommelier.saving import upgrades
 
 Fields = dict[str, Any]
 
@@ -53,7 +54,9 @@ KINDS = {
     "one_vs_rest": Kind("tasks.one_vs_rest.OneVsRest", "labels_"),
     "class_calibration": Kind("tasks.calibration.ClassCalibration", "sharpness centre weights"),
     "label_calibration": Kind("tasks.calibration.LabelCalibration", "labels whole"),
-    "track_record": Kind("tasks.precision_curve.PrecisionCurve", "thresholds answered right"),
+    "precision_curve": Kind(
+        "tasks.precision_curve.PrecisionCurve", "thresholds answered right weights unfamiliar_below"
+    ),
     # Predictors
     "pipeline": Kind("prediction.predictors.FittedPipeline", "features head"),
     "head": Kind("prediction.predictors.Head", "task estimator needs_dense"),
@@ -119,7 +122,7 @@ KINDS = {
     "sparse_rows": Kind("models.sparse_rows.SparseRows", "starts columns values"),
     "svm_by_votes": Kind("saving.format1.votes.ByVotes", ""),
 }
-RETIRED: dict[str, Callable[..., Any]] = {}
+RETIRED: dict[str, Callable[..., Any]] = {"track_record": upgrades.track_record}
 """Kinds that are no longer written, each with what builds its replacement from keyword arguments.
 
 With `SimpleNamespace`, the upgrade of the kind that held it can read its fields.

@@ -96,6 +96,10 @@ class Task(ABC):
         """One value for each row, as in a frame of predictions."""
         return y
 
+    def centred(self, scores: np.ndarray) -> np.ndarray:
+        """The scores, less whatever has no bearing on a row's answer."""
+        return scores - scores.mean(axis=-1, keepdims=True) if self.exclusive else scores
+
     @abstractmethod
     def support(self, scores: np.ndarray) -> np.ndarray:
         """How strongly each row speaks for the answer of the first."""

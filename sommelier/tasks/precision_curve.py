@@ -4,37 +4,89 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 ASSURANCE = 0.9
 """How sure it must be that the rows above a threshold have the precision asked for."""
+UNFAMILIAR_SHARE = 0.12
+"""The least sure share of the held-out rows. Most texts of no known class are as unsure."""
+_LEAST_CORRELATION = 0.05
+"""Within a group. A few groups can all look alike when the next one is far noisier."""
+_MOST_THRESHOLDS = 2000
 
 
 @dataclass(frozen=True)
 class PrecisionCurve:
-    """How often held-out answers were right, by their confidence."""
-
     thresholds: np.ndarray
-    """Falling. The next two count the rows with at least that confidence."""
+    """Falling. `answered` and `right` count the rows with at least that confidence."""
     answered: np.ndarray
     right: np.ndarray
+    weights: np.ndarray
+    """What one of those rows is worth as evidence: under 1 where rows of a group err together,
+    and 0 for a threshold that is not tested."""
+    unfamiliar_below: float
+    """Below this confidence, a row is answered only if its own confidence is precise enough."""
 
     @classmethod
-    def of(cls, confidence: np.ndarray, right: np.ndarray) -> Self:
+    def of(
+        cls, confidence: np.ndarray, right: np.ndarray, groups: np.ndarray | None = None
+    ) -> Self:
         order = np.argsort(-confidence, kind="stable")
-        ends = np.flatnonzero(np.diff(confidence[order], append=-1))
-        ends = ends[:: -1 - len(ends) // 2000][::-1]
-        return cls(confidence[order][ends], ends + 1, right[order].cumsum()[ends])
+        confidence, right = confidence[order], right[order]
+        ends = np.flatnonzero(np.diff(confidence, append=-1))
+        ends = ends[:: -1 - len(ends) // _MOST_THRESHOLDS][::-1]
+        weights = np.ones(len(ends)) if groups is None else _worth(right, groups[order])[ends]
+        # Testing starts where the confidences alone promise most, so the labels have no say in it.
+        promised = confidence.cumsum()[ends]
+        weights[: lower_bound(promised, ends + 1 - promised, 1 - ASSURANCE).argmax()] = 0
+        unfamiliar = float(np.quantile(confidence, UNFAMILIAR_SHARE, method="lower"))
+        return cls(confidence[ends], ends + 1, right.cumsum()[ends], weights, unfamiliar)
 
-    def assured(self) -> np.ndarray:
-        """At each threshold, Clopper and Pearson's lower bound on the precision."""
-        wrong = self.answered - self.right
-        return np.nan_to_num(special.betaincinv(self.right, wrong + 1, 1 - ASSURANCE))
+    def assured(self, chosen_among: int = 1) -> np.ndarray:
+        """The precision that each threshold vouches for.
 
-    def threshold(self, precision: float) -> tuple[float, float] | None:
+        A threshold counts only if all those tested before it pass too, so that trying many adds no
+        risk. A model that was picked by these same rows shares the risk with its rivals.
+        """
+        right, wrong = self.weights * [self.right, self.answered - self.right]
+        bounds, tested = (
+            lower_bound(right, wrong, (1 - ASSURANCE) / chosen_among),
+            self.weights > 0,
+        )
+        bounds[tested] = np.minimum.accumulate(bounds[tested])
+        return bounds
+
+    def threshold(self, precision: float, chosen_among: int = 1) -> tuple[float, float] | None:
         """The lowest confidence to answer at, and the share of rows that reach it."""
-        enough = np.flatnonzero(self.assured() >= precision)
+        enough = self.thresholds[self.assured(chosen_among) >= precision]
         if not len(enough):
             return None
-        share = self.answered[enough[-1]] / self.answered[-1]
-        return float(self.thresholds[enough[-1]]), float(share)
+        least = max(enough[-1], min(precision, self.unfamiliar_below))
+        return float(least), float(self.answered[self.thresholds >= least][-1] / self.answered[-1])
+
+
+def lower_bound(right: np.ndarray, wrong: np.ndarray, risk: float) -> np.ndarray:
+    """Clopper and Pearson's, on the share that is right."""
+    return np.nan_to_num(special.betaincinv(right, wrong + 1, risk))
+
+
+def _worth(right: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """For the first row, the first two and so on: their effective number over their number.
+
+    This is Korn and Graubard's rule: the variance of independent rows over the variance between
+    groups, less Student's allowance for few groups.
+    """
+    rows, right = np.arange(1, len(right) + 1), right.astype(float)
+    by_group = pd.Series(right).groupby(groups)
+    size, hits = by_group.cumcount().to_numpy(), by_group.cumsum().to_numpy() - right
+    # Sums over the groups of size², size × hits and hits², as each row joins its group.
+    sizes, both, squares = np.cumsum(
+        [2 * size + 1, hits + right * (size + 1), right * (2 * hits + 1)], axis=1
+    )
+    share, freedom = right.cumsum() / rows, (rows**2 / sizes - 1).clip(1e-3)
+    between = (squares - 2 * share * both + share**2 * sizes) * (1 + 2 / freedom)
+    independent = rows * share * (1 - share)
+    student = special.stdtrit(freedom, ASSURANCE) / special.ndtri(ASSURANCE)
+    effect = (between / independent.clip(1e-9)).clip(1 + _LEAST_CORRELATION * (sizes / rows - 1))
+    return student**-2.0 / effect
