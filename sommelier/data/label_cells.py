@@ -71,23 +71,27 @@ def has_a_row_per_label(rows: Rows, names: pd.Series) -> bool:
     return changes["text"][later].mean() < 0.1 or changes["label"].sum() == pairs["label"].nunique()
 
 
-def lists_by_text(rows: Rows, labels: pd.Series) -> pd.Series:
-    """For each row, the labels of all the rows of its file that have its text."""
-    texts = rows.origins.groupby(["file", rows.texts]).ngroup()
-    return texts.map(labels.explode().dropna().groupby(texts).agg(list)).fillna(labels)
-
-
-def is_unfinished(rows: Rows, is_empty: np.ndarray) -> bool:
-    """Whether empty lists may await annotation: they end the file, or it is doccano's export."""
+def check_finished(rows: Rows, is_empty: np.ndarray) -> None:
+    """Refuse empty lists that may await annotation: at the file's end, or in doccano's export."""
     is_empty = is_empty[rows.splittable]
     last = np.argmin(is_empty[::-1])
     chance = ((is_empty.sum() - last + 1) / (len(is_empty) - last + 1)) ** last
-    return chance < 1e-4 or (is_empty.any() and "Comments" in rows.tables["data"].cells)
+    if chance < 1e-4 or (is_empty.any() and "Comments" in rows.tables["data"].cells):
+        raise SommelierError(
+            f'{is_empty.sum():,} rows have an empty list in "{rows.source.category}". If they are '
+            "not annotated yet, add target.keep_empty=false; if no label applies to them, =true."
+        )
 
 
-def as_sets(lists: pd.Series) -> pd.Series:
-    """Lists of labels as sorted tuples, each label in its commonest spelling."""
+def as_sets(rows: Rows, lists: pd.Series, by_text: bool) -> pd.Series:
+    """Lists of labels as sorted tuples, each label in its commonest spelling.
+
+    With `by_text`, a row also gets the labels of the other rows of its file that have its text.
+    """
     typed = lists.explode().dropna().astype(str)
+    if by_text:
+        texts = rows.origins.groupby(["file", rows.texts]).ngroup()
+        lists = texts.map(typed.groupby(texts).agg(list)).astype(object).fillna(lists)
     spelling = dict(zip(typed.tolist(), unify_spellings(typed).tolist(), strict=True))
     sets = (tuple(sorted({spelling[x] for x in r})) if isinstance(r, list) else None for r in lists)
     return pd.Series(sets, dtype=object)

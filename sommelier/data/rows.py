@@ -57,7 +57,7 @@ class Rows:
     @property
     def layout(self) -> dict[str, Any]:
         """How the data file was laid out, as JSON can hold it. The saved model remembers it."""
-        labels, header = self.source.label_columns, self.source.has_header
+        labels, header = self.source.label_columns, self.source.header
         return layouts.describe(self.tables["data"], self.text_columns, labels, header)
 
     def has(self, name: Column) -> bool:

@@ -20,6 +20,7 @@ from sommelier.tables.files import files_of
 
 Column = int | str
 Part = Literal["data", "validation", "test"]
+_PATHS: dict[Part, str] = {"data": "path", "validation": "validation_path", "test": "test_path"}
 
 
 def data_digest(paths: Iterable[Path]) -> str:
@@ -47,6 +48,9 @@ def frame_file(frame: pd.DataFrame) -> Path:
 
 class Source(Options):
     option: ClassVar[str]
+    text: Column | list[Column]
+    label: Column | list[Column]
+    header: bool = True
     group: Column | None = None
 
     @property
@@ -57,25 +61,22 @@ class Source(Options):
     def read(self) -> dict[Part, Table]: ...
 
     @property
-    @abstractmethod
-    def text_columns(self) -> list[Column]: ...
-
-    @property
-    @abstractmethod
-    def category(self) -> Column:
-        """The column that filters count by, and that `target=column` predicts."""
+    def text_columns(self) -> list[Column]:
+        return self.text if isinstance(self.text, list) else [self.text]
 
     @property
     def label_columns(self) -> list[Column]:
-        return [self.category]
+        return self.label if isinstance(self.label, list) else [self.label]
 
     @property
-    def has_header(self) -> bool:
-        return True
+    def category(self) -> Column:
+        """The column that filters count by, and that `target=column` predicts."""
+        return self.label_columns[0]
 
     @property
     def files(self) -> dict[Part, Path]:
-        return {}
+        paths = {part: getattr(self, setting, None) for part, setting in _PATHS.items()}
+        return {part: path for part, path in paths.items() if path}
 
     @property
     def digest(self) -> str:
@@ -115,10 +116,6 @@ class FileSource(Source):
         return self.path.relative_to(named.parent).as_posix()
 
     @property
-    def files(self) -> dict[Part, Path]:
-        return {"data": self.path}
-
-    @property
     def read_options(self) -> ReadOptions:
         names = {"encoding", "delimiter", "sheet", "decimal", "day_first"}
         return ReadOptions(**self.model_dump(include=names))
@@ -126,9 +123,6 @@ class FileSource(Source):
 
 class LabelledFile(FileSource):
     option = "file"
-    text: Column | list[Column]
-    label: Column | list[Column]
-    header: bool = True
     validation_path: Path | None = None
     test_path: Path | None = None
 
@@ -137,39 +131,14 @@ class LabelledFile(FileSource):
         if [] in (self.text, self.label):
             raise SommelierError("data.text and data.label each need a column, not an empty list.")
         for (_, earlier), (part, path) in combinations(self.files.items(), 2):
-            taken = {_identity(file) for file in files_of(earlier).values()}
+            taken = {file.resolve() for file in files_of(earlier).values()}
             for file in files_of(path).values():
-                if _identity(file) in taken:
+                if file.resolve() in taken:
                     raise SommelierError(
                         f"{file.name} is given twice. Set data.{part}_path to a file of other "
                         "rows, or leave it out to have the rows split."
                     )
         return self
-
-    @property
-    def text_columns(self) -> list[Column]:
-        return self.text if isinstance(self.text, list) else [self.text]
-
-    @property
-    def category(self) -> Column:
-        return self.label_columns[0]
-
-    @property
-    def label_columns(self) -> list[Column]:
-        return self.label if isinstance(self.label, list) else [self.label]
-
-    @property
-    def has_header(self) -> bool:
-        return self.header
-
-    @property
-    def files(self) -> dict[Part, Path]:
-        paths: dict[Part, Path | None] = {
-            "data": self.path,
-            "validation": self.validation_path,
-            "test": self.test_path,
-        }
-        return {part: path for part, path in paths.items() if path}
 
     def read(self) -> dict[Part, Table]:
         tables, text, options = {}, self.text_columns, self.read_options
@@ -196,8 +165,3 @@ class LabelledFile(FileSource):
             f'{table.name}: took the column "{column}" for the text. Set data.text to change that.'
         )
         return column
-
-
-def _identity(file: Path) -> tuple[int, int]:
-    status = file.stat()
-    return status.st_dev, status.st_ino

@@ -20,6 +20,8 @@ from sommelier.support.options import Options
 from sommelier.tasks import Classes, LabelSets, Number, Task
 from sommelier.text.mask import Mask
 
+_NOT_ACCEPTED = '"answer" is reject or ignore'
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -184,14 +186,12 @@ class LabelColumn(Target):
         if kind is Number:
             return Quantity().labels(rows)
         column, refused = rows.source.category, label_cells.rejected_rows(rows)
-        labels = Labels(rows.column(column, "data.label"), column)
-        labels = replace(labels, rejected={'"answer" is reject or ignore': refused})
-        is_listed = not self.as_classes and labels.true.str.match(r"\s*[\[({]").any()
+        names, rejected = rows.column(column, "data.label"), {_NOT_ACCEPTED: refused}
+        is_listed = not self.as_classes and names.str.match(r"\s*[\[({]").any()
         if is_listed or self.separator or rows.source.label_columns[1:] or kind is LabelSets:
             marked = label_cells.marked_labels(rows)
             lists = label_cells.listed_labels(rows, self.separator) if marked is None else marked
-            sets = label_cells.as_sets(lists.mask(refused))
-            sizes = sets.map(len, na_action="ignore")
+            sizes = (lists := lists.mask(refused)).map(len, na_action="ignore")
             # Marks of which exactly one is set in every row are classes, one-hot encoded.
             if kind is LabelSets or sizes.max() > 1 or (marked is not None and sizes.min() == 0):
                 if kind is Classes or self.order:
@@ -200,27 +200,16 @@ class LabelColumn(Target):
                         "but target.order, target.as_classes and a model of classes are for one "
                         "label a row. Leave out the setting, or those rows."
                     )
-                if kind and sizes.max() == 1:  # perhaps a row for each label
-                    sets = label_cells.as_sets(label_cells.lists_by_text(rows, lists.mask(refused)))
-                is_plain = marked is not None or kind is not None
-                return self._label_sets(rows, replace(labels, true=sets, kind=LabelSets), is_plain)
-            labels = replace(labels, true=sets.str[0].fillna("").astype("str"))
-        labels = replace(labels, true=unify_spellings(labels.true).mask(refused, ""))
+                if self.keep_empty is None and marked is None and kind is None:
+                    label_cells.check_finished(rows, (sizes == 0).to_numpy())
+                lists = lists.mask((sizes == 0) & (self.keep_empty is False))
+                sets = label_cells.as_sets(rows, lists, by_text=bool(kind) and sizes.max() == 1)
+                return Labels(sets, column, kind=LabelSets, rejected=rejected)
+            names = lists.str[0].fillna("").astype("str")
+        labels = Labels(unify_spellings(names).mask(refused, ""), column, rejected=rejected)
         if self.order:
             return _ranked(labels, self.order, complete=kind is None or self.as_classes)
         return labels if kind else _of_likeliest_kind(rows, labels)
-
-    def _label_sets(self, rows: Rows, labels: Labels, is_plain: bool) -> Labels:
-        """An empty list is a row with no labels, unless it may be one that is not yet annotated."""
-        is_empty = (labels.true.map(len, na_action="ignore") == 0).to_numpy()
-        if self.keep_empty is False:
-            return replace(labels, true=labels.true.mask(is_empty))
-        if self.keep_empty is None and not is_plain and label_cells.is_unfinished(rows, is_empty):
-            raise SommelierError(
-                f'{is_empty.sum():,} rows have an empty list in "{labels.column}". If they are not '
-                "annotated yet, add target.keep_empty=false; if no label applies, =true."
-            )
-        return labels
 
 
 def _of_likeliest_kind(rows: Rows, labels: Labels) -> Labels:
@@ -228,16 +217,14 @@ def _of_likeliest_kind(rows: Rows, labels: Labels) -> Labels:
     cure = "For classes, add target.as_classes=true."
     if label_cells.are_amounts(rows, labels.true):
         numbers = Quantity().labels(rows)
-        note = (
-            f'"{labels.column}" has many different values, so it is predicted as a number. {cure}'
-        )
+        note = f'"{labels.column}" has many values, so it is predicted as a number. {cure}'
         return replace(numbers, note=" ".join(filter(None, [note, numbers.note])))
     label_cells.check_not_joined(labels.true)
     if not label_cells.has_a_row_per_label(rows, labels.true):
         return labels
-    lists = label_cells.lists_by_text(rows, labels.true.replace("", None))
+    sets = label_cells.as_sets(rows, labels.true.replace("", None), by_text=True)
     note = f"Texts recur with other labels, so each is given the set of its labels. {cure}"
-    return replace(labels, true=label_cells.as_sets(lists), kind=LabelSets, note=note)
+    return replace(labels, true=sets, kind=LabelSets, note=note)
 
 
 def _ranked(labels: Labels, order: list[str], complete: bool) -> Labels:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import Field
+
 from sommelier.data.sources import Column, FileSource, Part, Source
 from sommelier.errors import SommelierError
 from sommelier.tables import Table, read_table
@@ -10,13 +12,9 @@ from sommelier.wine.demo import demo_reviews
 
 
 class Reviews(Source):
-    @property
-    def text_columns(self) -> list[Column]:
-        return ["description"]
-
-    @property
-    def category(self) -> Column:
-        return "variety"
+    text: Column | list[Column] = Field("description", exclude=True)
+    label: Column | list[Column] = Field("variety", exclude=True)
+    header: bool = Field(True, exclude=True)
 
 
 class Demo(Reviews):
