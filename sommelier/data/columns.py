@@ -17,7 +17,7 @@ def main_text(rows: Rows) -> tuple[str, pd.Series] | None:
     columns are scored on the same rows. That is given up where it would cost them too many rows.
     """
     source = rows.source
-    if "text" not in type(source).model_fields:
+    if source.option != "file":
         return None
     others = [*source.label_columns, *([] if source.group is None else [source.group])]
     words = rows.tables["data"].word_counts(others)
