@@ -36,10 +36,13 @@ class PrecisionCurve:
         confidence, right = confidence[order], right[order]
         ends = np.flatnonzero(np.diff(confidence, append=-1))
         ends = ends[:: -1 - len(ends) // _MOST_THRESHOLDS][::-1]
-        weights = np.ones(len(ends)) if groups is None else _worth(right, groups[order])[ends]
+        weights, at_best = (
+            np.ones(len(ends)) if groups is None else _worth(each, groups[order])[ends]
+            for each in (right, np.ones_like(right))
+        )
         # Testing starts where the confidences alone promise most, so the labels have no say in it.
-        promised = confidence.cumsum()[ends]
-        weights[: lower_bound(promised, ends + 1 - promised, 1 - ASSURANCE).argmax()] = 0
+        promised = at_best * [confidence.cumsum()[ends], (1 - confidence).cumsum()[ends]]
+        weights[: lower_bound(promised[0], promised[1], 1 - ASSURANCE).argmax()] = 0
         unfamiliar = float(np.quantile(confidence, UNFAMILIAR_SHARE, method="lower"))
         return cls(confidence[ends], ends + 1, right.cumsum()[ends], weights, unfamiliar)
 
