@@ -10,7 +10,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import csr_matrix, hstack
+from scipy.sparse import csr_matrix, hstack, identity
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -105,12 +105,11 @@ class Columns(TransformerMixin, BaseEstimator):
         for name, kind in self.kinds_:
             column = _column(table, name)
             if kind == "number":
-                yield str(name), _numbers(column)
+                yield str(name), Notation().read(column, "number").to_numpy()
             elif kind == "category":
                 yield str(name), _categories(column)
             else:
-                is_read = isinstance(column.dtype, np.dtype) and column.dtype.kind == "M"
-                dates = column if is_read else Notation().read(column, "local date")
+                dates = Notation().read(column, "local date")
                 yield str(name), (dates - _EPOCH).dt.total_seconds().to_numpy(float)
                 yield f"{name} month", _categories(dates.dt.month)
                 yield f"{name} weekday", _categories(dates.dt.day_name())
@@ -145,11 +144,6 @@ def _category(text: str) -> str:
     return "" if text in MISSING else text
 
 
-def _numbers(column: pd.Series) -> NDArray[np.float64]:
-    numbers = column if column.dtype == float else Notation().read(column, "number")
-    return np.where(np.isfinite(numbers), numbers, np.nan)
-
-
 def _quantiles(values: NDArray[np.float64], most: int) -> NDArray[np.float64]:
     """Closer together in the tails, where a skewed column's values lie far apart."""
     values = values[~np.isnan(values)]
@@ -175,6 +169,4 @@ def _one_hot(values: NDArray[np.object_], positions: dict[str, int]) -> csr_matr
     """A column for each category, one for any other, and one for a missing value."""
     other = len(positions)
     columns = [positions.get(value, other) if value else other + 1 for value in values]
-    return csr_matrix(
-        (np.ones(len(values)), columns, np.arange(len(values) + 1)), shape=(len(values), other + 2)
-    )
+    return identity(other + 2, format="csr")[columns]

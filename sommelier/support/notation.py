@@ -73,6 +73,10 @@ class Notation:
 
         With `plain_point`, 1.234 is not taken for a thousand unless the column has commas too.
         """
+        if kind == "number" and cells.dtype == float:
+            return cells.where(np.isfinite(cells))
+        if kind.endswith("date") and pd.api.types.is_datetime64_dtype(cells):
+            return cells
         is_typed = pd.api.types.infer_dtype(cells) in ("floating", "mixed-integer-float")
         text = as_text(cells)
         if kind == "text":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import filterfalse, islice, takewhile
+from itertools import islice, takewhile
 from typing import BinaryIO, TextIO
 
 import chardet
@@ -22,7 +22,8 @@ def find_encoding(stream: BinaryIO, file: File) -> str:
     # ASCII is the same in every code page: chardet needs only a little of it, for the language.
     lead = sum(map(len, takewhile(_is_ascii, stream)))
     stream.seek(max(lead - _LEAD, 0))
-    sample = stream.read(min(lead, _LEAD)) + b"".join(islice(filterfalse(_is_ascii, stream), 50))
+    others = (line for line in stream if not _is_ascii(line))
+    sample = stream.read(min(lead, _LEAD)) + b"".join(islice(others, 50))
     usual = file.options.usual.get("encoding")
     candidates = _UNICODE + ([usual] if usual in _WINDOWS else _WINDOWS)
     guess = chardet.detect(sample, include_encodings=candidates, compat_names=False)

@@ -42,10 +42,8 @@ class Table:
         return pd.DataFrame(columns, self.cells.index)
 
     def has(self, name: Column) -> bool:
-        return (
-            bool(matching(self.cells, name))
-            or at_path(self.cells, str(name), self.name) is not None
-        )
+        path = str(name)
+        return bool(matching(self.cells, path)) or at_path(self.cells, path, self.name) is not None
 
     def column(self, name: Column, setting: str, whole_lists: bool = False) -> pd.Series:
         """The column or dotted path that `setting` asks for, as text. A list of one is its item."""
@@ -87,24 +85,12 @@ class Table:
         return replace(self, cells=pd.concat([self.cells, added], axis="columns"))
 
     def missing_column(self, name: Column, setting: str, problem: str = "") -> SommelierError:
-        names = [n if len(n) <= 60 else n[:59] + "…" for n in list(self._sample()) or self.cells]
+        names = [name[:60] for name in list(self._sample()) or self.cells]
         problem = problem or f'No column "{name}" in {self.name}'
         cure = f"Its columns are: {first_few(names, 40)}. Set {setting} to one of them."
-        if self._may_lack_header(name):
-            switch = self.options.switch("header", False)
-            cure += (
-                f" If the file has no header, add {switch} and give columns by position, from 0."
-            )
+        if "0" not in self.cells and self.found.keys() & {"delimiter", "sheet"}:
+            cure += f" With no header, add {self.options.switch('header', False)} and count from 0."
         return SommelierError(f"{problem}. {cure}")
-
-    def _may_lack_header(self, wanted: Column) -> bool:
-        """Whether the header looks like data: a number, a sentence or a value of its column."""
-        if list(self.cells)[:1] == ["0"] or self.found.keys().isdisjoint(["delimiter", "sheet"]):
-            return False
-        return str(wanted).isdecimal() or any(
-            re.fullmatch(r"-?[\d.]+|(\S+\s+){3}.*", str(name)) or cells.eq(name).any()
-            for name, cells in self.cells.items()
-        )
 
     def _sample(self) -> pd.DataFrame:
         """Rows from all over the table, with a column for each dotted path into nested objects."""

@@ -31,33 +31,28 @@ _FORMULA = (
 _SIGNS_OR_NUMBER = r"[+-]+|[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?%?"
 
 
-def write_csv(frame: pd.DataFrame, target: Path | str | TextIO) -> int:
-    """Write UTF-8 without the index. Gives the number of formulas that got a leading apostrophe."""
-    if isinstance(target, Path | str):
-        with Path(target).open("w", encoding="utf-8", newline="") as file:
-            return write_csv(frame, file)
-    return _write_delimited([frame], target, ",", header=True, inert=True)
+def write_csv(frame: pd.DataFrame, target: Path | TextIO) -> None:
+    """Write UTF-8 without the index. Text that would run as a formula gets a leading apostrophe."""
+    if isinstance(target, Path):
+        with target.open("w", encoding="utf-8", newline="") as file:
+            write_csv(frame, file)
+    else:
+        for part in (pd.DataFrame([frame.columns]), frame):
+            _write_delimited(part, target, ",", inert=True)
 
 
-def _write_delimited(
-    frames: Iterable[pd.DataFrame], file: TextIO, delimiter: str, header: bool, inert: bool
-) -> int:
+def _write_delimited(frame: pd.DataFrame, file: TextIO, delimiter: str, inert: bool) -> int:
     """Not by the csv module, which leaves a lone \\r unquoted, so that it would start a row."""
-    changed = 0
-    for position, frame in enumerate(frames):
-        for part in [pd.DataFrame([frame.columns]), frame][bool(position) or not header :]:
-            columns = []
-            for _, cells in part.items():
-                text = cells.astype("str").fillna("")
-                if inert and (risky := text.str.match(_FORMULA)).any():
-                    risky &= ~text.str.fullmatch(_SIGNS_OR_NUMBER)
-                    text, changed = text.mask(risky, "'" + text), changed + int(risky.sum())
-                if (special := text.str.contains(f'["\r\n{delimiter}]')).any():
-                    text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
-                columns.append(text.tolist())
-            file.writelines(
-                (delimiter.join(row) or '""') + "\n" for row in zip(*columns, strict=True)
-            )
+    columns, changed = [], 0
+    for _, cells in frame.items():
+        text = cells.astype("str").fillna("")
+        if inert and (risky := text.str.match(_FORMULA)).any():
+            risky &= ~text.str.fullmatch(_SIGNS_OR_NUMBER)
+            text, changed = text.mask(risky, "'" + text), changed + int(risky.sum())
+        if (special := text.str.contains(f'["\r\n{delimiter}]')).any():
+            text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
+        columns.append(text.tolist())
+    file.writelines((delimiter.join(row) or '""') + "\n" for row in zip(*columns, strict=True))
     return changed
 
 
@@ -82,17 +77,12 @@ def save_tables(tables: Iterable[Table], path: Path, *, header: bool = True) -> 
             _write_parquet(tables, unfinished)
         elif suffix == ".xlsx":
             _write_workbook(tables, unfinished, header)
-        elif path.suffix.lower() == ".gz":
-            with gzip.open(unfinished, "wt", 3, "utf-8", "replace", newline="") as file:
-                changed = write_tables(tables, file, suffix, header=header, inert=True)
         else:
-            encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"  # Excel needs the mark
-            with unfinished.open("w", encoding=encoding, errors="replace", newline="") as file:
+            opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+            encoding = "utf-8-sig" if path.suffix.lower() == ".csv" else "utf-8"  # for Excel
+            with opener(unfinished, "wt", encoding=encoding, errors="replace", newline="") as file:
                 changed = write_tables(tables, file, suffix, header=header, inert=True)
-    note = (
-        f"Cells that a spreadsheet would run as formulas got a leading apostrophe: {changed:,}. "
-        "Other formats, and standard output, keep every cell as it is."
-    )
+    note = f"Cells that a spreadsheet would run as formulas got a leading apostrophe: {changed:,}."
     return [note] if changed else []
 
 
@@ -100,32 +90,27 @@ def write_tables(
     tables: Iterable[Table], file: TextIO, suffix: str, *, header: bool, inert: bool = False
 ) -> int:
     """With `inert`, formulas get a leading apostrophe in CSV and TSV. Gives their number."""
+    if suffix in (".csv", ".tsv"):
+        frames = (table.frame for table in tables)
+        first, mark = next(frames), "\t" if suffix == ".tsv" else ","
+        top = [pd.DataFrame([first.columns])] if header else []
+        return sum(_write_delimited(f, file, mark, inert) for f in chain(top, [first], frames))
+    encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
+    records = (encode(record) for table in tables for record in _records(table))
     if suffix == ".jsonl":
-        file.writelines(f"{record}\n" for record in _json_records(tables))
-    elif suffix == ".json":
-        file.write("[")
-        for position, record in enumerate(_json_records(tables)):
-            file.write(f"{',' if position else ''}\n{record}")
-        file.write("\n]\n")
+        file.writelines(f"{record}\n" for record in records)
     else:
-        delimiter = "\t" if suffix == ".tsv" else ","
-        return _write_delimited((table.frame for table in tables), file, delimiter, header, inert)
+        items = (f"{',' if place else ''}\n{record}" for place, record in enumerate(records))
+        file.writelines(chain(["["], items, ["\n]\n"]))
     return 0
 
 
-def _typed_rows(table: Table) -> Iterator[list[Any]]:
-    def is_missing(value: object) -> bool:
-        return value is pd.NA or (isinstance(value, float) and not math.isfinite(value))
-
+def _records(table: Table) -> Iterator[dict[str, Any]]:
+    """The rows with their own types, and None for what JSON and workbooks cannot hold."""
+    names = list(table.cells)
     for row in zip(*(python_values(cells) for _, cells in table.cells.items()), strict=True):
-        yield [None if is_missing(value) else value for value in row]
-
-
-def _json_records(tables: Iterable[Table]) -> Iterator[str]:
-    encode = json.JSONEncoder(ensure_ascii=False, default=cell_text).encode
-    for table in tables:
-        names = list(table.cells)
-        yield from (encode(dict(zip(names, row, strict=True))) for row in _typed_rows(table))
+        lost = (v is pd.NA or (isinstance(v, float) and not math.isfinite(v)) for v in row)
+        yield {name: None if no else v for name, v, no in zip(names, row, lost, strict=True)}
 
 
 def _write_parquet(tables: Iterable[Table], path: Path) -> None:
@@ -167,6 +152,6 @@ def _write_workbook(tables: Iterable[Table], path: Path, header: bool) -> None:
             if len(table.cells) and table.cells.index[-1] + header >= _SHEET_ROWS:
                 raise too_much
             top = [list(table.cells)] if header and not position else []
-            for row in chain(top, _typed_rows(table)):
+            for row in chain(top, map(dict.values, _records(table))):
                 sheet.append(list(map(cell, row)))
     workbook.save(path)

@@ -4,7 +4,7 @@ import random
 import re
 from bisect import bisect
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -17,19 +17,6 @@ _BAND_STARTS = (83, 87, 90, 94, 98)
 _COPIES = 180
 _SLOT = re.compile(r"\{(\w+)\}")
 _A_BEFORE_VOWEL = re.compile(r"\b([Aa]) (?=[aeiouAEI])")
-
-
-class _Review(NamedTuple):
-    country: str
-    description: str
-    designation: str | None
-    points: int
-    price: float | None
-    province: str
-    region_1: str | None
-    region_2: str | None
-    variety: str
-    winery: str
 
 
 class _Dice:
@@ -57,25 +44,25 @@ def demo_reviews(seed: int = 0) -> pd.DataFrame:
     return pd.DataFrame(sorted(reviews, key=lambda _: dice.roll()))
 
 
-def _review(dice: _Dice, style: Style) -> _Review:
+def _review(dice: _Dice, style: Style) -> dict[str, Any]:
     country = dice.pick(style.countries)
     province, _, region = dice.pick(phrases.ORIGINS[country].places).partition("/")
     points = 98 + int(dice.roll() * 3) if dice.chance(0.007) else round(88.3 + dice.noise(3.4))
     points = max(points, 80)
     prestige = max(points - 78 + dice.noise(2.5), 0)
     price = round(6 + prestige * prestige * (0.12 + 0.2 * dice.roll()))
-    return _Review(
-        country=country,
-        description=_description(dice, style, country, points, price),
-        designation=dice.pick(phrases.DESIGNATIONS) if dice.chance(0.6) else None,
-        points=points,
-        price=None if dice.chance(0.07) else float(price),
-        province=province,
-        region_1=region or None,
-        region_2=region if country == "US" else None,
-        variety=style.variety,
-        winery=f"{dice.pick(phrases.WINERY_NAMES)} {dice.pick(phrases.WINERY_KINDS)}",
-    )
+    return {
+        "country": country,
+        "description": _description(dice, style, country, points, price),
+        "designation": dice.pick(phrases.DESIGNATIONS) if dice.chance(0.6) else None,
+        "points": points,
+        "price": None if dice.chance(0.07) else float(price),
+        "province": province,
+        "region_1": region or None,
+        "region_2": region if country == "US" else None,
+        "variety": style.variety,
+        "winery": f"{dice.pick(phrases.WINERY_NAMES)} {dice.pick(phrases.WINERY_KINDS)}",
+    }
 
 
 def _description(dice: _Dice, style: Style, country: str, points: int, price: int) -> str:
@@ -128,8 +115,8 @@ def _fill(template: str, slots: dict[str, Callable[[], str]]) -> str:
     return _SLOT.sub(fresh, template)
 
 
-def _copy(dice: _Dice, review: _Review) -> _Review:
+def _copy(dice: _Dice, review: dict[str, Any]) -> dict[str, Any]:
     """The same review again, sometimes retyped with other spacing, case or punctuation."""
-    text = review.description
+    text = review["description"]
     retyped = (text, text, text.replace(". ", ".  "), text.lower(), text.removesuffix("."))
-    return review._replace(description=dice.pick(retyped))
+    return review | {"description": dice.pick(retyped)}

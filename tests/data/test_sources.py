@@ -169,7 +169,7 @@ def test_the_free_text_is_found_and_named():
     assert (pairs(rows), rows.layout["text_columns"]) == (PAIRS, ["body"])
     assert 'took the column "body"' in rows.notes[0]
     frame.assign(answer=TEXTS).to_csv("t.csv")
-    with pytest.raises(SommelierError, match=r'No column "text".*Set data\.text to one of them\.$'):
+    with pytest.raises(SommelierError, match=r'No column "text".*Set data\.text to one of them'):
         read("t.csv")
 
 
