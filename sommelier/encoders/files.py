@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,6 @@ class ModelFiles:
         if self.on_hub:
             self._download(list(patterns))
         found = [path for each in patterns for path in sorted(self.folder.glob(each))]
-        found = [path for path in found if path.is_file()]
         self.paths += [path for path in found if path not in self.paths]
         return found
 
@@ -69,10 +69,7 @@ class ModelFiles:
 
     def config(self, name: str) -> Any:
         """A JSON file's content, or an empty dict if there is no such file."""
-        try:
-            return json.loads(found[0].read_bytes()) if (found := self.find(name)) else {}
-        except ValueError as error:
-            raise self.refusal(f"its {name} is not JSON ({error})", "Fetch it again.") from None
+        return json.loads(found[0].read_bytes()) if (found := self.find(name)) else {}
 
     def token_limit(self) -> int:
         """The longest text that the network can read."""
@@ -84,47 +81,35 @@ class ModelFiles:
         return int(min((n for n in limits if 0 < n < 1e9), default=_DEFAULT_TOKEN_LIMIT))
 
     def refusal(self, cause: object, cure: str = "") -> SommelierError:
-        cure = cure or f"Set {self.key} to another model."
-        return SommelierError(f"Cannot use the model {self.name}: {_one_line(cause)}. {cure}")
+        line, cure = " ".join(str(cause).split()), cure or f"Set {self.key} to another model."
+        return SommelierError(f"Cannot use the model {self.name}: {line.rstrip('.')}. {cure}")
 
     @contextmanager
     def refusing(self) -> Iterator[None]:
         """Turn any error in loading the model into a refusal."""
         try:
             yield
+        except SommelierError:
+            raise
         except Exception as error:  # the libraries' errors share no narrower class
             raise self.refusal(error) from error
 
     def _download(self, patterns: list[str]) -> None:
-        from huggingface_hub import get_cached_repo_tree, snapshot_download
-        from huggingface_hub.errors import CachedRepoTreeNotFoundError
-        from huggingface_hub.utils import disable_progress_bars
+        import huggingface_hub as hub
 
-        def snapshot(offline: bool) -> Path:
-            found = snapshot_download(self.name, allow_patterns=patterns, local_files_only=offline)
-            return Path(str(found))
-
-        def listed() -> bool:
-            """With the model's list of files at hand, the hub's client refuses half a snapshot."""
-            with suppress(CachedRepoTreeNotFoundError, ValueError):
-                return bool(get_cached_repo_tree(self.name))
-            return False
-
-        with suppress(OSError, ValueError):
-            if listed() or not self.verified:
-                self.folder = snapshot(offline=True)
+        snapshot: Any = partial(hub.snapshot_download, self.name, allow_patterns=patterns)
+        # With the model's list of files at hand, the hub's client refuses half a snapshot.
+        with suppress(OSError, ValueError, hub.errors.CachedRepoTreeNotFoundError):
+            if not self.verified or hub.get_cached_repo_tree(self.name):
+                self.folder = Path(snapshot(local_files_only=True))
                 return
         try:
-            with progress.task(f"Downloading {self.name}"), disable_progress_bars():
-                self.folder = snapshot(offline=False)
+            with progress.task(f"Downloading {self.name}"), hub.utils.disable_progress_bars():
+                self.folder, self.verified = Path(snapshot()), False
         except Exception as error:  # the hub's errors and its HTTP client's share no narrower class
-            raise SommelierError(
-                f"{self.name} is no folder, and downloading it from Hugging Face failed. Check the "
-                f"name and the network, or set {self.key} to a folder that holds the model. "
-                f"The cause: {_one_line(error)}"
+            raise self.refusal(
+                f"{self.name} is no folder, and downloading it from Hugging Face failed ({error})",
+                f"Check the name and the network, or set {self.key} to a folder that holds it.",
             ) from error
-        self.verified = listed()
-
-
-def _one_line(cause: object) -> str:
-    return " ".join(str(cause).split()).rstrip(".")
+        with suppress(hub.errors.CachedRepoTreeNotFoundError):
+            self.verified = bool(hub.get_cached_repo_tree(self.name))

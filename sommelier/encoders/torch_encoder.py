@@ -55,9 +55,15 @@ class TorchEncoder(Encoder):
 
 
 def choose_device(setting: str) -> torch.device:
-    if setting == "auto" and torch.cuda.is_available():
-        return torch.device("cuda", torch.cuda.current_device())
-    return torch.device("mps" if setting == "auto" and torch.backends.mps.is_available() else "cpu")
+    gpu = torch.accelerator.current_accelerator(check_available=True) if setting == "auto" else None
+    return gpu or torch.device("cpu")
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies bfloat16. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def read_pretrained(folder: Path) -> tuple[Any, bytes]:
@@ -114,8 +120,7 @@ def _quietly() -> Iterator[None]:
     with _one_at_a_time, ExitStack() as restore:
         restore.callback(logging.set_verbosity, logging.get_verbosity())
         logging.set_verbosity_error()
-        previous = logging.set_tqdm_hook(
-            lambda bar, arguments, keywords: bar(*arguments, **keywords | {"disable": True})
-        )
-        restore.callback(logging.set_tqdm_hook, previous)
+        if logging.is_progress_bar_enabled():
+            restore.callback(logging.enable_progress_bar)
+            logging.disable_progress_bar()
         yield

@@ -4,14 +4,13 @@ Each file holds text digests and their vectors. The zip format's checksums expos
 """
 
 import hashlib
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 
 from sommelier.encoders.base import Encoder, Floats
 from sommelier.support import cache, progress
 from sommelier.support.digests import digest
-from sommelier.support.parallel import pieces
 
 SHARD = 2048
 FEW = 32  # so few texts are quicker to encode than to look up
@@ -21,15 +20,19 @@ def encode_once(encoder: Encoder, texts: list[str]) -> Floats:
     """Each text's vector. While a run trains, they are read from the cache and added to it."""
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     distinct = list(rows)
-    vectors = np.empty((len(rows), encoder.dimensions), np.float32)
     if len(rows) <= FEW:
-        vectors = encoder.encode(distinct)
-    elif cache.enabled():
-        with cache.exclusive(key := _key(encoder)):
-            if missing := _read(key, distinct, vectors):
-                _encode(encoder, distinct, missing, vectors, key)
-    else:
-        _encode(encoder, distinct, list(rows.values()), vectors)
+        return encoder.encode(texts)
+    vectors = np.empty((len(rows), encoder.dimensions), np.float32)
+    key = _key(encoder) if cache.enabled() else ""
+    with cache.exclusive(key) if key else nullcontext():
+        missing = _read(key, distinct, vectors) if key else range(len(rows))
+        todo = sorted(missing, key=lambda row: len(distinct[row]))
+        with progress.task("Embedding texts", len(todo)) as advance:
+            for start in range(0, len(todo), SHARD):
+                new = [distinct[row] for row in todo[start : start + SHARD]]
+                vectors[todo[start : start + SHARD]] = encoded = encoder.encode(new, advance)
+                if key:
+                    _write(key, new, encoded)
     return vectors[[rows[text] for text in texts]]
 
 
@@ -37,19 +40,6 @@ def _key(encoder: Encoder) -> str:
     """Sommelier's source is no part of it: a saved encoder must give the same vectors for good."""
     state = [encoder.__getstate__(), encoder.runtime()]
     return digest(state, lambda content: hashlib.sha256(content).hexdigest())
-
-
-def _encode(
-    encoder: Encoder, texts: list[str], rows: list[int], vectors: Floats, key: str = ""
-) -> None:
-    """Fill these rows of `vectors`. With a key, each shard is stored as soon as it is done."""
-    rows = sorted(rows, key=lambda row: len(texts[row]))
-    with progress.task("Embedding texts", len(rows)) as advance:
-        for shard in pieces(len(rows), SHARD):
-            new = [texts[row] for row in rows[shard]]
-            vectors[rows[shard]] = encoded = encoder.encode(new, advance)
-            if key:
-                _write(key, new, encoded)
 
 
 def _read(key: str, texts: list[str], vectors: Floats) -> list[int]:

@@ -70,11 +70,10 @@ class Embeddings(Extractor):
     def _find(self) -> tuple[ModelFiles, Path | None, dict[str, Any]]:
         """The model's files, its ONNX export if it has one, and the encoder's settings."""
         files = ModelFiles(str(self.model), "features.embeddings.model")
-        settings = encoder_settings(files, self.pooling, self.prefix, self.max_tokens)
+        with files.refusing():
+            settings = encoder_settings(files, self.pooling, self.prefix, self.max_tokens)
         names = [self.file] if self.file else ["onnx/model.onnx", "model.onnx"]
         export = next((path for name in names for path in files.find(name)), None)
-        if export and not files.find("tokenizer.json"):
-            raise files.refusal("it has no tokenizer.json")
         if not export:
             self._need_weights(files, f"it has no {names[0]}")
         elif not files.on_hub:  # they run if the export cannot, so a change to them counts

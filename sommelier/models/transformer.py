@@ -9,19 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted
 
 from sommelier.encoders.base import Encoder, load_tokenizer, token_ids
 from sommelier.encoders.files import ModelFiles, require_extra
-from sommelier.errors import SommelierError
 from sommelier.features.base import as_texts
 from sommelier.models.base import draw_seeds, encode_labels
 from sommelier.support import progress
 from sommelier.support.constraints import COUNT, POSITIVE, Constraints, at_least, between, one_of
-from sommelier.support.parallel import pieces
-
-_TEXTS_AT_ONCE = 8192
 
 
 class FineTuned(BaseEstimator):
@@ -88,16 +83,10 @@ class FineTuned(BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_encoder"}
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string = True
-        tags.input_tags.two_d_array = False
-        return tags
-
     def _find(self) -> ModelFiles:
         self.check()
         files = ModelFiles(str(self.name), "model.name")
-        if not files.config("config.json") or not files.find_weights():
+        if not files.find("config.json") or not files.find_weights():
             raise files.refusal("it lacks config.json or PyTorch weights (model.safetensors)")
         return files
 
@@ -106,33 +95,31 @@ class FineTuned(BaseEstimator):
         self._validate_params()
         check_consistent_length(texts := as_texts(texts), targets)
         files = self._find()
-        with progress.task(f"Loading {self.name}"):
-            from sommelier.encoders.fine_tuning import FineTuning, Schedule
-            from sommelier.encoders.torch_encoder import network_files, read_pretrained
+        from sommelier.encoders.fine_tuning import FineTuning, batches
+        from sommelier.encoders.torch_encoder import network_files, read_pretrained
 
-            with files.refusing():
-                network, tokenizer = read_pretrained(files.folder)
-                tuning = FineTuning(network, intercept, self._loss, self.device)
+        with files.refusing():
+            network, tokenizer = read_pretrained(files.folder)
+            tuning = FineTuning(network, intercept, self._loss, self.device)
         self.max_tokens_ = min(self.max_tokens, files.token_limit())
         ids = token_ids(load_tokenizer(tokenizer, self.max_tokens_), texts)
-        schedule = Schedule.choose(
-            len(ids), tuning.width, self.epochs, self.batch_size, self.learning_rate
-        )
-        losses = tuning.run(ids, targets, schedule, draw_seeds(self.random_state, 1)[0])
-        self.curves_ = {"train_loss": losses}
+        # Few rows need more and smaller steps, and a wide encoder needs a lower rate.
+        epochs = self.epochs or int(np.clip(round(40_000 / len(ids)), 3, 10))
+        size = self.batch_size or int(np.clip(len(ids) // 16, 8, 32))
+        rate = self.learning_rate or min(1e-4 * (384 / tuning.width) ** 1.5, 1e-3)
+        lengths = np.array([len(tokens) for tokens in ids])
+        steps = batches(lengths, epochs, size, *draw_seeds(self.random_state, 1))
+        self.curves_ = {"train_loss": tuning.run(ids, targets, steps, rate)}
         self.files_ = network_files(network, "float16") | {"tokenizer.json": tokenizer}
-        self.coef_, self.intercept_ = tuning.linear_layer()
+        self.coef_ = tuning.coef.numpy(force=True).astype(float)
+        self.intercept_ = tuning.intercept.numpy(force=True).astype(float)
         self.__dict__.pop("_encoder", None)
 
     def _outputs(self, texts: Iterable[str]) -> np.ndarray:
-        check_is_fitted(self, "files_")
-        texts = as_texts(texts)
-        outputs = np.empty((len(texts), len(self.intercept_)))
-        with progress.task("Running the encoder", len(texts)) as advance:
-            for rows in pieces(len(texts), _TEXTS_AT_ONCE):
-                vectors = self._encoder.encode(texts[rows], advance)
-                outputs[rows] = np.einsum("rd,od->ro", vectors, self.coef_, dtype=float)
-        return outputs + self.intercept_
+        check_is_fitted(self)
+        with progress.task("Running the encoder", len(texts := as_texts(texts))) as advance:
+            vectors = self._encoder.encode(texts, advance)
+        return np.einsum("rd,od->ro", vectors, self.coef_, dtype=float) + self.intercept_
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -153,7 +140,7 @@ class Transformer(ClassifierMixin, FineTuned):
     """Predicts one class for each text. `FineTuned` lists the parameters."""
 
     predicts_top_score = True
-    _loss = "classes"
+    _loss = "cross_entropy"
 
     def fit(self, texts: Iterable[str], y: ArrayLike) -> Self:
         self.classes_, labels = encode_labels(np.asarray(y))
@@ -179,7 +166,7 @@ class Transformer(ClassifierMixin, FineTuned):
 class TransformerRegressor(RegressorMixin, FineTuned):
     """Predicts a number for each text. `FineTuned` lists the parameters."""
 
-    _loss = "number"
+    _loss = "huber_loss"
 
     def fit(self, texts: Iterable[str], y: ArrayLike) -> Self:
         values = check_array(y, ensure_2d=False, dtype=float).reshape(-1, 1)
@@ -196,12 +183,10 @@ class TransformerRegressor(RegressorMixin, FineTuned):
 class MultiLabelTransformer(ClassifierMixin, FineTuned):
     """Predicts a set of labels, given as a 0/1 matrix. `FineTuned` lists the parameters."""
 
-    _loss = "labels"
+    _loss = "binary_cross_entropy_with_logits"
 
     def fit(self, texts: Iterable[str], y: ArrayLike) -> Self:
-        present = check_array(y, dtype=np.float32)
-        if not np.isin(present, (0, 1)).all():
-            raise SommelierError("Give label sets as a matrix of 0 and 1, with a column per label.")
+        present = (check_array(y) > 0).astype(np.float32)
         self.classes_ = np.arange(present.shape[1])
         self._fit(texts, present, special.logit((present.sum(axis=0) + 0.5) / (len(present) + 1)))
         return self
@@ -209,9 +194,6 @@ class MultiLabelTransformer(ClassifierMixin, FineTuned):
     def decision_function(self, texts: Iterable[str]) -> np.ndarray:
         """Each label's log-odds."""
         return self._outputs(texts)
-
-    def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
-        return special.expit(self._outputs(texts))
 
     def predict(self, texts: Iterable[str]) -> np.ndarray:
         return (self._outputs(texts) > 0).astype(int)

@@ -141,21 +141,21 @@ def test_it_tells_its_time_early_on_the_jobs_cores_and_gives_them_back(brief, mo
 
 
 def test_splitting_a_step_to_save_memory_changes_nothing(copied, monkeypatch):
-    monkeypatch.setattr(training, "_has_bf16", lambda device: False)
+    monkeypatch.setattr(training, "has_bfloat16", lambda device: False)
     whole = copied.fit(TEXTS, LABELS).curves_["train_loss"]
     monkeypatch.setattr(training, "CPU_BATCH_TOKENS", 20)
     np.testing.assert_allclose(copied.fit(TEXTS, LABELS).curves_["train_loss"], whole, rtol=1e-4)
 
 
 def test_it_learns_in_bfloat16(model, monkeypatch):
-    monkeypatch.setattr(training, "_has_bf16", lambda device: True)
+    monkeypatch.setattr(training, "has_bfloat16", lambda device: True)
     assert clone(model).fit(TEXTS, LABELS).score(NEW_TEXTS, NEW_LABELS) == 1
 
 
 def test_each_epoch_visits_every_row_once_with_little_padding():
     random = np.random.default_rng(0)
     lengths = random.integers(3, 200, 1000)
-    batches = training.Schedule(2, 32, 1e-4).batches(lengths, random)
+    batches = training.batches(lengths, 2, 32, seed=0)
     for epoch in batches[:32], batches[32:]:
         assert sorted(np.concatenate(epoch)) == list(range(1000))
     assert sum(lengths[rows[0]] * len(rows) for rows in batches) < 1.15 * 2 * lengths.sum()
