@@ -7,7 +7,14 @@ import pandas as pd
 from scipy import special
 
 from sommelier.tasks.metrics import Metric, OfMeans, Share, ratio
-from sommelier.tasks.outcomes import Counts, Outcomes, effective_count, scored_classes
+from sommelier.tasks.outcomes import (
+    Counts,
+    Outcomes,
+    effective_count,
+    few_groups_widening,
+    group_codes,
+    scored_classes,
+)
 
 DRAWS = 2000
 MOST_GROUPS = 1000  # more are merged at random, which is still a valid grouping
@@ -26,9 +33,7 @@ def statistic_of(predictions: pd.DataFrame, metric: Metric) -> Share | OfMeans:
 
 
 def interval(predictions: pd.DataFrame, metric: Metric) -> tuple[float, float]:
-    statistic, groups = statistic_of(predictions, metric), None
-    if "group" in predictions:
-        groups = pd.factorize(predictions["group"], use_na_sentinel=False)[0]
+    statistic, groups = statistic_of(predictions, metric), group_codes(predictions)
     if isinstance(statistic, Share):
         return share_interval(statistic, groups)
     # Jackknife pseudo-values, centred on the metric, stand in for it as a mean over the rows.
@@ -41,8 +46,8 @@ def interval(predictions: pd.DataFrame, metric: Metric) -> tuple[float, float]:
 def share_interval(share: Share, groups: np.ndarray | None = None) -> tuple[float, float]:
     """Dirichlet draws over the rows or groups. Always contains the score itself."""
     random, present, score = np.random.default_rng(0), share.present, share.value
-    widening = _few_groups_widening(groups)
-    if not np.isfinite(widening) or not present.any():
+    widening = 1.0 if groups is None else few_groups_widening(effective_count(groups), 0.975)
+    if widening > 1e6 or not present.any():
         return 0.0, 1.0
     sizes, counts = _units(share.by_row, groups, random)
     hits, out_of = counts.hits[present], share.out_of(counts)[present]
@@ -127,14 +132,3 @@ def _units(
         return sizes, Counts(*(matrix.tocsr()[:, first] for matrix in by_row))
     counts = by_row.by(_merged(groups, rows, random))
     return np.ones(counts.hits.shape[1]), counts
-
-
-def _few_groups_widening(groups: np.ndarray | None) -> float:
-    """Student's correction: a few groups understate their own spread."""
-    if groups is None:
-        return 1.0
-    count = effective_count(groups)
-    if count <= 1:
-        return np.inf
-    student = special.stdtrit(count - 1, 0.975) / special.ndtri(0.975)
-    return float(student * np.sqrt((count + 1) / (count - 1)))

@@ -12,7 +12,6 @@ from sommelier.learners.base import HeldOut, Predictor, Targets
 from sommelier.learners.blend import banding
 from sommelier.learners.weighing import weigh
 from sommelier.prediction.predictors import Blend
-from sommelier.tasks import Number
 
 _EVIDENCE = 2.0
 """The drop in summed loss that luck alone seldom gives one more weight."""
@@ -113,7 +112,7 @@ def _merit(targets: Targets, candidate: Candidate) -> float:
 def _score(targets: Targets, candidate: Candidate) -> tuple[str, float]:
     rows, made = candidate.held.rows, candidate.held.predictions
     task, scores = made.task, made.scores
-    y = ((isinstance(task, Number) and targets.as_number()) or targets).y
+    y = ((not task.has_classes and targets.as_number()) or targets).y
     if task.needs_thresholds and not candidate.members:
         scores = scores + task.best_offsets(y[rows], scores)
     return task.ranking.name, task.measure(y[rows], task.decide(scores))[task.ranking.name]

@@ -11,7 +11,6 @@ from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline
 from sommelier.prediction.predictors import Banded, Blend, FittedPipeline
-from sommelier.tasks import Classes
 from sommelier.tasks.outcomes import positions
 
 
@@ -27,7 +26,7 @@ def refitted(predictor: Predictor, inputs: Inputs, targets: Targets) -> Predicto
         case Banded(number=number) if numbers := targets.as_number():
             return replace(predictor, number=refitted(number, inputs, numbers))
         case Blend(task, members, weights, offsets):
-            if isinstance(task, Classes):  # a new label of a set would need a threshold
+            if task.exclusive:  # a new label of a set would need a threshold
                 known, task = task.classes, targets.task.learnt_from(targets.y)
                 offsets = np.r_[offsets, np.median(offsets)]  # the last is for new classes
                 offsets = offsets[positions(task.classes, known)]

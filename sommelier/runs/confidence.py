@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from sommelier.data.dataset import Dataset
 from sommelier.learners.base import HeldOut
 from sommelier.runs.training import TEST, Trained
 from sommelier.tasks import Predictions
 from sommelier.tasks.calibration import Calibrated, Calibration
+from sommelier.tasks.outcomes import group_codes
 from sommelier.tasks.precision_curve import PrecisionCurve
 
 FOLDS = 5
@@ -38,10 +38,8 @@ def calibrate(dataset: Dataset, trained: Trained) -> tuple[Confidence, dict[str,
     probabilities, confidence = np.empty(made.scores.shape), np.empty(len(held.rows))
     for fold in targets.folds(FOLDS, 0):
         own = fitted(fold.train).apply(made.scores[fold.test])
-        probabilities[fold.test], confidence[fold.test] = own.probabilities, own.confidence
-    groups = None
-    if "group" in dataset.rows:
-        groups = pd.factorize(dataset.rows["group"].iloc[held.rows], use_na_sentinel=False)[0]
+        probabilities[fold.test], confidence[fold.test] = own
+    groups = group_codes(dataset.rows.iloc[held.rows])
     curve = PrecisionCurve.of(confidence, made.right(targets.y), groups)
 
     calibration, count = fitted(np.arange(len(held.rows))), len(source.rows)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from sommelier.data.dataset import Dataset
+from sommelier.evaluation.interval import statistic_of
 from sommelier.evaluation.scorecard import Scored, score_rows
-from sommelier.learners.base import HeldOut, Targets
 from sommelier.runs.confidence import Confidence, calibrate
 from sommelier.runs.training import TEST, Trained
 from sommelier.tasks import Predictions, Task
@@ -47,7 +47,9 @@ def score(dataset: Dataset, trained: Trained) -> Scores:
         metrics |= {prefix + name: value for name, value in found.items()}
         metrics["n_test" if prefix == TEST else "n_validation"] = len(y)
     if len(dataset.folds) > 1:
-        metrics |= _by_fold(dataset, trained.parts[TEST], targets, parts[TEST].predictions)
+        numbers = [pd.Series(n, fold.test) for n, fold in enumerate(dataset.folds, start=1)]
+        parts[TEST].predictions["fold"] = pd.concat(numbers).sort_index().to_numpy()
+        metrics |= _by_fold(task, parts[TEST].predictions)
     return Scores(parts, metrics, confidence)
 
 
@@ -55,8 +57,7 @@ def judged(
     task: Task, rows: pd.DataFrame, made: Predictions, calibrated: Calibrated | None
 ) -> Scored:
     """Score predictions against the `true` column of `rows`."""
-    known = [name for name in ("row", "id", "text", "true", "group") if name in rows]
-    frame = rows[known].assign(predicted=made.predicted)
+    frame = rows.filter(["row", "id", "text", "true", "group"]).assign(predicted=made.predicted)
     if made.values is not None and "value" in rows:
         frame = frame.assign(value=rows["value"], predicted_value=made.values)
     if calibrated:
@@ -91,19 +92,13 @@ def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.Dat
     return table.assign(text=rows["text"]).iloc[order]
 
 
-def _by_fold(
-    dataset: Dataset, held: HeldOut, targets: Targets, predictions: pd.DataFrame
-) -> dict[str, float]:
-    """The ranking metric of each fold. Also marks the predictions with their fold."""
-    task, name = held.predictions.task, dataset.task.ranking.name
-    decided, numbers = task.decide(held.predictions.scores), np.zeros(len(held.rows), int)
-    each = {}
-    for number, fold in enumerate(dataset.folds, start=1):
-        own = held.rows.searchsorted(fold.test)
-        numbers[own] = number
-        each[f"{name}_fold_{number}"] = task.measure(targets.y[fold.test], decided[own])[name]
-    predictions["fold"] = numbers
-    return each | {f"{name}_fold_std": float(np.std(list(each.values()), ddof=1))}
+def _by_fold(task: Task, predictions: pd.DataFrame) -> dict[str, float]:
+    """The ranking metric of each fold, and its spread."""
+    each = {
+        f"{task.ranking.name}_fold_{number}": statistic_of(rows, task.ranking).value
+        for number, rows in predictions.groupby("fold")
+    }
+    return each | {f"{task.ranking.name}_fold_std": float(np.std(list(each.values()), ddof=1))}
 
 
 def _as_tag(classes: list[str]) -> str:

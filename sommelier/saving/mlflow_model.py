@@ -19,17 +19,11 @@ from sommelier.errors import SommelierError
 from sommelier.saving import folder as model_folder
 from sommelier.saving import loader
 from sommelier.saving.model import Model
-from sommelier.tasks import Classes, LabelSets, Number
 
 # Python imports a name once, so models of different formats must not share one.
 _LOADER = f"sommelier_loader_v{model_folder.FORMAT}"
 _PACKAGE = Path(__file__).parents[1]
 _NOT_FOR_PREDICTION = {"__pycache__", "cli", "comparison", "conf", "config", "experiments", "wine"}
-_ANSWERS: dict[type, dict[str, Any]] = {
-    Classes: {"type": "string"},
-    Number: {"type": "double"},
-    LabelSets: {"type": "array", "items": {"type": "string"}},
-}
 _PARAMS = [
     ("precision", "double", 0.0),
     ("confidence", "boolean", False),
@@ -56,7 +50,7 @@ def save_model(model: Model, folder: Path, more_pins: Sequence[str] = ()) -> Non
 
 def _description(model: Model) -> dict[str, Any]:
     """The input is left open: MLflow would drop or refuse every column that was not named."""
-    output = _ANSWERS[type(model.task)] | {"name": "predicted", "required": True}
+    output = model.task.answer_type | {"name": "predicted", "required": True}
     params = [
         {"name": name, "default": default, "shape": None, "type": kind}
         for name, kind, default in _PARAMS

@@ -21,6 +21,8 @@ class Task(ABC):
     name: ClassVar[str]
     nouns: ClassVar[tuple[str, str]]
     """What one row's label is called, and several."""
+    counted: ClassVar[str]
+    """Follows the number of classes in the `summary`."""
     has_classes: ClassVar[bool] = True
     exclusive: ClassVar[bool] = False
     """Whether each row has exactly one of the classes."""
@@ -47,8 +49,6 @@ class Task(ABC):
     classes: list[str]
     ordered: bool = False
 
-    # Labels
-
     @classmethod
     @abstractmethod
     def of(cls, true: pd.Series, order: list[str] | None = None) -> Self:
@@ -60,9 +60,8 @@ class Task(ABC):
         return (true.notna() & (true != "")).to_numpy()
 
     @property
-    @abstractmethod
     def summary(self) -> str:
-        """Such as "12 classes"."""
+        return f"{len(self.classes) or 1:,} {self.counted}"
 
     @abstractmethod
     def encode(self, true: pd.Series) -> np.ndarray: ...
@@ -74,8 +73,6 @@ class Task(ABC):
     def learnt_from(self, y: np.ndarray) -> Self:
         """The task as a model that was fitted on these rows knows it."""
         return self
-
-    # Estimators and their scores
 
     @abstractmethod
     def adapt(self, estimator: Any, name: str) -> Any:
@@ -111,12 +108,6 @@ class Task(ABC):
     @abstractmethod
     def best_offsets(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """What to add to each column of held-out scores for the best ranking metric."""
-
-    # Metrics
-
-    @classmethod
-    def metric(cls, name: str) -> Metric:
-        return {metric.name: metric for metric in cls.metrics}[name]
 
     @abstractmethod
     def outcomes(self, y: np.ndarray, decided: np.ndarray) -> Outcomes: ...

@@ -4,9 +4,8 @@ No calibration changes an answer. Confidence is the probability that the answer 
 a row with no answer.
 """
 
-from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import optimize, special
@@ -17,28 +16,13 @@ _TEMPERATURE_CELLS = 200_000
 _TINY = float(np.finfo(np.float32).eps)
 
 
-@dataclass(frozen=True)
-class Calibrated:
+class Calibrated(NamedTuple):
     probabilities: np.ndarray
     confidence: np.ndarray
 
 
-class Calibration(ABC):
-    @classmethod
-    @abstractmethod
-    def fit(cls, scores: np.ndarray, y: np.ndarray, classes: list[str]) -> Self: ...
-
-    @abstractmethod
-    def apply(self, scores: np.ndarray) -> Calibrated: ...
-
-    @staticmethod
-    @abstractmethod
-    def likelihood(probabilities: np.ndarray, y: np.ndarray, classes: list[str]) -> np.ndarray:
-        """The probability that each row's true answer was given."""
-
-
 @dataclass(frozen=True)
-class ClassCalibration(Calibration):
+class ClassCalibration:
     """A softmax with a temperature, whose top probability a logistic regression then corrects.
 
     The correction also sees the lead over the second class and the top score itself, which is low
@@ -55,12 +39,11 @@ class ClassCalibration(Calibration):
         known = np.flatnonzero(true >= 0)
         some = known[:: 1 + len(known) * scores.shape[1] // _TEMPERATURE_CELLS]
         sharpness = _sharpness(scores[some], true[some]) if len(some) else 1.0
-        plain = cls(
-            sharpness, float(scores.max(axis=1).sum() / max(len(y), 1)), np.array([0.0, 1, 0, 0])
-        )
+        centre = float(scores.max(axis=1).sum() / max(len(y), 1))
+        plain = cls(sharpness, centre, np.array([0.0, 1, 0, 0]))
         right = scores.argmax(axis=1) == true
         weights = _logistic(plain._evidence(scores)[0], right, start=plain.weights)
-        return cls(sharpness, plain.centre, weights)
+        return cls(sharpness, centre, weights)
 
     def apply(self, scores: np.ndarray) -> Calibrated:
         evidence, top, others = self._evidence(scores.astype(float))
@@ -73,6 +56,7 @@ class ClassCalibration(Calibration):
 
     @staticmethod
     def likelihood(probabilities: np.ndarray, y: np.ndarray, classes: list[str]) -> np.ndarray:
+        """The probability that was given to each row's true label."""
         true = positions(y, classes)
         return np.where(true < 0, 0, probabilities[np.arange(len(y)), true])
 
@@ -90,7 +74,7 @@ class ClassCalibration(Calibration):
 
 
 @dataclass(frozen=True)
-class LabelCalibration(Calibration):
+class LabelCalibration:
     """Platt scaling of each label, drawn towards that of all labels, and then of the whole set."""
 
     labels: np.ndarray
@@ -116,6 +100,9 @@ class LabelCalibration(Calibration):
     @staticmethod
     def likelihood(probabilities: np.ndarray, y: np.ndarray, classes: list[str]) -> np.ndarray:
         return np.where(y, probabilities, 1 - probabilities).prod(axis=1)
+
+
+Calibration = ClassCalibration | LabelCalibration
 
 
 def _sharpness(scores: np.ndarray, true: np.ndarray) -> float:

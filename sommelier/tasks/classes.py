@@ -23,6 +23,7 @@ class Classes(Task):
 
     name = "classes"
     nouns = ("class", "classes")
+    counted = "classes"
     exclusive = True
     blank = ""
     answer_type = {"type": "string"}
@@ -38,10 +39,6 @@ class Classes(Task):
     def of(cls, true: pd.Series, order: list[str] | None = None) -> Self:
         present = set(true.unique())
         return cls([name for name in order or sorted(present) if name in present], bool(order))
-
-    @property
-    def summary(self) -> str:
-        return f"{len(self.classes):,} classes"
 
     def encode(self, true: pd.Series) -> np.ndarray:
         return true.to_numpy(dtype=object).astype(str)  # quicker to sort than objects

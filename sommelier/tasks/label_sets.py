@@ -28,6 +28,7 @@ class LabelSets(Task):
 
     name = "label_sets"
     nouns = ("set of labels", "sets of labels")
+    counted = "labels, any number a row"
     blank = None
     answer_type = {"type": "array", "items": {"type": "string"}}
     calibration = LabelCalibration
@@ -46,10 +47,6 @@ class LabelSets(Task):
     @classmethod
     def known(cls, true: pd.Series) -> np.ndarray:
         return true.notna().to_numpy()
-
-    @property
-    def summary(self) -> str:
-        return f"{len(self.classes):,} labels, any number a row"
 
     def encode(self, true: pd.Series) -> np.ndarray:
         known = self.known(true)

@@ -24,7 +24,7 @@ class Number(Task):
     has_classes = False
     blank = np.nan
     answer_type = {"type": "double"}
-    summary = "1 number"
+    counted = "number"
     ranking = m.MAE
     metrics = searchable = headline = (m.R2, m.RMSE, m.MAE)
     baseline_prefix = "median_"

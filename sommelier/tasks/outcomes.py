@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 SCORE_PREFIX = "score_"
 RARE_BELOW = 20  # a class with fewer scored rows is too small to trust
@@ -115,9 +115,19 @@ def one_hot(numbers: np.ndarray, size: int) -> sparse.csc_array:
     return sparse.csc_array((np.ones(rows, np.int64), numbers, np.arange(rows + 1)), (size, rows))
 
 
+def group_codes(rows: pd.DataFrame) -> np.ndarray | None:
+    return pd.factorize(rows["group"], use_na_sentinel=False)[0] if "group" in rows else None
+
+
 def effective_count(units: np.ndarray) -> float:
     """The number of units, given each row's. Unequal units count as fewer."""
     return float(len(units) ** 2 / np.sum(np.bincount(units) ** 2))
+
+
+def few_groups_widening(count: Any, quantile: float) -> Any:
+    """Student's correction to a margin of error: a few groups understate their own spread."""
+    freedom = np.maximum(count - 1, 0.05)
+    return special.stdtrit(freedom, quantile) / special.ndtri(quantile) * np.sqrt(1 + 2 / freedom)
 
 
 def _flat(labels: pd.Series) -> pd.Series:

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from sommelier.tasks.outcomes import few_groups_widening
+
 ASSURANCE = 0.9
 """How sure it must be that the rows above a threshold have the precision asked for."""
 UNFAMILIAR_SHARE = 0.12
@@ -87,9 +89,8 @@ def _worth(right: np.ndarray, groups: np.ndarray) -> np.ndarray:
     sizes, both, squares = np.cumsum(
         [2 * size + 1, hits + right * (size + 1), right * (2 * hits + 1)], axis=1
     )
-    share, freedom = right.cumsum() / rows, (rows**2 / sizes - 1).clip(1e-3)
-    between = (squares - 2 * share * both + share**2 * sizes) * (1 + 2 / freedom)
-    independent = rows * share * (1 - share)
-    student = special.stdtrit(freedom, ASSURANCE) / special.ndtri(ASSURANCE)
-    effect = (between / independent.clip(1e-9)).clip(1 + _LEAST_CORRELATION * (sizes / rows - 1))
-    return student**-2.0 / effect
+    share = right.cumsum() / rows
+    between = squares - 2 * share * both + share**2 * sizes
+    effect = between / (rows * share * (1 - share)).clip(1e-9)
+    least = 1 + _LEAST_CORRELATION * (sizes / rows - 1)
+    return 1 / effect.clip(least) / few_groups_widening(rows**2 / sizes, ASSURANCE) ** 2

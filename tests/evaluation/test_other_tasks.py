@@ -87,9 +87,10 @@ KINDS.append((classes, Classes(ORDER, ordered=True), CLASSES))
 every_metric = pytest.mark.parametrize(
     ("make", "metric", "reference"),
     [
-        pytest.param(make, task.metric(name), reference, id=f"{task.name} {name}")
+        pytest.param(make, metric, references[metric.name], id=f"{task.name} {metric.name}")
         for make, task, references in KINDS
-        for name, reference in references.items()
+        for metric in task.metrics
+        if metric.name in references
     ],
 )
 
