@@ -15,10 +15,11 @@ import numpy as np
 from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
-from sommelier.data.folding import fold
 from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
-from sommelier.data.twins import NearTwins
+from sommelier.leaks.folding import fold
+from sommelier.leaks.twins import Texts
+from sommelier.text.mask import Mask
 
 DATA_FILE = "winemag-150k-part.csv.gz"
 
@@ -38,19 +39,21 @@ def main() -> None:
     (job,) = plan([f"data.path={path}", "model=majority"], Catalogue(), multirun=False)
     recipe = build(job).recipe
     rows = Rows(recipe.source, recipe.source.read())
-    folded = fold(rows.texts).drop_duplicates()
+    distinct = rows.texts.drop_duplicates()
 
     def search(count: int) -> float:
-        return seconds(lambda: NearTwins(folded.iloc[:count], np.zeros(count, dtype=int)))
+        texts, every = Texts(distinct.iloc[:count]), np.ones(count, dtype=bool)
+        texts.apply(Mask(), every)
+        return seconds(partial(texts.find_families, every, np.zeros(count, dtype=int)))
 
     whole = seconds(lambda: prepare(recipe, rows))
-    full, tenth = search(len(folded)), search(len(folded) // 10)
+    full, tenth = search(len(distinct)), search(len(distinct) // 10)
     print(f"Preparing {len(rows.texts):,} rows: {whole:.2f} s")
     mask = recipe.target.mask([])
     for step, work in ("Folding", fold), ("Masking", mask.changes):
         taken = seconds(partial(work, rows.texts))
         print(f"{step} every row: {taken:.2f} s, {taken / whole:.0%} of that")
-    print(f"Near-twins among {len(folded):,} texts: {full:.2f} s, {full / whole:.0%} of that")
+    print(f"Near-twins among {len(distinct):,} texts: {full:.2f} s, {full / whole:.0%} of that")
     print(f"Ten times the texts take {full / tenth:.1f} times as long")
 
 

@@ -16,10 +16,10 @@ name: null # the run's name; by default made from its choices
 note: null
 
 rules:
-  drop_duplicates: true # no text on both sides
-  group_near_twins: true # edited copies of a text stay on one side
+  drop_duplicates: true # no text, nor an edited copy of it, on both sides
   mask_label: true # the text does not state its label
   fit_on_train: true # features are fitted on training rows only
+  check_columns: true # no column among the features gives the label away
 
 blocks:
   scale: true # in a list of features, give every block the same spread

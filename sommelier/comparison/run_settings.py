@@ -12,7 +12,7 @@ OFF = ("null", "false", "0", "[]", "{}")
 TRAINING_SIZES = {"split.train_rows", "split.per_class"}
 TASK_GROUPS = {"data", "filter", "target", "split", "rules"}
 NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
-WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text", "rules.group_near_twins"}
+WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text"}
 WITHIN_A_TASK |= {"split.seed", "split.validation", "split.score_test"}
 """Settings of TASK_GROUPS that may differ between two splits of one task."""
 

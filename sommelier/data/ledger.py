@@ -41,6 +41,7 @@ class Ledger:
 
     def restore(self, rows: NDArray[np.bool_]) -> None:
         self.kept |= rows
+        self.kept_twin[rows] = np.flatnonzero(rows)
         steps = (Drop(step.reason, step.dropped[~rows[step.dropped]]) for step in self.steps)
         self.steps = [step for step in steps if len(step.dropped)]
 
@@ -68,6 +69,15 @@ class Ledger:
         _, first, twins = np.unique(text[ranked], return_index=True, return_inverse=True)
         self.kept_twin[rows[ranked]] = rows[ranked][first][twins]
         self.drop(self.kept_twin != np.arange(len(keys)), reason)
+
+    def outvoted(self, labels: np.ndarray) -> NDArray[np.bool_]:
+        """Mark the labelled rows whose twin was kept with another label."""
+        return (labels >= 0) & (labels != labels[self.kept_twin]) & self.kept[self.kept_twin]
+
+    def disputed(self, labels: np.ndarray) -> NDArray[np.bool_]:
+        """Mark the dropped, labelled copies of the texts that came with more than one label."""
+        winners = self.marked(self.kept_twin[self.outvoted(labels)])
+        return winners[self.kept_twin] & (labels >= 0) & ~self.kept
 
     def class_sizes(self, labels: pd.Series, among: NDArray[np.bool_]) -> NDArray[np.int64]:
         """For each row, how many kept rows share its label."""

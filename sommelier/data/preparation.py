@@ -1,26 +1,27 @@
 """From a source to a dataset: drop duplicates, filter, label, mask, split."""
 
+import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from sommelier.data import families, refusals
-from sommelier.data.audit import audit
-from sommelier.data.columns import main_text
+from sommelier.data import refusals
 from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
 from sommelier.data.folding import unify_spellings
-from sommelier.data.giveaways import feature_columns
 from sommelier.data.ledger import Ledger
+from sommelier.data.main_text import main_text
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column, Part, Source
 from sommelier.data.splits import NO_ROWS, CrossValidation, Fold, Positions, Split, Strata
 from sommelier.data.targets import Target
-from sommelier.data.texts import Texts
 from sommelier.errors import SommelierError, first_few
+from sommelier.leaks.audit import audit
+from sommelier.leaks.near_twins import joined
+from sommelier.leaks.twins import Texts
+from sommelier.support.digests import array_digest, digest
 from sommelier.support.options import Options
-from sommelier.tasks import Classes, Number
 from sommelier.text.mask import Mask
 
 _PARTS: tuple[Part, ...] = ("data", "validation", "test")
@@ -31,13 +32,11 @@ class Rules(Options):
     drop_duplicates: bool = True
     mask_label: bool = True
     fit_on_train: bool = True
-    group_near_twins: bool = True
-    """Off, rows are chosen as in format 1, by `data.text` alone and with emoticons ignored."""
+    check_columns: bool = True
 
     @property
     def off(self) -> list[str]:
-        """`group_near_twins` counts only where it would have mattered: see `Dataset.rules_off`."""
-        return [name for name, on in self if not on and name != "group_near_twins"]
+        return [name for name, on in self if not on]
 
 
 @dataclass(frozen=True)
@@ -56,12 +55,6 @@ def prepare(recipe: Recipe, rows: Rows) -> Dataset:
 
 
 class _Preparation:
-    """Works with two sets of texts, which are the same object in most runs.
-
-    `read` is what the model reads: the columns of data.text. `main` is the table's main text, by
-    which the scored rows are chosen, so that runs that read other columns share them.
-    """
-
     def __init__(self, recipe: Recipe, rows: Rows) -> None:
         self.recipe, self.rows, self.rules, self.split = recipe, rows, recipe.rules, recipe.split
         self.labels = recipe.target.labels(rows)
@@ -69,14 +62,8 @@ class _Preparation:
         self.notes = [*rows.notes, *filter(None, [self.labels.note])]
         self.times = self.split.times(rows)
         self.ledger = Ledger(len(rows.texts), self.times)
-        self.keeps_families = self.rules.drop_duplicates and self.rules.group_near_twins
-        self.main = self.read = Texts(rows.texts, self.rules.group_near_twins)
-        if self.rules.group_near_twins and (found := main_text(rows)):
-            self.main = Texts(found[1], emoticons=True)
-            self.notes.append(
-                f'Test rows are chosen by "{found[0]}", the main text of the table, so that runs '
-                "on other columns share them."
-            )
+        self.main_column, typed = main_text(rows) or (None, rows.texts)
+        self.texts = Texts(typed)
         self.group_names = self.groups = None
         if recipe.source.group is not None:
             self.group_names = unify_spellings(rows.column(recipe.source.group, "data.group"))
@@ -85,240 +72,230 @@ class _Preparation:
             self.groups = np.where(self.group_names != "", codes, alone)
 
     def run(self) -> Dataset:
-        rows, labels, ledger = self.rows, self.labels, self.ledger
+        rows, labels, ledger, split = self.rows, self.labels, self.ledger, self.split
         self._choose_rows()
-        strata = self._strata(self.main)
-        given = self._separated(Fold(*(np.flatnonzero(ledger.kept & rows.of(p)) for p in _PARTS)))
-        folds = self.split.divide(given.train, self.split.strata(rows, strata), given)
-        if self.times is not None:
-            folds = [self._separated(fold) for fold in folds]
-        if self.split.drop_twins:
-            folds = [self._without_scored_twins(fold) for fold in folds]
-        if self.read is not self.main:
-            folds = self._train_on_read_texts(folds)
-            strata = self._strata(self.read, strata.families)
-            folds = [replace(f, train=self._unlike_scored(self.read, f)) for f in folds]
-        everything = np.flatnonzero(ledger.kept)
-        folds = [replace(fold, train=self._limited(fold.train, strata)) for fold in folds]
-        limit = "per_class" if self.split.per_class else "train_rows"
-        used = np.concatenate([part for fold in folds for part in (fold.train, fold.scored)])
-        whole = self._with_every_class(folds[0], strata)
-        if len(folds) > 1:
-            whole = Fold(self._limited(everything, strata), NO_ROWS, NO_ROWS)
-        ledger.drop(~ledger.marked(np.concatenate([used, whole.train])), f"beyond split.{limit}")
-        refusals.check_folds(folds, labels, self.split)
-        return self._dataset(folds, whole, strata, ledger.marked(everything))
+        strata = self._strata(self.groups)
+        given = Fold(*(np.flatnonzero(ledger.kept & rows.of(part)) for part in _PARTS))
+        folds = split.divide(given.train, split.strata(rows, strata), given)
+        self.notes += split.notes(folds)
+        folds = [self._separated(fold) for fold in folds]
+        refusals.check_remaining(labels, rows, ledger)
+        test, validation = np.concatenate([fold.test for fold in folds]), folds[0].validation
+        frame = self._frame(test, validation, strata)
+        digests = self._digest(test), self._digest(validation) if len(validation) else None
+        if self.main_column is not None:
+            folds, strata = self._switch_to_read_texts(folds, strata)
+
+        usable = np.flatnonzero(ledger.kept)
+        whole = Fold(usable, NO_ROWS, NO_ROWS) if len(folds) > 1 else self._every_class(folds[0])
+        columns = self._columns(whole.train)
+        whole, *folds = (self._limited(fold, strata) for fold in (whole, *folds))
+        used = ledger.marked(
+            np.concatenate([whole.train, *(f.train for f in folds), test, validation])
+        )
+        ledger.drop(~used, f"beyond split.{'per_class' if split.per_class else 'train_rows'}")
+        refusals.check_folds(folds, labels, split)
+        texts, first = self.texts, np.concatenate([folds[0].train, folds[0].scored])
+        sides, on_train = [(fold.train, fold.test) for fold in folds], self.rules.fit_on_train
+        cells = [pd.util.hash_pandas_object(own).to_numpy() for _, own in columns.items()]
+        return Dataset(
+            rows=frame.assign(masked=texts.masked),
+            folds=folds,
+            whole=whole,
+            strata=strata,
+            set_aside=np.flatnonzero(ledger.disputed(self.codes)),
+            times=self.times,
+            task=labels.task(ledger.kept),
+            columns=columns,
+            is_one_file=len(rows.tables) == 1,
+            mask=self.mask,
+            layout=rows.layout,
+            counts=ledger.counts(),
+            dropped=ledger.dropped(rows.origins),
+            notes=list(dict.fromkeys(self.notes)),
+            rules_off=self.rules.off,
+            audit=audit(texts, labels.true, self.codes, self.groups, sides, first, on_train),
+            signatures=texts.seen,
+            texts_digest=digest([array_digest(each) for each in (texts.ids, *cells)]),
+            test_digest=digests[0],
+            validation_digest=digests[1],
+        )
 
     def _choose_rows(self) -> None:
         recipe, rows, labels, ledger = self.recipe, self.rows, self.labels, self.ledger
-        texts, own = self.main, rows.splittable
+        texts, own = self.texts, rows.splittable
+        recipe.filter.select(rows, ledger)
+        if self.times is not None:
+            ledger.drop(self.times.isna(), "no date (split.column)")
         ledger.drop((texts.typed == "") & own, _NO_TEXT)
-        self._meet_conditions(ledger)
         if self.rules.drop_duplicates:
             ledger.drop_twins(texts.twins, self.codes, own, _DUPLICATE)
         recipe.filter.thin(rows, texts.typed, ledger)
-        ledger.drop(~labels.known, labels.unlabelled)
+        for reason, marked in labels.left_out.items():
+            ledger.drop(marked, reason)
+        if labels.kind.exclusive and self.split.min_class_rows > 1:
+            small = ledger.class_sizes(labels.true, own) < self.split.min_class_rows
+            ledger.drop(small & own, "class too small (split.min_class_rows)")
         refusals.check_labels(labels, rows, ledger)
 
         names = sorted(labels.task(ledger.kept).classes)
         self.mask = recipe.target.mask(names) if self.rules.mask_label else Mask()
-        texts.apply(
-            self.mask, ledger.kept | self._disputed() | ~own | (not self.rules.fit_on_train)
-        )
+        self._apply_mask()
         if self.rules.drop_duplicates:
             ledger.drop_twins(texts.masked_twins, self.codes, own, _MASKED_DUPLICATE)
-        for kind, keys in self._shared_keys(texts).items():
-            in_validation, in_test = (pd.Index(keys).isin(keys[rows.of(p)]) for p in _PARTS[1:])
-            ledger.drop(in_test & ~rows.of("test"), f"{kind} in the test file")
-            ledger.drop(in_validation & own, f"{kind} in the validation file")
-        if labels.kind is Classes and not rows.of("test").any():
-            small = ledger.class_sizes(labels.true, own) < self.split.min_class_rows
-            ledger.drop(small & own, "class too small (split.min_class_rows)")
         refusals.check_remaining(labels, rows, ledger)
+        if len(outvoted := np.flatnonzero(ledger.outvoted(self.codes))):
+            winners, true = ledger.kept_twin[outvoted], labels.true
+            self.notes.append(
+                f"{len(set(winners)):,} of the distinct texts occur with different labels. Each "
+                "keeps its commonest, or the later on a tie: row "
+                f'{rows.origins["row"][winners[0]]} keeps "{true[winners[0]]}" over '
+                f'"{true[outvoted[0]]}".'
+            )
 
-    def _disputed(self) -> np.ndarray:
-        """Mark the dropped copies of the texts that came with more than one label."""
-        twin, known = self.ledger.kept_twin, self.labels.known
-        outvoted = known & (self.codes != self.codes[twin])
-        return (
-            (self.ledger.marked(twin[outvoted]) & self.ledger.kept)[twin]
-            & known
-            & ~self.ledger.kept
-        )
+    def _apply_mask(self) -> None:
+        needed = self.ledger.kept | self.ledger.disputed(self.codes)
+        self.texts.apply(self.mask, needed | (not self.rules.fit_on_train))
 
-    def _meet_conditions(self, ledger: Ledger) -> None:
-        self.recipe.filter.select(self.rows, ledger)
-        if self.times is not None:
-            ledger.drop(self.times.isna(), "no date (split.column)")
-
-    def _shared_keys(self, texts: Texts) -> dict[str, np.ndarray]:
-        """What two rows on different sides must not have in common."""
-        keys = {} if self.groups is None else {"group": self.groups}
-        if self.rules.drop_duplicates:
-            keys |= {"twin": texts.twins, "twin once masked": texts.masked_twins}
-        return keys
-
-    def _strata(self, texts: Texts, together: np.ndarray | None = None) -> Strata:
-        """Also finds the near-twins, whose families are merged with the groups and `together`."""
+    def _strata(self, groups: np.ndarray | None) -> Strata:
+        """Also finds the families of near-twins, and joins them with `groups`."""
         kept = self.ledger.kept
         codes = np.zeros(len(kept), dtype=np.intp)
         codes[kept] = self.labels.strata(kept)
-        codes[np.bincount(codes, kept)[codes] == 1] = codes.max() + 1
-        texts.find_near_twins(kept, codes)
-        if not self.keeps_families:
-            return Strata(codes, self.groups)
-        together = self.groups if together is None else together
-        found = texts.near.families
-        merged = found if together is None else families.merge(together, found, kept)
-        return Strata(codes, self.groups, merged)
+        self.texts.find_families(kept, codes)
+        # As one stratum, one-row classes are tested at their share, like new classes to come.
+        if (alone := kept & (np.bincount(codes, kept)[codes] == 1)).sum() >= 5:
+            codes[alone] = codes.max() + 1
+        if not self.rules.drop_duplicates:
+            return Strata(codes, groups)
+        if groups is None:
+            return Strata(codes, self.texts.families)
+        both = joined(groups, self.texts.families)
+        return Strata(codes, both if np.bincount(both[kept]).max() < kept.sum() / 3 else groups)
 
     def _separated(self, fold: Fold) -> Fold:
-        """Where rows may not change sides, those that resemble later parts' rows are dropped."""
-        validation = self._unlike(self.main, fold.validation, fold.test, "test")
-        fold = replace(fold, validation=validation)
-        return replace(fold, train=self._unlike_scored(self.main, fold))
+        """Where rows could not change sides, drop those that resemble a later part's rows."""
+        validation = self._unlike(fold.validation, fold.test, "test")
+        train = self._unlike(self._unlike(fold.train, fold.test, "test"), validation, "validation")
+        if not self.split.drop_twins:
+            return Fold(train, validation, fold.test)
+        twins = self.texts.twins
+        leaked = pd.Index(twins).isin(twins[train]) & ~self.ledger.marked(train)
+        self.ledger.drop(leaked, "twin of a training row (split.drop_twins)")
+        return Fold(train, *(rows[~leaked[rows]] for rows in (validation, fold.test)))
 
-    def _unlike_scored(self, texts: Texts, fold: Fold) -> Positions:
-        train = self._unlike(texts, fold.train, fold.test, "test")
-        return self._unlike(texts, train, fold.validation, "validation")
-
-    def _unlike(self, texts: Texts, rows: Positions, scored: Positions, part: str) -> Positions:
-        if not len(scored):
-            return rows
-        leaks = {k: np.isin(v[rows], v[scored]) for k, v in self._shared_keys(texts).items()}
-        if self.keeps_families:
-            leaks["near-twin"] = texts.near.to_drop(rows, scored)
+    def _unlike(self, rows: Positions, scored: Positions, part: str) -> Positions:
+        """Those of `rows` that share no group, twin or near-twin with `scored`."""
+        texts, keys = self.texts, {} if self.groups is None else {"group": self.groups}
+        if self.rules.drop_duplicates:
+            keys |= {"twin": texts.twins, "twin once masked": texts.masked_twins}
+            keys |= {"near-twin": texts.families}
         place = f"the {part} {'file' if part in self.rows.tables else 'rows'}"
-        for kind, leaked in leaks.items():
+        for kind, codes in keys.items():
+            leaked = pd.Series(codes[rows]).isin(codes[scored])
+            if kind == "near-twin" and leaked.any():  # one chain must not empty a class
+                lost = leaked.groupby(self.codes[rows]).transform("mean")
+                leaked &= (lost <= 0.8) | (np.bincount(codes)[codes[rows]] < 5)
             if not isinstance(self.split, CrossValidation):  # there, the row serves other folds
                 self.ledger.drop(self.ledger.marked(rows[leaked]), f"{kind} in {place}")
-        return rows[~np.any([*leaks.values()], axis=0)] if leaks else rows
+            rows = rows[~leaked]
+        return rows
 
-    def _without_scored_twins(self, fold: Fold) -> Fold:
-        twins = self.main.twins
-        leaked = pd.Index(twins).isin(twins[fold.train]) & ~self.ledger.marked(fold.train)
-        self.ledger.drop(leaked, "twin of a training row (split.drop_twins)")
-        return Fold(fold.train, *(rows[~leaked[rows]] for rows in (fold.validation, fold.test)))
+    def _switch_to_read_texts(self, folds: list[Fold], strata: Strata) -> tuple[list[Fold], Strata]:
+        """Keep the scored rows that the main text chose, and suit the training rows to data.text.
 
-    def _train_on_read_texts(self, folds: list[Fold]) -> list[Fold]:
-        """Keep the scored rows, and choose the training rows anew for the texts that are read."""
-        ledger, read, main = self.ledger, self.read, self.main
-        # Rows that lack a main text of their own may have one in the columns that are read.
-        trial = Ledger(len(ledger.kept))
-        spare = ledger.dropped_for(_NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE) & self.labels.known
-        trial.drop(~(ledger.kept | spare) | (spare & (read.typed == "")), "")
-        self._meet_conditions(trial)
-        self.recipe.filter.thin(self.rows, read.typed, trial)
-        if self.labels.kind is Classes:
-            spare &= np.isin(self.labels.codes, self.labels.codes[ledger.kept])
-        spare &= trial.kept
-        read.apply(
-            self.mask, ledger.kept | spare | self._disputed() | (not self.rules.fit_on_train)
+        A row that was dropped for an empty or repeated main text trains if it has more to read.
+        """
+        ledger, no_main = self.ledger, (self.texts.typed == "").to_numpy()
+        texts = self.texts = Texts(self.rows.texts)
+        twin, is_long = (
+            ledger.kept_twin.copy(),
+            texts.typed.str.len() > self.recipe.filter.longer_than,
         )
-        scored = ledger.marked(np.concatenate([fold.scored for fold in folds]))
-        ledger.drop((read.typed == "") & ~scored, _NO_TEXT)
-        if self.rules.drop_duplicates:
-            ledger.drop(ledger.repeats(read.masked_twins, ~scored), _DUPLICATE)
-            spare &= ~np.isin(read.masked_twins, read.masked_twins[ledger.kept])
-            spare &= ~trial.repeats(read.masked_twins, spare)
-        ledger.restore(spare)
+        trained = [ledger.marked(fold.train)[twin] | no_main for fold in folds]
+        spare = ledger.dropped_for(_NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE) & np.any(
+            trained, axis=0
+        )
+        spare &= is_long.to_numpy() & ~np.isin(texts.twins, texts.twins[ledger.kept])
+        spare &= np.isin(self.codes, self.codes[ledger.kept])
         if self.times is not None:
-            later = self.times > self.times.iloc[folds[0].train].max()
-            ledger.drop(spare & later, "no main text of its own, and too late to train on")
-        widened = []
-        for fold in folds:
-            unscored = np.isin(main.twins, main.twins[fold.train]) | (main.typed == "")
-            train = (ledger.marked(fold.train) | (spare & unscored)) & (read.typed != "")
-            widened.append(replace(fold, train=np.flatnonzero(train & ledger.kept)))
-        trained = ledger.marked(np.concatenate([fold.train for fold in widened]))
-        ledger.drop(spare & ~trained, "same main text as a row that does not train")
-        return widened
+            spare &= (self.times <= self.times.iloc[folds[0].train].max()).to_numpy()
+        ledger.restore(spare)
+        unscored = ~ledger.marked(np.concatenate([fold.scored for fold in folds]))
+        ledger.drop((texts.typed == "") & unscored, _NO_TEXT)
+        self._apply_mask()
+        if self.rules.drop_duplicates:
+            ledger.drop_twins(texts.masked_twins, self.codes, unscored, _DUPLICATE)
+        strata = self._strata(None if strata.groups is None else strata.groups[twin])
+        usable = ledger.kept & self.rows.splittable & (texts.typed != "").to_numpy()
+        for place, (fold, own) in enumerate(zip(folds, trained, strict=True)):
+            train = self._unlike(np.flatnonzero(own & usable), fold.test, "test")
+            folds[place] = replace(fold, train=self._unlike(train, fold.validation, "validation"))
+        self.notes.append(
+            f'Test rows are chosen by "{self.main_column}", the main text of the table, so that '
+            "runs on other columns share them."
+        )
+        if empty := int((texts.typed[~unscored] == "").sum()):
+            self.notes.append(f"{empty:,} scored rows have nothing in data.text, and count too.")
+        return folds, strata
 
-    def _with_every_class(self, fold: Fold, strata: Strata) -> Fold:
+    def _every_class(self, fold: Fold) -> Fold:
         """Move the held-out rows of classes that training lacks into training."""
         own = fold.scored[self.rows.splittable[fold.scored]]
         trained, held = (self.labels.task(rows).classes for rows in (fold.train, own))
         if self.split.train_rows or not (lacking := set(held) - set(trained)):
             return fold
         each = self.labels.true.iloc[own].explode()
-        train = self._limited(np.union1d(fold.train, each.index[each.isin(lacking)]), strata)
+        train = np.union1d(fold.train, each.index[each.isin(lacking)])
         return Fold(train, *(np.setdiff1d(rows, train) for rows in (fold.validation, fold.test)))
 
-    def _limited(self, train: Positions, strata: Strata) -> Positions:
-        """The training rows that `split.train_rows` or `split.per_class` leaves."""
-        size, labels = self.split.per_class, self.labels
+    def _limited(self, fold: Fold, strata: Strata) -> Fold:
+        """With the training rows that `split.train_rows` or `split.per_class` leaves."""
+        size, labels, seed = self.split.per_class, self.labels, self.split.seed
         if size is None:
-            return strata.sample(train, self.split.train_rows, self.split.seed)
-        if labels.kind is Number:
+            return replace(fold, train=strata.sample(fold.train, self.split.train_rows, seed))
+        if not labels.kind.has_classes:
             raise SommelierError(
                 "A number has no classes for split.per_class. Use split.train_rows."
             )
-        each = labels.true.iloc[strata.shuffled(train, self.split.seed)].explode().dropna()
+        each = labels.true.iloc[strata.shuffled(fold.train, seed)].explode().dropna()
         counts = each.value_counts()
         if few := sorted(counts.index[counts < size]):
             self.notes.append(f"Under {size:,} training rows (split.per_class): {first_few(few)}.")
-        return np.unique(each.index[each.groupby(each.to_numpy()).cumcount() < size])
+        first = each.groupby(each.to_numpy()).cumcount() < size
+        return replace(fold, train=np.unique(each.index[first]))
 
-    def _dataset(
-        self, folds: list[Fold], whole: Fold, strata: Strata, usable: np.ndarray
-    ) -> Dataset:
-        rows, labels, main = self.rows, self.labels, self.main
-        test, validation = np.concatenate([fold.test for fold in folds]), folds[0].validation
-        frame = pd.DataFrame({"row": rows.origins["row"], "id": main.ids(test, validation)})
-        frame = frame.assign(text=rows.texts, masked=self.read.masked, true=labels.true)
+    def _columns(self, train: Positions) -> pd.DataFrame:
+        rows, names = self.rows, self.recipe.columns
+        cells = {str(name): rows.typed(name, "features.columns.names") for name in names}
+        columns = pd.DataFrame(cells, index=rows.texts.index)
+        if self.rules.check_columns:
+            refusals.check_columns(columns, self.labels, rows, train)
+        return columns
+
+    def _frame(self, test: Positions, validation: Positions, strata: Strata) -> pd.DataFrame:
+        """`Dataset.rows`, but for the masked text."""
+        rows, labels = self.rows, self.labels
+        turn = np.full(len(self.codes), 2)  # copies of a text are numbered apart, scored ones first
+        turn[validation], turn[test] = 1, 0
+        ids = pd.Series(self.texts.ids).iloc[np.argsort(turn, kind="stable")]
+        frame = rows.origins[["row"]].assign(id=ids + ids.groupby(ids).cumcount())
+        frame = frame.assign(text=rows.texts, true=labels.true)
         if labels.values is not None:
             frame["value"] = labels.values
-        if (groups := self._dependent(frame["id"], test)) is not None:
-            frame["group"] = groups
-        if isinstance(self.split, CrossValidation) and len(folds) < self.split.folds:
-            self.notes.append(
-                f"Only {len(folds)} of {self.split.folds} folds could be made: "
-                "the rows or groups are too few, or the groups too uneven."
-            )
-        if self.read is not main and (empty := int((rows.texts.iloc[test] == "").sum())):
-            self.notes.append(f"{empty:,} test rows have nothing in data.text, and are scored too.")
-        columns = feature_columns(rows, self.recipe.columns, labels, usable)
-        checks = audit(self.read, labels, self.groups, folds, self.rules.fit_on_train)
-        crossing = next(check for check in checks if check.name == "test_rows_with_near_twin")
-        left_apart = crossing.count and self.rules.drop_duplicates and not self.keeps_families
+        units, names = strata.groups, self.group_names
+        # A family's rows err together, which can multiply a score's variance by this much.
+        if units is not None and (
+            names is not None or (np.bincount(units[test]) ** 2).sum() > 1.05 * len(test)
+        ):
+            by_content = " " + frame["id"].astype(str)
+            names = by_content if names is None else names.where(names != "", by_content)
+            frame["group"] = names.groupby(units).transform("first")
+        return frame
 
-        return Dataset(
-            rows=frame,
-            folds=folds,
-            whole=whole,
-            strata=strata,
-            set_aside=np.flatnonzero(self._disputed()),
-            times=self.times,
-            task=labels.task(self.ledger.kept),
-            columns=columns,
-            is_one_file=len(rows.tables) == 1,
-            mask=self.mask,
-            layout=rows.layout,
-            counts=self.ledger.counts(),
-            dropped=self.ledger.dropped(rows.origins),
-            notes=list(dict.fromkeys(self.notes)),
-            rules_off=self.rules.off + ["group_near_twins"] * bool(left_apart),
-            audit=checks,
-            signatures=self.read.seen(),
-            texts_digest=self.read.input_digest(columns),
-            test_digest=main.scored_digest(test, labels.true),
-            validation_digest=main.scored_digest(validation, labels.true)
-            if len(validation)
-            else None,
-        )
-
-    def _dependent(self, ids: pd.Series, test: Positions) -> pd.Series | None:
-        """Names for the units of intervals: groups, and near-twins where there are many."""
-        units, names = self.groups, self.group_names
-        if self.keeps_families:
-            found = self.main.near.families
-            # A family's rows err together, which can multiply a score's variance by this much.
-            if (np.bincount(found[test]) ** 2).sum() > 1.05 * len(test):
-                units = (
-                    found if units is None else families.merge(units, found, ids.index.isin(test))
-                )
-        if units is None:
-            return None
-        by_content = " " + ids.astype(str)
-        names = by_content if names is None else names.where(names != "", by_content)
-        return names.groupby(units).transform("first")
+    def _digest(self, scored: Positions) -> str:
+        """Identifies scored rows by their texts and answers, in order, as stored runs do."""
+        true = self.labels.true.iloc[scored].map(str).astype(str)
+        cells = self.texts.masked.iloc[scored] + "\x1f" + true
+        lengths = cells.str.len().to_numpy(dtype=np.int64).tobytes()
+        return hashlib.sha256(lengths + "".join(cells.tolist()).encode()).hexdigest()[:32]

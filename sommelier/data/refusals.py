@@ -4,20 +4,16 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
 from sommelier.data.splits import Fold, Split
 from sommelier.data.targets import Labels
 from sommelier.errors import SommelierError
-from sommelier.tasks import Classes, LabelSets, Number
+from sommelier.leaks.columns import gives_away
 
 MAX_CLASSES = 1000
-_NOUNS = {
-    Classes: ("class", "classes"),
-    Number: ("number", "numbers"),
-    LabelSets: ("set of labels", "sets of labels"),
-}
 
 
 def check_labels(labels: Labels, rows: Rows, ledger: Ledger) -> None:
@@ -27,10 +23,9 @@ def check_labels(labels: Labels, rows: Rows, ledger: Ledger) -> None:
                 f'Column "{name}" is both text and label, which gives the answer away. '
                 "Set data.text and data.label to different columns."
             )
-    if labels.kind is Number:
+    if not labels.kind.has_classes:
         return
-    names = labels.true[ledger.kept]
-    sizes = (names.explode() if labels.kind is LabelSets else names).value_counts()
+    sizes = labels.true[ledger.kept].explode().value_counts()
     alone = int((sizes == 1).sum())
     if len(sizes) > 2 and alone > sizes.sum() / 2:
         raise SommelierError(
@@ -38,15 +33,11 @@ def check_labels(labels: Labels, rows: Rows, ledger: Ledger) -> None:
             f'{sizes.sum():,} values occur once, such as "{sizes.index[-1][:40]}". '
             "Set data.label to a column of categories, with several rows for each."
         )
-    if labels.kind is LabelSets and len(sizes) > MAX_CLASSES:
+    if len(sizes) > MAX_CLASSES:
         raise SommelierError(
-            f'Column "{labels.column}" has {len(sizes):,} different labels, and the limit is '
-            f"{MAX_CLASSES:,}. Take the rare ones out of the file, or choose another column."
-        )
-    if len(sizes) - alone > MAX_CLASSES:
-        raise SommelierError(
-            f'Column "{labels.column}" has {len(sizes):,} classes, and the limit is '
-            f"{MAX_CLASSES:,}. Choose another column, or keep the common ones with filter.min_rows."
+            f'Column "{labels.column}" has {len(sizes):,} labels, and the limit is '
+            f"{MAX_CLASSES:,}. Choose another column, or keep the common ones, as "
+            "filter.min_rows does for classes."
         )
 
 
@@ -57,7 +48,7 @@ def check_remaining(labels: Labels, rows: Rows, ledger: Ledger) -> None:
     left = labels.true[ledger.kept & rows.splittable].unique()
     if len(left) >= 2:
         return
-    one, several = _NOUNS[labels.kind]
+    one, several = labels.kind.nouns
     found = f'only the {one} "{left[0]}"' if len(left) else "no rows"
     steps = "; ".join(f"{len(step.dropped):,} for {step.reason}" for step in ledger.steps)
     if not steps:
@@ -76,7 +67,7 @@ def check_folds(folds: Sequence[Fold], labels: Labels, split: Split) -> None:
         if not len(fold.test) or len(np.unique(labels.codes[fold.train])) < 2:
             raise SommelierError(
                 f"The split leaves {len(fold.train):,} training and {len(fold.test):,} test rows. "
-                f"It needs a test row and two {_NOUNS[labels.kind][1]} in training. "
+                f"It needs a test row and two {labels.kind.nouns[1]} in training. "
                 "Add rows that are not copies of each other, raise "
                 "split.train_rows or, with data.group, use a column with more groups."
             )
@@ -91,4 +82,16 @@ def check_folds(folds: Sequence[Fold], labels: Labels, split: Split) -> None:
             raise SommelierError(
                 "split.score_test=false leaves nothing to score, as there are no validation rows. "
                 "Add split.validation=0.2."
+            )
+
+
+def check_columns(columns: pd.DataFrame, labels: Labels, rows: Rows, train: np.ndarray) -> None:
+    """Refuse a column of the features from which alone the training labels nearly follow."""
+    for name, cells in columns.items():
+        y = labels.task(train).encode(labels.true.iloc[train])
+        if name in map(str, labels.sources(rows)) or gives_away(cells.iloc[train], y):
+            raise SommelierError(
+                f'Column "{name}" by itself nearly gives the label away. Take it out of '
+                "features.columns.names or, if new rows will have it before their label is known, "
+                "add rules.check_columns=false."
             )

@@ -88,8 +88,6 @@ class Rows:
         is_count = kind_of(cells) == "number" and not cells.str.match(r"\s*\d{6}").any()
         return self.typed(name, setting, "number" if is_count else "date")
 
-    dates = times
-
     def content_ids(self) -> pd.Series:
         """Equal for rows that agree in every column but a row number."""
 

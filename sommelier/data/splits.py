@@ -2,7 +2,6 @@
 
 Every random split is a cut through one stratified order of the rows. So any leading part of the
 training rows is stratified too, and a smaller `train_rows` is a subset of a larger one.
-Near-twins that a cut parts are then moved to one side, and the other rows stay where they fell.
 """
 
 from abc import abstractmethod
@@ -15,7 +14,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from sommelier.data.families import reunite
 from sommelier.data.folding import unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
@@ -39,21 +37,14 @@ class Fold:
 
 @dataclass(frozen=True)
 class Strata:
-    """What a split must know of the rows: a code for each one's stratum, group and family."""
+    """What a split must know of the rows: a code for each one's stratum and group."""
 
     labels: NDArray[np.intp]
     groups: NDArray[np.intp] | None = None
-    families: NDArray[np.intp] | None = None
-    """Shared by near-twins, and by the rest of their groups."""
+    """Shared by rows that must stay on one side: those of a `data.group`, and near-twins."""
 
     def take(self, rows: Positions) -> "Strata":
-        groups, families = (None if c is None else c[rows] for c in (self.groups, self.families))
-        return Strata(self.labels[rows], groups, families)
-
-    def reunited(self, parts: list[Positions], seed: int) -> list[Positions]:
-        if self.families is None:
-            return parts
-        return reunite(parts, self.labels, self.families, seed)
+        return Strata(self.labels[rows], None if self.groups is None else self.groups[rows])
 
     def shuffled(self, rows: Positions, seed: int) -> Positions:
         """The rows in a random order that spreads each label evenly and keeps groups together."""
@@ -65,9 +56,9 @@ class Strata:
         by_label = pd.Series(sizes[turns]).groupby(self.labels[rows[first[turns]]])
         end, total = by_label.cumsum().to_numpy(), by_label.transform("sum").to_numpy()
         drawn = (end - sizes[turns] * random.uniform(size=len(turns))) / total
-        if self.groups is None:  # each label gets a row at either end, so on both sides of a cut
-            drawn[end == total] = 1
-            drawn[end == 1] = 0
+        drawn[end == total] = 1  # each label gets a row at either end, so on both sides of a cut
+        is_huge = sizes[turns] > np.maximum(total / 5, 10 * by_label.transform("median"))
+        drawn[(end == sizes[turns]) | is_huge] = 0
         place = np.empty_like(drawn)
         place[turns] = drawn
         return rows[np.lexsort([unit, place[unit]])]
@@ -85,13 +76,12 @@ class Strata:
         labels, sizes = np.unique(self.labels[rows], return_counts=True)
         size = max(ceil(round(share * len(rows), 6)), int((sizes > 1).sum()))
         edge = self.boundary(ordered, max(len(rows) - size, len(labels)))
-        rest, aside = self.reunited([np.sort(ordered[:edge]), np.sort(ordered[edge:])], seed)
-        return rest, aside
+        return np.sort(ordered[:edge]), np.sort(ordered[edge:])
 
     def folds(self, rows: Positions, count: int, seed: int) -> list[Fold]:
         ordered = self.shuffled(rows, seed)
         edges = {self.boundary(ordered, len(rows) * k // count) for k in range(1, count)}
-        tests = self.reunited([np.sort(test) for test in np.split(ordered, sorted(edges))], seed)
+        tests = map(np.sort, np.split(ordered, sorted(edges)))
         return [Fold(np.setdiff1d(rows, test), NO_ROWS, test) for test in tests if len(test)]
 
     def sample(self, rows: Positions, size: int | None, seed: int) -> Positions:
@@ -126,6 +116,10 @@ class Split(Options):
     def strata(self, rows: Rows, by_label: Strata) -> Strata:
         """What `divide` is to be given."""
         return by_label
+
+    def notes(self, folds: list[Fold]) -> list[str]:
+        """Where the folds are not what the settings asked for, and why."""
+        return []
 
     @abstractmethod
     def divide(self, rows: Positions, strata: Strata, given: Fold) -> list[Fold]:
@@ -174,8 +168,9 @@ class FileOrder(Holdout):
     def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:
         stratum = pd.Series(rows).groupby(strata.labels[rows])
         first = stratum.cumcount() < (stratum.transform("size") * (1 - share)).round().clip(lower=1)
-        rest, aside = strata.reunited([rows[first], rows[~first]], self.seed)
-        return rest, aside
+        if strata.groups is not None:
+            first = first.groupby(strata.groups[rows]).transform("mean") >= 0.5
+        return rows[first], rows[~first]
 
 
 class Time(Holdout):
@@ -193,14 +188,19 @@ class Time(Holdout):
                 "split=time takes its scored rows from data.path, so it cannot use data.test_path "
                 "or data.validation_path. Leave those out, or use split=holdout."
             )
-        cells = rows.column(self.column, "split.column")
-        # Years, days since some start and Unix times sort as numbers.
-        if cells.str.fullmatch(r"\s*(\d{1,5}|\d{9,}(\.\d+)?)?(\.0)?\s*").all():
-            return rows.numbers(self.column, "split.column")
-        return rows.dates(self.column, "split.column")
+        return rows.times(self.column, "split.column")
 
     def strata(self, rows: Rows, by_label: Strata) -> Strata:
         return Strata(by_label.labels, pd.factorize(self.times(rows), sort=True)[0])
+
+    def notes(self, folds: list[Fold]) -> list[str]:
+        tested, total = len(folds[0].test), len(folds[0].train) + len(folds[0].scored)
+        if abs(tested - self.test * total) <= max(self.test * total / 4, 1):
+            return []
+        return [
+            f'Rows with tied dates in "{self.column}" stay on one side, so the cut nearest to '
+            f"{self.test:.0%} tests {tested:,} of {total:,}. For another cut, change split.test."
+        ]
 
     def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:
         assert strata.groups is not None
@@ -223,3 +223,8 @@ class CrossValidation(Split):
 
     def divide(self, rows: Positions, strata: Strata, given: Fold) -> list[Fold]:
         return strata.folds(rows, self.folds, self.seed)
+
+    def notes(self, folds: list[Fold]) -> list[str]:
+        cause = "the rows or groups are too few, or the groups too uneven"
+        note = f"Only {len(folds)} of {self.folds} folds could be made: {cause}."
+        return [note] if len(folds) < self.folds else []

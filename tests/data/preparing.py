@@ -11,6 +11,8 @@ from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
 from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
+from sommelier.leaks.twins import Texts
+from sommelier.text.mask import Mask
 
 OWN = ["data=file", "data.path=own.csv"]
 
@@ -43,3 +45,11 @@ def sentences(count, words=12, seed=0):
     """Texts of made-up words, which have nothing in common."""
     letters = np.random.default_rng(seed).choice(list(ascii_lowercase), (count, words, 5))
     return [" ".join(map("".join, text)) for text in letters]
+
+
+def families(texts):
+    """A code for each text, shared by near-twins."""
+    texts, every = Texts(pd.Series(texts)), np.ones(len(texts), dtype=bool)
+    texts.apply(Mask(), every)
+    texts.find_families(every, np.zeros(len(every), dtype=int))
+    return texts.families

@@ -20,7 +20,8 @@ def test_columns_come_as_numbers_dates_or_text_and_change_no_test_row():
         shop=[" Leeds", ""] * 10,
         area=["01234", "98765", "98765", "1234"] * 5,
     )
-    plain, prepared = dataset(*OWN), dataset(*OWN, columns=("price", "day", "shop", "area"))
+    names = ("price", "day", "shop", "area")
+    plain, prepared = dataset(*OWN), dataset(*OWN, "rules.check_columns=false", columns=names)
     assert prepared.columns.iloc[0].tolist() == [
         1200.5,
         pd.Timestamp(2024, 1, 31),
@@ -41,7 +42,7 @@ def shop():
     write(
         text=sentences(300, words=3),
         **{"price": price, "euros": (price * 0.9).round(1), "rank": -np.log(price)},
-        **{"band": price // 10, "size": size, "noisy": price + random.normal(0, 5, 300)},
+        **{"band": price // 10, "size": size, "noisy": price + random.normal(0, 20, 300)},
         **{"label": label, "code": pd.factorize(label)[0], "typo": typo, "serial": range(300)},
         **{"tags": [["x", each] for each in label.tolist()], "is_a": label == "a"},
     )
@@ -61,6 +62,46 @@ def test_a_column_that_gives_the_label_away_is_refused(shop, target, refused, ac
     for name in refused:
         with pytest.raises(SommelierError, match=f'Column "{name}" .* gives the label away'):
             dataset(*OWN, *target, columns=(name,))
+
+
+@pytest.mark.parametrize("classes", [2, 6, 40])
+def test_columns_that_nearly_give_the_label_away_are_refused_unless_overruled(classes):
+    random = np.random.default_rng(0)
+    label = np.sort(random.integers(0, classes, 1200))
+
+    def garbled(share):
+        return np.where(random.random(1200) < share, random.integers(0, classes, 1200), label)
+
+    leaking = {
+        "id": range(1200),
+        "ticket": [f"T-{n:05}" for n in range(1200)],
+        "day": pd.date_range("2020-01-01", periods=1200),
+        "province": [f"p{code}-{random.integers(3)}" for code in garbled(0.03)],
+        "refund": np.where(label == 0, random.uniform(1, 99, 1200), np.nan),
+    }
+    useful = {"hint": [f"h{code}" for code in garbled(0.3)], "amount": random.random(1200)}
+    if classes == 40:  # a class this small may follow a column by chance
+        del leaking["refund"]
+    write(text=sentences(1200, 3), label=[f"c{code}" for code in label], **leaking, **useful)
+    assert not dataset(*OWN, columns=tuple(useful)).rules_off
+    for name in leaking:
+        with pytest.raises(SommelierError, match=f'"{name}" .* rules.check_columns=false'):
+            dataset(*OWN, columns=(name,))
+    overruled = dataset(*OWN, "rules.check_columns=false", columns=tuple(leaking))
+    assert overruled.rules_off == ["check_columns"]
+
+
+def test_tied_dates_that_move_the_cut_are_explained():
+    table(count=100, day=DAYS[:3].repeat([50, 47, 3]))
+    assert "the cut nearest to 20% tests 3 of 100" in dataset(*TIME).summary()
+    assert "tied dates" not in dataset(*TIME, "split.test=0.5").summary()
+
+
+def test_by_time_a_class_that_is_new_in_the_test_rows_still_reaches_the_model():
+    write(text=sentences(50), label=["a", "b"] * 23 + ["new"] * 4, day=DAYS)
+    prepared = dataset(*TIME)
+    assert prepared.folds[0].train.tolist() == list(range(40))
+    assert prepared.whole.train.tolist() == [*range(40), *range(46, 50)]
 
 
 @pytest.mark.parametrize("written", ["%Y-%m-%d", "%d/%m/%Y", "%b %d, %Y", "%Y%m%d", "%s"])

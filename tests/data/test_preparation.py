@@ -2,19 +2,9 @@ import pandas as pd
 import pytest
 
 from sommelier import SommelierError
-from sommelier.data.folding import fold
-from tests.data.preparing import OWN, dataset, reasons, table, used
+from tests.data.preparing import OWN, dataset, reasons, sentences, table, used, write
 
 pytestmark = pytest.mark.usefixtures("workdir")
-
-
-def test_texts_fold_by_case_spacing_and_punctuation_only():
-    same = ["It's  RIPE—très ripe! :-)", "it’s ripe, tre\u0300s ripe:))"]
-    assert fold(pd.Series(same)).nunique() == 1
-    assert fold(pd.Series(["see http://a.b (now): 1", "See http a b now 1"])).nunique() == 1
-    other = [":-)", ":-(", "good 👍", "good 👎", "की", "कि", "x", "x :)", "x :(", "x :/", "x ^_^"]
-    other += ["x -_-", "x <3", "x </3", "x (:", "x ):", "x))", "x(("]
-    assert fold(pd.Series(other)).is_unique
 
 
 def test_every_dropped_row_has_its_reason():
@@ -78,9 +68,40 @@ def test_texts_that_state_their_label_are_shown_with_a_cure_that_works():
     assert "own label" not in dataset(*OWN, "target.mask_labels=true").summary()
 
 
-def test_disputed_labels_are_shown():
-    table([("text number 0", "b")])
-    assert "1 (5%) of the distinct texts occur with different labels" in dataset(*OWN).summary()
+@pytest.mark.parametrize(
+    ("labels", "kept"), [("ab", "b"), ("aab", "a"), ("abba", "a"), ("abbac", "a"), ("a  ", "a")]
+)
+def test_of_twins_the_commonest_label_is_kept_and_the_later_on_a_tie(labels, kept):
+    table([("same" + "!" * n, label) for n, label in enumerate(labels)])
+    prepared = dataset(*OWN)
+    assert used(prepared)[["row", "true"]].iloc[20:].to_numpy().tolist() == [
+        [20 + labels.index(kept), kept]
+    ]
+    is_disputed = len(set(labels.strip())) > 1
+    assert (f'keeps "{kept}" over' in prepared.summary()) == is_disputed
+    assert len(prepared.set_aside) == is_disputed * (len(labels) - 1)
+    assert prepared.rows["masked"][prepared.set_aside].str.startswith("same").all()
+
+
+def test_twins_that_the_mask_makes_bring_the_votes_of_their_own_twins():
+    table([("order 1", "a")] * 3 + [("order 2", "b"), ("order 3", "b")], count=0)
+    rows = pd.read_csv("own.csv")
+    write(text=[*rows["text"], *sentences(10)], label=[*rows["label"], *"ab" * 5])
+    assert used(dataset(*OWN, 'target.mask_patterns=["[0-9]"]'))["row"][:2].tolist() == [0, 5]
+
+
+@pytest.mark.parametrize("split", ["split=holdout", "split=cv"])
+def test_one_row_classes_are_tested_at_their_share_and_all_reach_the_model(split):
+    write(text=sentences(500), label=["a", "b"] * 200 + [f"rare {n}" for n in range(100)])
+    prepared = dataset(*OWN, split)
+    assert prepared.rows["true"][prepared.whole.train].nunique() == 102
+    for part in prepared.folds:
+        assert (part.test >= 400).mean() == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_stray_label_trains_and_is_not_tested():
+    table([("one", "typo"), ("two", "tpyo")])
+    assert {20, 21} <= set(dataset(*OWN).folds[0].train)
 
 
 def test_classes_on_one_side_only_are_named():

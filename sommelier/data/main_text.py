@@ -1,20 +1,14 @@
-"""A table's main text."""
+"""The column by which rows are chosen, so that runs on other columns share their test rows."""
 
 import pandas as pd
 
 from sommelier.data.rows import Rows
-from sommelier.data.sources import Column
-
-
-def typed_column(rows: Rows, name: Column, setting: str) -> pd.Series:
-    return rows.typed(name, setting)
 
 
 def main_text(rows: Rows) -> tuple[str, pd.Series] | None:
     """The table's wordiest column with few repeats, unless the run reads just that.
 
-    It is chosen from the table alone, and test rows are chosen by it. So runs that read other
-    columns are scored on the same rows. That is given up where it would cost them too many rows.
+    None too where it has far more or fewer distinct texts than the run reads.
     """
     source = rows.source
     if source.option != "file":

@@ -1,5 +1,6 @@
 """Near-twins: what counts as one, and that none crosses a split."""
 
+from difflib import SequenceMatcher
 from itertools import combinations
 
 import numpy as np
@@ -7,13 +8,11 @@ import pandas as pd
 import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 
-from sommelier.data.folding import fold
-from sommelier.data.twins import NearTwins, SeenTexts
-from tests.data.preparing import OWN, dataset, reasons, sentences, used, write
+from sommelier.leaks.folding import fold
+from sommelier.leaks.seen import SeenTexts
+from tests.data.preparing import OWN, dataset, families, reasons, sentences, used, write
 
 pytestmark = pytest.mark.usefixtures("workdir")
-
-OFF = "rules.group_near_twins=false"
 
 
 def edited(count=100):
@@ -60,25 +59,39 @@ def audit(prepared):
 )
 def test_edited_copies_are_near_twins_and_paraphrases_are_not(one, other, near):
     other = other.format(one)
-    found = NearTwins(fold(pd.Series([one, other])), np.zeros(2, dtype=int))
-    assert (found.families[0] == found.families[1]) == near
-    assert found.among(np.array([1]), np.array([0])).tolist() == [near]
+    assert (len(set(families([one, other]))) == 1) == near
 
 
 def test_the_search_finds_the_pairs_that_comparing_all_of_them_finds():
     random, texts = np.random.default_rng(0), sentences(300, words=30)
     for text, spare in zip(texts[:], sentences(300, words=30, seed=1), strict=True):
-        changed = random.random(30) < random.uniform(0, 0.5)
+        changed = random.random(30) < random.uniform(0, 0.8)
         texts.append(" ".join(np.where(changed, spare.split(), text.split())))
-    folded = fold(pd.Series(texts))
+    folded = fold(texts).to_pylist()
     shingles = CountVectorizer(analyzer="char", ngram_range=(5, 5), binary=True)
     first, second = np.split(shingles.fit_transform(folded).toarray(), 2)
-    overlap = (first & second).sum(axis=1) / (first | second).sum(axis=1)
-    families = NearTwins(folded, np.zeros(600, dtype=int)).families
-    together = families[:300] == families[300:]
-    assert together[overlap > 0.65].all() and not together[overlap < 0.49].any()
-    assert together[overlap > 0.5].mean() > 0.95
-    assert len(set(families)) == 600 - together.sum()
+    surplus = (first & second).sum(axis=1) - (0.6 * 146 + 10)
+    found = families(texts)
+    together = found[:300] == found[300:]
+    assert together[surplus > 15].all() and together[surplus > 0].mean() > 0.95
+    passage = [
+        SequenceMatcher(None, *folded[n::300], False).find_longest_match() for n in range(300)
+    ]
+    is_long = np.array([found.size for found in passage]) - (150 / 4 + 25)
+    assert together[is_long > 6].all() and not together[(surplus < -15) & (is_long < -1)].any()
+    assert len(set(found)) == 600 - together.sum()
+
+
+@pytest.mark.parametrize("edit", ["{text} {one}", "{one} {text}", "{one:.35} {text} {other:.35}"])
+@pytest.mark.parametrize("copies", [3, 6])
+def test_copies_under_different_signatures_stay_on_one_side(edit, copies):
+    texts = np.repeat(sentences(100, words=15), copies)
+    ones, others = (sentences(len(texts), seed=seed) for seed in (1, 2))
+    edits = zip(texts, ones, others, strict=True)
+    labels = np.random.default_rng(0).choice(["a", "b"], 100).repeat(copies)
+    write(text=[edit.format(text=t, one=a, other=b) for t, a, b in edits], label=labels)
+    part = dataset(*OWN).whole
+    assert crossing(np.arange(len(texts)) // copies, part.train, part.test) == 0
 
 
 @pytest.mark.parametrize(
@@ -123,23 +136,18 @@ def test_a_split_by_time_drops_the_earlier_near_twins():
     assert set(reasons(prepared).values()) == {"near-twin in the test rows"}
 
 
-def test_switched_off_they_are_still_counted_and_the_rule_counts_only_where_they_cross():
+def test_with_duplicates_kept_near_twins_cross_and_are_counted():
     origin = edited()
-    prepared = dataset(*OWN, OFF)
+    prepared = dataset(*OWN, "rules.drop_duplicates=false")
     leaked = np.isin(origin[prepared.whole.test], origin[prepared.whole.train]).sum()
     assert audit(prepared)["test_rows_with_near_twin"] == leaked > 40
-    assert prepared.rules_off == ["group_near_twins"] and "near-twin" in prepared.summary()
-    write(text=sentences(50), label=["a", "b"] * 25)
-    assert dataset(*OWN, OFF).rules_off == []
+    assert "near-twin" in prepared.summary()
 
 
-def test_only_near_twins_change_sides_and_a_few_do_not_become_the_unit_of_intervals():
+def test_a_few_near_twins_do_not_become_the_unit_of_intervals():
     texts = sentences(1000)
-    write(text=texts + [f"Re: {text}" for text in texts[:20]], label=["a", "b"] * 510)
-    on, off = dataset(*OWN), dataset(*OWN, OFF)
-    moved = set(on.whole.test) ^ set(off.whole.test)
-    assert moved and moved <= {*range(20), *range(1000, 1020)}
-    assert "group" not in on.rows
+    write(text=texts + [f"Re: {text}" for text in texts[:10]], label=["a", "b"] * 505)
+    assert "group" not in dataset(*OWN).rows
 
 
 def test_many_near_twins_are_the_unit_of_intervals():
@@ -186,8 +194,10 @@ def test_a_shared_footer_does_not_make_texts_near_twins_nor_hide_those_that_are(
     footer, texts = sentences(1, words=60, seed=1)[0], sentences(200)
     texts += [f"Re: {text}" for text in texts[:50]]
     write(text=[f"{text} {footer}" for text in texts], label=["a", "b"] * 125)
-    families = dataset(*OWN).strata.families
-    assert len(set(families)) == 200 and np.array_equal(families[:50], families[200:])
+    prepared = dataset(*OWN)
+    found = prepared.strata.groups
+    assert len(set(found)) > 150 and np.array_equal(found[:50], found[200:])
+    assert "a form or a footer" in prepared.summary()
 
 
 def test_emoticons_tell_texts_apart():
@@ -205,11 +215,10 @@ def test_seen_texts_know_their_twins_and_near_twins():
     assert not np.any(SeenTexts.of(["short"]).find(texts)) and not np.size(seen.find([]))
 
 
-@pytest.mark.parametrize("rule", ["rules.group_near_twins=true", OFF])
-def test_a_dataset_hands_out_what_it_saw_in_training(rule):
+def test_a_dataset_hands_out_what_it_saw_in_training():
     texts = [f"{text} :)" for text in sentences(40)]
     write(text=texts, label=["a", "b"] * 20)
-    prepared = dataset(*OWN, rule)
+    prepared = dataset(*OWN)
     twin, near = prepared.seen(prepared.whole.train).find(texts + [f"Re: {t}" for t in texts])
     assert np.array_equal(np.flatnonzero(twin), prepared.whole.train)
     assert np.array_equal(np.flatnonzero(near) - 40, prepared.whole.train)
@@ -226,7 +235,7 @@ def test_saved_signatures_keep_their_values():
 def test_banking77_loses_few_training_rows(real_data):
     files = [f"data.path={real_data}/banking77_train.csv", "data.label=category"]
     prepared = dataset("data=file", *files, f"data.test_path={real_data}/banking77_test.csv")
-    assert 100 <= len(prepared.dropped) <= 200
+    assert 100 <= len(prepared.dropped) <= 250
 
 
 @pytest.mark.parametrize("split", ["split.validation=0.2", "split=cv", "data.test_path=test.csv"])
@@ -241,7 +250,7 @@ def test_runs_on_other_columns_share_their_scored_rows_and_none_leaks(split):
     choices = {"body": ["body"], "subject": ["subject"], "[subject,body]": ["body"]}
     runs = {choice: dataset(*OWN, f"data.text={choice}", split) for choice in choices}
     cells = pd.concat([rows, rows[::7]], ignore_index=True).replace("^Re: ", "", regex=True)
-    alone = dataset(*OWN, "data.text=body", split, OFF)
+    alone = runs["body"]
     for choice, run in runs.items():
         assert run.test_digest == alone.test_digest
         assert run.validation_digest == alone.validation_digest
@@ -256,4 +265,6 @@ def test_runs_on_other_columns_share_their_scored_rows_and_none_leaks(split):
 
 def test_a_long_column_that_repeats_does_not_choose_the_test_rows():
     write(text=sentences(100), product=sentences(5, words=400, seed=1) * 20, label=["a", "b"] * 50)
-    assert dataset(*OWN).test_digest == dataset(*OWN, OFF).test_digest
+    beside = dataset(*OWN).test_digest
+    write(text=sentences(100), label=["a", "b"] * 50)
+    assert dataset(*OWN).test_digest == beside

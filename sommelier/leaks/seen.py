@@ -1,0 +1,44 @@
+"""What a saved model remembers of its training texts."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+SAVED_BINS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class SeenTexts:
+    """Enough of some texts to know their twins and near-twins again, but not the texts.
+
+    Its methods import what they need, so that loading a model does not load numba.
+    """
+
+    hashes: np.ndarray
+    templates: np.ndarray
+    lengths: np.ndarray
+    signatures: np.ndarray
+
+    @classmethod
+    def of(cls, texts: object) -> Self:
+        from sommelier.leaks.folding import fold
+        from sommelier.leaks.hashing import hashes, signatures
+
+        own = hashes(folded := fold(texts))
+        return cls(own.whole, own.templates, own.lengths, signatures(folded)[0][:, :SAVED_BINS])
+
+    def take(self, rows: np.ndarray) -> Self:
+        return type(self)(*(array[rows] for array in vars(self).values()))
+
+    def find(self, texts: object) -> tuple[np.ndarray, np.ndarray]:
+        """Mark the texts that are twins of seen ones, and the others that are near-twins."""
+        from sommelier.leaks.near_twins import near_pairs
+
+        new, known = self.of(texts), len(self.hashes)
+        twin = np.isin(new.hashes, self.hashes)
+        near = (new.templates != 0) & np.isin(new.templates, self.templates)
+        marks = np.vstack([self.signatures, new.signatures])
+        lengths = np.concatenate([self.lengths, new.lengths])
+        near[near_pairs(marks.view(np.uint32), marks, lengths, known)[0][0] - known] = True
+        return twin, near & ~twin
