@@ -59,16 +59,13 @@ class Dataset:
         split = f"{count} folds" if count > 1 else f"{sizes} rows"
         count, what = self.task.summary.split(" ", 1)
         lines.append(f"{count:>11} {what}; {split}")
-        warnings = filter(None, (check.warning for check in self.audit))
-        return "\n".join([*lines, *self._missing_classes(), *warnings])
-
-    def _missing_classes(self) -> list[str]:
-        labels, lines = self.rows["true"], []
-        for parts, problem in (
-            ([self.whole.train], "No training rows, so never predicted"),
-            ([fold.test for fold in self.folds], "No test rows, so not in the test scores"),
+        tested = self.rows["true"].iloc[np.concatenate([fold.test for fold in self.folds])]
+        trained = self.rows["true"].iloc[self.whole.train]
+        for labels, problem in (
+            (trained, "No training rows, so never predicted"),
+            (tested, "No test rows, so not in the test scores"),
         ):
-            present = set(labels.iloc[np.concatenate(parts)].drop_duplicates().explode())
+            present = self.task.of(labels).classes
             if missing := [name for name in self.task.classes if name not in present]:
                 lines.append(f"{problem}: {first_few(missing)}.")
-        return lines
+        return "\n".join([*lines, *filter(None, (check.warning for check in self.audit))])

@@ -1,98 +1,77 @@
 """The account of which rows a run uses, and why it dropped the others."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-
-@dataclass(frozen=True)
-class Drop:
-    reason: str
-    dropped: NDArray[np.intp]
+Marks = NDArray[np.bool_]
 
 
 class Ledger:
-    """Of equal rows the first is kept: the earliest, if there are `times`."""
+    """Rows come in the file's order or, if there are `times`, in theirs."""
 
     def __init__(self, total: int, times: pd.Series | None = None) -> None:
         self._order = np.arange(total) if times is None else times.to_numpy().argsort(kind="stable")
+        self._reasons, self._step = ["read"], np.zeros(total, dtype=int)
         self.kept = np.ones(total, dtype=bool)
-        self.steps: list[Drop] = []
         self.kept_twin = np.arange(total)
         """For each row, the twin that was kept in its place, or itself."""
 
     def drop(self, rows: ArrayLike, reason: str) -> None:
         """Drop the marked rows, where they are still kept."""
-        dropped = np.flatnonzero(self.kept & np.asarray(rows, dtype=bool))
-        if len(dropped):
-            self.kept[dropped] = False
-            self.steps.append(Drop(reason, dropped))
+        dropped = self.kept & np.asarray(rows, dtype=bool)
+        self._step[dropped], self.kept[dropped] = len(self._reasons), False
+        self._reasons.append(reason)
 
-    def marked(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
-        marks = np.zeros_like(self.kept)
-        marks[rows] = True
-        return marks
+    def restore(self, rows: Marks) -> None:
+        self._step[rows], self.kept[rows], self.kept_twin[rows] = 0, True, np.flatnonzero(rows)
 
-    def dropped_for(self, *reasons: str) -> NDArray[np.bool_]:
-        steps = [step.dropped for step in self.steps if step.reason in reasons]
-        return self.marked(np.concatenate([self._order[:0], *steps]))
+    def marked(self, rows: NDArray[np.intp]) -> Marks:
+        return np.bincount(rows, minlength=len(self.kept)) > 0
 
-    def restore(self, rows: NDArray[np.bool_]) -> None:
-        self.kept |= rows
-        self.kept_twin[rows] = np.flatnonzero(rows)
-        steps = (Drop(step.reason, step.dropped[~rows[step.dropped]]) for step in self.steps)
-        self.steps = [step for step in steps if len(step.dropped)]
+    def dropped_for(self, *reasons: str) -> Marks:
+        return np.isin(self._reasons, reasons)[self._step]
 
-    def repeats(self, keys: ArrayLike, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """Mark the kept rows whose key an earlier kept row has."""
-        rows = self._order[(self.kept & among)[self._order]]
-        repeated = np.zeros(len(self.kept), dtype=bool)
-        repeated[rows] = pd.Series(np.asarray(keys)[rows]).duplicated()
-        return repeated
+    def repeats(self, keys: pd.Series, among: Marks) -> Marks:
+        """Mark the kept rows whose key a kept row before it in the file has."""
+        return keys[self.kept & among].duplicated().reindex(keys.index, fill_value=False).to_numpy()
 
-    def drop_twins(
-        self, keys: np.ndarray, labels: np.ndarray, among: NDArray[np.bool_], reason: str
-    ) -> None:
+    def drop_twins(self, keys: np.ndarray, labels: np.ndarray, among: Marks, reason: str) -> None:
         """Of rows with one key, keep the first with the commonest label, or the later on a tie.
 
         `labels` are codes, -1 for none. Twins that were dropped before still have their vote.
         """
         rows = self._order[(self.kept & among)[self.kept_twin][self._order]]
+        rows = rows[pd.Index(keys[self.kept_twin[rows]]).duplicated(keep=False)]
         text = pd.factorize(keys[self.kept_twin[rows]])[0]
-        repeated = np.bincount(text)[text] > 1
-        rows, text = rows[repeated], text[repeated]
         alike = pd.Series(np.arange(len(rows))).groupby(text * (labels.max() + 2) + labels[rows])
         votes = np.where(labels[rows] < 0, 0, alike.transform("size"))
         ranked = np.lexsort([-alike.transform("max"), -votes, ~self.kept[rows]])
-        _, first, twins = np.unique(text[ranked], return_index=True, return_inverse=True)
-        self.kept_twin[rows[ranked]] = rows[ranked][first][twins]
+        winners = rows[ranked][np.unique(text[ranked], return_index=True)[1]]
+        self.kept_twin[rows] = winners[text]
         self.drop(self.kept_twin != np.arange(len(keys)), reason)
 
-    def outvoted(self, labels: np.ndarray) -> NDArray[np.bool_]:
+    def outvoted(self, labels: np.ndarray) -> Marks:
         """Mark the labelled rows whose twin was kept with another label."""
         return (labels >= 0) & (labels != labels[self.kept_twin]) & self.kept[self.kept_twin]
 
-    def disputed(self, labels: np.ndarray) -> NDArray[np.bool_]:
+    def disputed(self, labels: np.ndarray) -> Marks:
         """Mark the dropped, labelled copies of the texts that came with more than one label."""
         winners = self.marked(self.kept_twin[self.outvoted(labels)])
         return winners[self.kept_twin] & (labels >= 0) & ~self.kept
 
-    def class_sizes(self, labels: pd.Series, among: NDArray[np.bool_]) -> NDArray[np.int64]:
+    def class_sizes(self, labels: pd.Series, among: Marks) -> np.ndarray:
         """For each row, how many kept rows share its label."""
-        codes, names = pd.factorize(labels)
-        return np.bincount(codes[self.kept & among], minlength=len(names))[codes]
+        codes = pd.factorize(labels)[0]
+        return np.bincount(codes, self.kept & among)[codes]
 
     def counts(self) -> pd.DataFrame:
-        steps = ["read", *(step.reason for step in self.steps)]
-        dropped = np.array([0, *(len(step.dropped) for step in self.steps)])
+        """The rows read, and then those `kept` and `dropped` at each `step` that dropped any."""
+        dropped = np.bincount(self._step, ~self.kept, len(self._reasons)).astype(int)
         kept = len(self.kept) - dropped.cumsum()
-        return pd.DataFrame({"step": steps, "kept": kept, "dropped": dropped})
+        steps = pd.DataFrame({"step": self._reasons, "kept": kept, "dropped": dropped})
+        return steps[(dropped > 0) | (steps.index == 0)]
 
     def dropped(self, origins: pd.DataFrame) -> pd.DataFrame:
         """The dropped rows of `origins`, each with its reason."""
-        reasons = np.empty(len(self.kept), dtype=object)
-        for step in self.steps:
-            reasons[step.dropped] = step.reason
-        return origins.assign(reason=reasons)[~self.kept]
+        return origins.assign(reason=np.array(self._reasons, object)[self._step])[~self.kept]

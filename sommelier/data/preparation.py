@@ -25,7 +25,7 @@ from sommelier.support.options import Options
 from sommelier.text.mask import Mask
 
 _PARTS: tuple[Part, ...] = ("data", "validation", "test")
-_NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE = "no text", "duplicate text", "duplicate text once masked"
+_NO_TEXT, _DUPLICATE = "no text", "duplicate text"
 
 
 class Rules(Options):
@@ -90,10 +90,9 @@ class _Preparation:
         whole = Fold(usable, NO_ROWS, NO_ROWS) if len(folds) > 1 else self._every_class(folds[0])
         columns = self._columns(whole.train)
         whole, *folds = (self._limited(fold, strata) for fold in (whole, *folds))
-        used = ledger.marked(
-            np.concatenate([whole.train, *(f.train for f in folds), test, validation])
-        )
-        ledger.drop(~used, f"beyond split.{'per_class' if split.per_class else 'train_rows'}")
+        used = np.concatenate([whole.train, *(fold.train for fold in folds), test, validation])
+        limit = "per_class" if split.per_class else "train_rows"
+        ledger.drop(~ledger.marked(used), f"beyond split.{limit}")
         refusals.check_folds(folds, labels, split)
         texts, first = self.texts, np.concatenate([folds[0].train, folds[0].scored])
         sides, on_train = [(fold.train, fold.test) for fold in folds], self.rules.fit_on_train
@@ -142,7 +141,7 @@ class _Preparation:
         self.mask = recipe.target.mask(names) if self.rules.mask_label else Mask()
         self._apply_mask()
         if self.rules.drop_duplicates:
-            ledger.drop_twins(texts.masked_twins, self.codes, own, _MASKED_DUPLICATE)
+            ledger.drop_twins(texts.masked_twins, self.codes, own, f"{_DUPLICATE} once masked")
         refusals.check_remaining(labels, rows, ledger)
         if len(outvoted := np.flatnonzero(ledger.outvoted(self.codes))):
             winners, true = ledger.kept_twin[outvoted], labels.true
@@ -208,16 +207,12 @@ class _Preparation:
         """
         ledger, no_main = self.ledger, (self.texts.typed == "").to_numpy()
         texts = self.texts = Texts(self.rows.texts)
-        twin, is_long = (
-            ledger.kept_twin.copy(),
-            texts.typed.str.len() > self.recipe.filter.longer_than,
-        )
+        twin = ledger.kept_twin.copy()
         trained = [ledger.marked(fold.train)[twin] | no_main for fold in folds]
-        spare = ledger.dropped_for(_NO_TEXT, _DUPLICATE, _MASKED_DUPLICATE) & np.any(
-            trained, axis=0
-        )
-        spare &= is_long.to_numpy() & ~np.isin(texts.twins, texts.twins[ledger.kept])
+        spare = ledger.dropped_for(_NO_TEXT, _DUPLICATE) & np.any(trained, axis=0)
+        spare &= ~np.isin(texts.twins, texts.twins[ledger.kept])
         spare &= np.isin(self.codes, self.codes[ledger.kept])
+        spare &= (texts.typed.str.len() > self.recipe.filter.longer_than).to_numpy()
         if self.times is not None:
             spare &= (self.times <= self.times.iloc[folds[0].train].max()).to_numpy()
         ledger.restore(spare)
@@ -233,10 +228,8 @@ class _Preparation:
             folds[place] = replace(fold, train=self._unlike(train, fold.validation, "validation"))
         self.notes.append(
             f'Test rows are chosen by "{self.main_column}", the main text of the table, so that '
-            "runs on other columns share them."
+            "runs on other columns share them. They are scored even where data.text is empty."
         )
-        if empty := int((texts.typed[~unscored] == "").sum()):
-            self.notes.append(f"{empty:,} scored rows have nothing in data.text, and count too.")
         return folds, strata
 
     def _every_class(self, fold: Fold) -> Fold:

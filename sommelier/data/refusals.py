@@ -46,20 +46,15 @@ def check_remaining(labels: Labels, rows: Rows, ledger: Ledger) -> None:
         if part != "data" and not (ledger.kept & rows.of(part)).any():
             raise SommelierError(f"{path.name} has no rows to score. Check data.{part}_path.")
     left = labels.true[ledger.kept & rows.splittable].unique()
-    if len(left) >= 2:
-        return
-    one, several = labels.kind.nouns
-    found = f'only the {one} "{left[0]}"' if len(left) else "no rows"
-    steps = "; ".join(f"{len(step.dropped):,} for {step.reason}" for step in ledger.steps)
-    if not steps:
+    if len(left) < 2:
+        one, several = labels.kind.nouns
+        found = f'only the {one} "{left[0]}"' if len(left) else "no rows"
+        steps = [f"{step}: {count:,}" for step, _, count in ledger.counts().to_numpy()[1:]]
         raise SommelierError(
-            f'{rows.source.name} has {found} in "{labels.column}". '
-            f"At least two {several} are needed: add rows, or choose another column."
+            f"Of the {len(ledger.kept):,} rows of {rows.source.name}, {found} remained, and at "
+            f'least two {several} are needed in "{labels.column}". Add rows, choose another column '
+            f"or loosen the filter. Dropped: {'; '.join(steps) or 'none'}."
         )
-    raise SommelierError(
-        f"Of the {len(ledger.kept):,} rows of {rows.source.name}, {found} remained, and at least "
-        f"two {several} are needed. Dropped: {steps}. Loosen the filter, or add rows."
-    )
 
 
 def check_folds(folds: Sequence[Fold], labels: Labels, split: Split) -> None:

@@ -76,8 +76,6 @@ def audit(
     twin = in_training(texts.twins)
     some = used[:: 1 + len(used) // _MOST_SEARCHED]
     stated = np.unique(_stating(texts.typed, true.iloc[some]))
-    is_cut = texts.masked.array[stated] != texts.typed.array[stated]
-    still_stated = np.append(stated[~is_cut], _stating(texts.masked, true.iloc[stated[is_cut]]))
     labels_of_text = pd.Series(codes[codes >= 0]).groupby(texts.twins[codes >= 0], sort=False)
     marks = {
         "test_rows_with_twin": twin,
@@ -88,7 +86,7 @@ def audit(
         "repeated_texts": pd.Index(texts.twins).duplicated(),
         "twins_with_different_labels": labels_of_text.min() != labels_of_text.max(),
         "texts_with_label": np.isin(some, stated),
-        "texts_stating_label": np.isin(some, still_stated),
+        "texts_stating_label": np.isin(some, _stating(texts.masked, true.iloc[stated])),
         "test_rows_fitted": np.full(len(twin), not fit_on_train),
     }
     if groups is not None:
