@@ -46,7 +46,7 @@ KINDS = {
         "saving.model.Model",
         "mask predictor layout columns reads_text calibration track_record seen run",
     ),
-    "seen_texts": Kind("data.twins.SeenTexts", "hashes templates lengths signatures"),
+    "seen_texts": Kind("leaks.seen.SeenTexts", "hashes templates lengths signatures"),
     # Tasks
     "classes": Kind("tasks.classes.Classes", "classes ordered"),
     "number": Kind("tasks.number.Number", "classes"),

@@ -22,7 +22,7 @@ from sommelier.text.joining import join_texts
 from sommelier.text.mask import Mask
 
 if TYPE_CHECKING:
-    from sommelier.data.twins import SeenTexts
+    from sommelier.leaks.seen import SeenTexts
 
 BATCH_ROWS = 20_000
 
