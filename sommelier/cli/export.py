@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sommelier.cli import model_choice
 from sommelier.cli.terminal import Terminal
+from sommelier.runs import export
 from sommelier.support import progress
 
 
@@ -21,8 +22,6 @@ def main(argv: list[str]) -> int:
     )
     model_choice.add_arguments(parser, folder=False)
     arguments = parser.parse_args(argv)
-
-    from sommelier.runs import export
 
     folder, terminal = arguments.folder.expanduser(), Terminal()
     export.check_folder(folder)

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from sommelier.comparison.run_data import possible_places
 from sommelier.errors import SommelierError
 from sommelier.support.digests import file_digest
-
-if TYPE_CHECKING:
-    from sommelier.tracking.store import Store
+from sommelier.tables.files import files_of
+from sommelier.tracking.schema import DATA_HASH_TAG
+from sommelier.tracking.store import Store
 
 
 def check_replaceable(
-    outputs: Mapping[str, Path], store: "Store | None", data_hash: str | None = None
+    outputs: Mapping[str, Path], store: Store | None, data_hash: str | None = None
 ) -> None:
     """Refuse one file named twice, the store's own files, and any file that a run has read.
 
@@ -29,17 +29,13 @@ def check_replaceable(
             )
 
 
-def _roles(file: Path, store: "Store | None", data_hash: str | None) -> Iterator[str]:
+def _roles(file: Path, store: Store | None, data_hash: str | None) -> Iterator[str]:
     """What a file is in use as. Data is known by its content, or by where a run would seek it."""
     content = file_digest(file)
     if content == data_hash:
         yield "the model's training data"
     if not store:
         return
-    from sommelier.comparison.run_data import possible_places
-    from sommelier.tables.files import files_of
-    from sommelier.tracking.schema import DATA_HASH_TAG
-
     database, artifacts = store.address.file, store.address.artifact_root
     if _is_same(file, database) or (artifacts and file.is_relative_to(artifacts.resolve())):
         yield "part of the run store"

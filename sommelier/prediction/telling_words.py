@@ -45,7 +45,5 @@ def _class_weights(model: Any) -> Iterable[np.ndarray] | None:
 
 def _largest(weights: np.ndarray) -> np.ndarray:
     """Positions of the largest positive weights, largest first, ties in feature order."""
-    # A sample's threshold is never too high, and spares sorting half a million weights.
-    sample = np.sort(weights[:: max(1, len(weights) // 5000)])
-    candidates = np.flatnonzero((weights >= sample[-WORDS_PER_CLASS:][0]) & (weights > 0))
-    return candidates[np.argsort(-weights[candidates], kind="stable")[:WORDS_PER_CLASS]]
+    positive = np.flatnonzero(weights > 0)
+    return pd.Series(weights[positive], positive).nlargest(WORDS_PER_CLASS).index.to_numpy()

@@ -29,22 +29,18 @@ from sommelier.tracking.artifacts import checksums
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 
-README = "README.md"
-
 
 def check_folder(folder: Path) -> None:
     """Only an empty folder, or an earlier export with nothing added or edited, may be replaced."""
-    in_use = SommelierError(f"{folder} is in use for something else. Name a new folder.")
-    if folder.is_file() or folder.resolve() == Path.cwd():
-        raise in_use
-    if not folder.is_dir() or not any(folder.iterdir()):
+    if folder.resolve() == Path.cwd():
+        raise SommelierError(f"{folder} is in use as the working folder. Name a new folder.")
+    if not folder.is_file() and not any(folder.glob("*")):
         return
-    if not (folder / model_folder.DATA / model_folder.MANIFEST).is_file():
-        raise in_use
     try:
+        (folder / model_folder.DATA / model_folder.MANIFEST).stat()
         exported = dict(json.loads((folder / schema.CHECKSUMS).read_bytes()))
     except (OSError, ValueError, TypeError):
-        raise in_use from None
+        raise SommelierError(f"{folder} is in use for something else. Name a new folder.") from None
     changed = [
         name
         for name, marks in checksums(folder).items()
@@ -59,11 +55,9 @@ def check_folder(folder: Path) -> None:
 
 def refitted(model: Model, run: StoredRun, store: Store) -> Model:
     """The run's model with the same choices and calibration, learnt from all labelled rows."""
-    preset = _quoted(str(run.file(schema.CONFIG)))
-    limits = [key for key in ("split.train_rows", "split.per_class") if key in run.params]
-    overrides = [f"experiments={preset}", *(f"{key}=null" for key in limits)]
-    found = find_data(run.params, store.address.file)
-    overrides += [f"{key}={_quoted(literal(str(path)))}" for key, path in found.items()]
+    paths = find_data(run.params, store.address.file) | {"experiments": run.file(schema.CONFIG)}
+    overrides = [f"{key}={_quoted(path)}" for key, path in paths.items()]
+    overrides += [f"{k}=null" for k in ("split.train_rows", "split.per_class") if k in run.params]
     with user_code.importable(), cache.using():
         try:
             (job,) = plan(overrides, Catalogue(), multirun=False)
@@ -103,9 +97,12 @@ def write(model: Model, run: StoredRun, folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".sommelier-", dir=folder.parent) as scratch:
             draft, stored = Path(scratch, "new"), run.file("model")
-            save_model(model, draft, _own_requirements(stored))
+            # What a user's components import cannot be found out again from their pickles.
+            has_pickles = any((stored / model_folder.DATA).glob("*.pkl"))
+            pins = (stored / "requirements.txt").read_text().split() if has_pickles else []
+            save_model(model, draft, pins)
             shutil.copyfile(run.file(schema.CONFIG), draft / schema.CONFIG)
-            (draft / README).write_text(provenance(model, run) + "\n", encoding="utf-8")
+            (draft / "README.md").write_text(provenance(model, run) + "\n", encoding="utf-8")
             (draft / schema.CHECKSUMS).write_text(json.dumps(checksums(draft)))
             check_folder(folder)  # again, since training may have taken long
             if folder.exists():
@@ -117,14 +114,8 @@ def write(model: Model, run: StoredRun, folder: Path) -> None:
         ) from error
 
 
-def _quoted(value: str) -> str:
-    return QuotedString(value, Quote.single).with_quotes()
-
-
-def _own_requirements(stored: Path) -> list[str]:
-    """What a user's components import cannot be found out again from their pickles."""
-    has_pickles = any((stored / model_folder.DATA).glob("*.pkl"))
-    return (stored / "requirements.txt").read_text().split() if has_pickles else []
+def _quoted(path: Path) -> str:
+    return QuotedString(literal(str(path)), Quote.single).with_quotes()
 
 
 def provenance(model: Model, run: StoredRun) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 
 from sommelier import __version__
 from sommelier.errors import SommelierError
-from sommelier.saving import format1, requirements
+from sommelier.saving import requirements
 from sommelier.saving.model import Model
 from sommelier.saving.state import Decoder, Encoder, Parts
 from sommelier.support.digests import digest, file_digest
@@ -32,7 +32,8 @@ def write(model: Model, folder: Path) -> list[str]:
     tree, parts = encoder.encode(model), encoder.parts
     data.mkdir(parents=True)
     np.savez(data / ARRAYS, allow_pickle=False, **parts.arrays)
-    for name, content in (parts.files | {VOCABULARIES: _json(parts.vocabularies)}).items():
+    words = json.dumps(parts.vocabularies).encode()
+    for name, content in (parts.files | {VOCABULARIES: words}).items():
         (data / name).write_bytes(content)
     pins = requirements.pinned_requirements(encoder.modules)
     manifest = {
@@ -43,7 +44,7 @@ def write(model: Model, folder: Path) -> list[str]:
         "sha256": {path.name: file_digest(path, 64) for path in sorted(data.iterdir())},
         "model": tree,
     }
-    (data / MANIFEST).write_bytes(_json(manifest | {"checksum": _checksum(manifest)}, indent=1))
+    (data / MANIFEST).write_text(json.dumps(manifest | {"checksum": _checksum(manifest)}, indent=1))
     return pins
 
 
@@ -51,8 +52,8 @@ def read(folder: Path) -> Model:
     try:
         if (folder / DATA / MANIFEST).is_file():
             return _read(folder / DATA)
-        if (folder / format1.PICKLE).is_file():
-            return format1.load_model(folder)
+        if (pickled := folder / DATA / "classifier.pkl").is_file():  # format 1
+            return Model(**vars(pickle.loads(pickled.read_bytes())))
     except (ImportError, AttributeError, EOFError, pickle.UnpicklingError) as error:
         raise SommelierError(
             f"The model in {folder} does not load here: {error}. Install the versions in its "
@@ -108,7 +109,3 @@ def _warn_of_other_versions(pins: list[str]) -> None:
 
 def _checksum(manifest: dict[str, Any]) -> str:
     return digest(json.dumps(manifest))  # as text, since the order of a tree's keys matters
-
-
-def _json(value: object, indent: int | None = None) -> bytes:
-    return json.dumps(value, indent=indent).encode()

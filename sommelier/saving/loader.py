@@ -1,9 +1,6 @@
 """How MLflow loads a Sommelier model. Each saved model carries a copy of this file."""
 
-import atexit
-import shutil
 import sys
-import tempfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -47,10 +44,7 @@ def _load_pyfunc(data_path: str) -> Served:
     folder = Path(data_path).parent
     installed = find_spec("sommelier")
     if installed is None or installed.origin is None:  # a mere folder of that name has no origin
-        unpacked = tempfile.mkdtemp(prefix="sommelier-")
-        atexit.register(shutil.rmtree, unpacked, ignore_errors=True)
-        shutil.unpack_archive(folder / "code" / SOURCE, unpacked)
-        sys.path.append(unpacked)
+        sys.path.append(str(folder / "code" / SOURCE))
     from sommelier import load_model
 
     return Served(load_model(folder))

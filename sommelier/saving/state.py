@@ -22,10 +22,8 @@ from sommelier.saving.requirements import modules_of
 
 _PLAIN = {type(None), bool, int, float, str}
 _SPARSE = {
-    "csr_matrix": sparse.csr_matrix,
-    "csc_matrix": sparse.csc_matrix,
-    "csr_array": sparse.csr_array,
-    "csc_array": sparse.csc_array,
+    each.__name__: each
+    for each in (sparse.csr_matrix, sparse.csc_matrix, sparse.csr_array, sparse.csc_array)
 }
 _LONG = 50
 
@@ -58,9 +56,8 @@ class Encoder:
         self.parts = Parts()
         self.modules: set[str] = set()
         """Those that loading will import."""
-        self._steps: dict[int, int] = {}
-        self._kept: list[Any] = []
-        """Keeps each step alive, so that no other object takes its id."""
+        self._steps: dict[int, tuple[int, Any]] = {}
+        """Each step's number by its `id`. Holding the step keeps that id from being reused."""
         self._names = 0
 
     def encode(self, value: Any, name: str = "") -> Any:
@@ -102,9 +99,8 @@ class Encoder:
 
     def _step(self, value: Any, kind: str) -> dict[str, Any]:
         if id(value) in self._steps:
-            return {"same_as": self._steps[id(value)]}
-        number = self._steps[id(value)] = len(self._steps)
-        self._kept.append(value)
+            return {"same_as": self._steps[id(value)][0]}
+        self._steps[id(value)] = (number := len(self._steps)), value
         self.modules |= modules_of(value)
         fields = self._each(kinds.fields_of(value, kind))
         return {"kind": kind, "version": kinds.KINDS[kind].version, "id": number, "state": fields}

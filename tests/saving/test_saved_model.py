@@ -208,8 +208,7 @@ def test_a_pickle_from_other_library_versions_warns(tmp_path, own_model, monkeyp
 
 
 def test_the_bundled_source_never_shadows_the_installed_one(model):
-    copies = [entry for entry in sys.path if Path(entry, "sommelier", "__init__.py").exists()]
-    assert not [entry for entry in copies if Path(entry).name.startswith("sommelier-")]
+    assert not [entry for entry in sys.path if entry.endswith("sommelier.zip")]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="stops the server by its process group")

@@ -1,11 +1,5 @@
 """All that knows format 1, whose configs name classes by module and whose models are pickles."""
 
-import pickle
-from pathlib import Path
-from typing import Any
-
-PICKLE = "data/classifier.pkl"
-
 _MOVED = {
     "sommelier.data.sources.auto": "sommelier.wine.sources.auto",
     "sommelier.data.sources.winemag": "sommelier.wine.sources.winemag",
@@ -24,10 +18,3 @@ _MOVED = {
 def current_name(target: str) -> str:
     """Where the class or function that a config's `_target_` names lives now."""
     return _MOVED.get(target, target)
-
-
-def load_model(folder: Path) -> Any:
-    from sommelier.saving.model import Model
-
-    with (folder / PICKLE).open("rb") as file:
-        return Model(**vars(pickle.load(file)))
