@@ -11,7 +11,7 @@ from sommelier.tasks.outcomes import few_groups_widening
 
 ASSURANCE = 0.9
 """How sure it must be that the rows above a threshold have the precision asked for."""
-UNFAMILIAR_SHARE = 0.12
+UNFAMILIAR_SHARE = 1 / 8
 """The least sure share of the held-out rows. Most texts of no known class are as unsure."""
 _LEAST_CORRELATION = 0.05
 """Within a group. A few groups can all look alike when the next one is far noisier."""

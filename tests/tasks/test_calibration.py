@@ -74,7 +74,7 @@ def test_a_threshold_allows_for_the_number_of_rows():
 
 def test_the_least_sure_rows_are_answered_only_if_their_own_confidence_is_enough():
     curve = PrecisionCurve.of(np.linspace(0.5, 1, 1001), np.ones(1001, bool))
-    assert curve.threshold(0.9) == pytest.approx((0.56, 0.88), abs=0.001)
+    assert curve.threshold(0.9) == pytest.approx((0.5625, 0.875), abs=0.001)
     assert curve.threshold(0.53)[0] == 0.53
     assert curve.threshold(0.4) == (0.5, 1.0)
 
