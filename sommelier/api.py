@@ -50,15 +50,8 @@ def compare(
 ) -> pd.DataFrame:
     """An experiment's leaderboard, best first; by default the latest experiment's."""
     store = open_store(tracking_uri, create=False)
-    return leaderboard.load(
-        store,
-        experiment,
-        top=top,
-        across_splits=across_splits,
-        metric=metric,
-        baseline=baseline,
-        across_data=across_data,
-    ).frame()
+    options = top, across_splits, metric, baseline, across_data
+    return leaderboard.load(store, experiment, *options).frame()
 
 
 def _jobs(overrides: Sequence[str], data: pd.DataFrame | None) -> list[Job]:

@@ -1,6 +1,7 @@
 """`sommelier compare`: an experiment's leaderboard, on screen or in files."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
@@ -30,31 +31,26 @@ def main(argv: list[str]) -> int:
     store = open_store(arguments.tracking_uri, create=False)
     files = {kind: path.expanduser() for kind in FILES if (path := getattr(arguments, kind))}
     check_replaceable({f"--{kind}": path for kind, path in files.items()}, store)
-    board = leaderboard.load(
-        store,
-        arguments.experiment,
-        top=arguments.top,
-        across_splits=arguments.across_splits,
-        metric=arguments.metric,
-        baseline=arguments.baseline,
-        across_data=arguments.across_data,
-    )
+    options = ("experiment", "top", "across_splits", "metric", "baseline", "across_data")
+    board = leaderboard.load(store, **{name: getattr(arguments, name) for name in options})
     formats = {"markdown": exports.as_markdown, "latex": exports.as_latex, "csv": exports.as_csv}
     for kind, path in files.items():
-        if not board.records():
+        if not board.records:
             raise SommelierError(f"Nothing to write to {path}. Finish a run first.")
         content = formats.get(kind, as_html)(board)
         encoding = "utf-8-sig" if kind == "csv" and not content.isascii() else "utf-8"  # for Excel
         with atomic_output(path) as unfinished:
             unfinished.write_text(content, encoding=encoding, newline="\n")
     if arguments.json:
-        print(exports.as_json(board))
-        for line in board.warnings + board.notes:
-            print(printable(str(line)), file=sys.stderr)
-    else:
-        show(board, Console())
-        for path in files.values():
-            print(f"Wrote {path}")
+        print(json.dumps(board.records, indent=2))
+        print(*(printable(str(note)) for note in board.notes), sep="\n", file=sys.stderr)
+        return 0
+    show(board, Console())
+    shown = {record.get("experiment") for record in board.records}
+    if not arguments.across_data and (others := [n for n in store.experiments() if n not in shown]):
+        print("\nOther experiments (--experiment NAME):", *map(printable, others[:10]), sep="\n  ")
+    for path in files.values():
+        print(f"Wrote {path}")
     return 0
 
 

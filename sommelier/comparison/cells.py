@@ -2,23 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import astuple
+from itertools import zip_longest
 
-from sommelier.comparison.ranking import PART_NAMES, TEST, VALIDATION, Ranking, Verdict, other_part
+from sommelier.comparison.ranking import PART_NAMES, TEST, VALIDATION, Ranking, Verdict
 from sommelier.comparison.run_settings import CONTENT, rules_off
-from sommelier.comparison.standings import Row, reference_of
+from sommelier.comparison.standings import Row, Standings
 from sommelier.comparison.table import Column
-from sommelier.comparison.wording import method_name, number, printable, settings_text
+from sommelier.comparison.wording import number, printable, settings_text
 from sommelier.tracking import schema
 
 PART_HEADINGS = {TEST: "test", VALIDATION: "val"}
+DIFFERENCE_KEYS = ("difference", "difference_low", "difference_high", "p_value", "p_uncorrected")
 
 
 def columns(ranking: Ranking, rows: Sequence[Row]) -> dict[str, Column]:
     """Every column that has something to show. `score` does the ranking."""
-    part, other, metric = ranking.part, other_part(ranking.part), ranking.metric
+    part, other, metric = ranking.part, VALIDATION if ranking.part == TEST else TEST, ranking.metric
     prefix = f"{PART_HEADINGS[part]} " if part else ""
-    reference, gaps = reference_of(rows), [row.difference for row in rows]
+    gaps = [row.difference for row in rows]
+    against = Verdict.BEST if rows[0].verdict == Verdict.BEST else Verdict.BASELINE
 
     def scores(name: str) -> list[str]:
         values = [row.contender.mean(name) for row in rows]
@@ -28,6 +31,8 @@ def columns(ranking: Ranking, rows: Sequence[Row]) -> dict[str, Column]:
     def signed(*values: float) -> str:
         return " to ".join(ranking.number(value, "+") for value in values)
 
+    means = zip(scores(ranking.score_name), rows, strict=True)
+    with_spreads = [mean + spread_text(row, ranking) for mean, row in means]
     ends = zip(*(scores(f"{ranking.score_name}_{end}") for end in ("low", "high")), strict=True)
     found = {
         "rank": Column("#", [str(row.rank or "-") for row in rows]),
@@ -39,18 +44,15 @@ def columns(ranking: Ranking, rows: Sequence[Row]) -> dict[str, Column]:
             for each in ranking.kind.headline
             if each != metric
         },
-        "score": Column(prefix + metric.heading, scores(ranking.score_name), bold=[0]),
+        "score": Column(prefix + metric.heading, with_spreads, bold=[0]),
         "interval": Column("95% interval", [low and f"{low} to {high}" for low, high in ends]),
-        "spread": Column("spread", [_spread(row, ranking) for row in rows], False),
+        "verdict": Column("verdict", [row.verdict.value for row in rows], False),
+        "difference": Column(f"vs {against}", [signed(d.value) if d else "" for d in gaps]),
+        "range": Column("its interval", [signed(d.low, d.high) if d else "" for d in gaps]),
+        "p": Column("p", [_p_value(d.p_value) if d else "" for d in gaps]),
         "other": Column(f"{PART_HEADINGS[other]} {metric.heading}", scores(other + metric.name)),
         "time": Column("time", [_duration(_seconds(row)) for row in rows]),
         "run": Column("run", [row.contender.run.run_id[:8] for row in rows], False),
-        "difference": Column(
-            f"vs {reference and reference.verdict}", [signed(d.value) if d else "" for d in gaps]
-        ),
-        "range": Column("its interval", [signed(d.low, d.high) if d else "" for d in gaps]),
-        "p": Column("p", [_p_value(d.p_value) if d else "" for d in gaps]),
-        "verdict": Column("verdict", [row.verdict.value for row in rows], False),
     }
     return {key: column for key, column in found.items() if any(column.cells)}
 
@@ -62,24 +64,22 @@ def paper_columns(ranking: Ranking, rows: Sequence[Row]) -> list[Column]:
     contents = list(dict.fromkeys(row.settings.get(CONTENT) for row in by_age))
     shared = set.intersection(*(set(row.settings.items()) for row in rows))
     found, methods = columns(ranking, rows), []
-    for place, row in enumerate(rows):
+    for row in rows:
         settings = dict(sorted(row.settings.items() - shared))
         if CONTENT in settings:
             settings["data version"] = str(contents.index(settings.pop(CONTENT)) + 1)
         mark = ", the baseline" if row.verdict == Verdict.BASELINE else ""
-        methods.append(method_name(row.contender.features, row.contender.model, settings) + mark)
-        if (spread := row.contender.spread(ranking.score_name)) is not None:
-            found["score"].cells[place] += f" ± {deviation(spread, ranking)}"
+        methods.append(row.contender.method(settings) + mark)
     if p := found.get("p"):
-        found["p"] = replace(p, cells=["<0.001" if "e" in cell else cell for cell in p.cells])
+        found["p"] = p._replace(cells=["<0.001" if "e" in cell else cell for cell in p.cells])
     kept = [metric.name for metric in ranking.kind.headline]
     kept += ["score", "interval", *(["other"] if ranking.part != TEST else []), "difference", "p"]
     return [Column("Method", methods, False, [0]), *(found[key] for key in kept if key in found)]
 
 
-def records(ranking: Ranking, rows: Sequence[Row]) -> list[dict[str, object]]:
+def records(ranking: Ranking, standings: Standings) -> list[dict]:
     """Every value with all of its digits, and None for what is not known."""
-    kind, reference = ranking.kind, reference_of(rows)
+    kind, rows, reference = ranking.kind, standings.rows, standings.reference
     parts = [TEST, VALIDATION] if any(row.contender.has(VALIDATION) for row in rows) else [TEST]
     logged = {name.removeprefix(VALIDATION) for row in rows for name in row.contender.run.metrics}
     scores = [metric.name for metric in kind.headline]
@@ -88,7 +88,7 @@ def records(ranking: Ranking, rows: Sequence[Row]) -> list[dict[str, object]]:
 
     def record(row: Row) -> dict[str, object]:
         contender, run = row.contender, row.contender.run
-        gap = asdict(row.difference) if row.difference else {}
+        gap = astuple(row.difference) if row.difference else ()
         found: dict[str, object] = {
             "rank": row.rank,
             "run_id": run.run_id,
@@ -103,11 +103,7 @@ def records(ranking: Ranking, rows: Sequence[Row]) -> list[dict[str, object]]:
             for metric in (kind.ranking, ranking.metric):
                 found[f"{part}{metric.name}_std"] = contender.spread(part + metric.name)
         found |= {
-            "difference": gap.get("value"),
-            "difference_low": gap.get("low"),
-            "difference_high": gap.get("high"),
-            "p_value": gap.get("p_value"),
-            "p_uncorrected": gap.get("p_uncorrected"),
+            **dict(zip_longest(DIFFERENCE_KEYS, gap)),
             "verdict": row.verdict.value,
             "tested_against": reference.contender.run.run_id if gap and reference else None,
             "ranked_by": ranking.metric.name,
@@ -126,24 +122,16 @@ def records(ranking: Ranking, rows: Sequence[Row]) -> list[dict[str, object]]:
     return list(map(record, rows))
 
 
-def deviation(spread: float, ranking: Ranking) -> str:
-    """A standard deviation with the scores' decimals, or with more if those would show 0."""
-    text = ranking.number(spread)
-    return text if text.strip("0.") or not spread else number(spread, 10 * spread)
+def spread_text(row: Row, ranking: Ranking) -> str:
+    """The standard deviation over seeds or splits, if any, never rounded to 0."""
+    if (spread := row.contender.spread(ranking.score_name)) is None:
+        return ""
+    return f" ± {ranking.number(spread) if ranking.number(spread).strip('0.') else f'{spread:.1g}'}"
 
 
 def _settings(row: Row) -> str:
     off = f"(rules off: {rules}) " if (rules := rules_off(row.contender.run)) else ""
     return printable(off + settings_text(row.settings, short=True)).strip()
-
-
-def _spread(row: Row, ranking: Ranking) -> str:
-    if (spread := row.contender.spread(ranking.score_name)) is None:
-        return ""
-    scores = row.contender.scores(ranking.score_name)
-    runs, splits = sum(map(len, scores)), len(scores)
-    noun = "seeds" if splits == 1 else "splits" if splits == runs else f"runs on {splits} splits"
-    return f"sd {deviation(spread, ranking)} over {runs} {noun}"
 
 
 def _p_value(p: float) -> str:
@@ -158,6 +146,4 @@ def _seconds(row: Row) -> float | None:
 
 
 def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    return f"{seconds:.{int(seconds < 10)}f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
+    return "" if seconds is None else f"{seconds:,.{int(seconds < 10)}f} s"

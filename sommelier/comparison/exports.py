@@ -1,7 +1,6 @@
-"""A comparison as JSON, CSV, Markdown or LaTeX. Users' text always stays text."""
+"""A comparison as CSV, Markdown or LaTeX. Users' text always stays text."""
 
 import io
-import json
 import re
 from collections.abc import Callable, Sequence
 
@@ -18,10 +17,6 @@ LATEX_ESCAPES = str.maketrans(
 )
 
 
-def as_json(table: Table) -> str:
-    return json.dumps(table.records(), indent=2)
-
-
 def as_csv(table: Table) -> str:
     frame, file = table.frame(), io.StringIO()
     if "run_ids" in frame:
@@ -31,15 +26,15 @@ def as_csv(table: Table) -> str:
 
 
 def as_markdown(table: Table) -> str:
-    shown = table.paper_columns()
+    shown = table.columns
     heading, *rows = _lines(shown, lambda text, numeric: _markdown(text), "**{}**")
     rule = ["--:" if column.numeric else ":--" for column in shown]
     lines = [f"| {' | '.join(cells)} |" for cells in (heading, rule, *rows)]
-    return "\n".join([*lines, "", _markdown(_caption(table, shown))]) + "\n"
+    return "\n".join([*lines, "", _markdown(_caption(table))]) + "\n"
 
 
 def as_latex(table: Table) -> str:
-    shown = table.paper_columns()
+    shown = table.columns
     heading, *rows = (" & ".join(row) + r" \\" for row in _lines(shown, _latex, r"\textbf{{{}}}"))
     alignment = "".join("r" if column.numeric else "l" for column in shown)
     body = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", heading, r"\midrule", *rows]
@@ -47,14 +42,12 @@ def as_latex(table: Table) -> str:
     if sum(2 + max(map(len, [column.heading, *column.cells])) for column in shown) > LATEX_LINE:
         body = [r"\resizebox{\linewidth}{!}{%", *body[:-1], body[-1] + "}"]
     head = [r"% Needs \usepackage{booktabs,graphicx}", r"\begin{table}", r"\centering"]
-    caption = rf"\caption{{{_latex(_caption(table, shown))}}}"
+    caption = rf"\caption{{{_latex(_caption(table))}}}"
     return "\n".join([*head, caption, *body, r"\end{table}"]) + "\n"
 
 
-def _caption(table: Table, shown: Sequence[Column]) -> str:
-    facts = [note.fact for note in table.warnings + table.notes if note.fact]
-    if any("±" in cell for column in shown if column.numeric for cell in column.cells):
-        facts.append("± is the standard deviation over seeds or splits.")
+def _caption(table: Table) -> str:
+    facts = [note.fact for note in table.notes if note.fact]
     return " ".join([f"{table.summary}. The best is in bold.", *facts])
 
 

@@ -40,8 +40,7 @@ class Pairing:
     """Paired differences from one contender, the reference."""
 
     def __init__(self, reference: Contender, ranking: Ranking) -> None:
-        self.reference, self.ranking = reference, ranking
-        self.runs = reference.splits(ranking.part)
+        self.ranking, self.runs = ranking, reference.splits(ranking.part)
         self.rows = {
             split: read_predictions(runs[0], ranking.part) for split, runs in self.runs.items()
         }
@@ -49,6 +48,10 @@ class Pairing:
             split: self._estimate(split, self._read(split, runs), self.rows[split])
             for split, runs in self.runs.items()
         }
+
+    def shares_rows(self, contender: Contender) -> bool:
+        splits = contender.splits(self.ranking.part).keys()
+        return bool(contender.scores(self.ranking.score_name) and splits & self.runs.keys())
 
     def difference(self, contender: Contender) -> Estimate:
         """The mean, over the splits that both have, of the difference between seed means."""
@@ -91,8 +94,7 @@ def read_predictions(
     except (OSError, ValueError) as error:
         raise UnreadablePredictions from error
     frame = frame.sort_values("row", kind="stable", ignore_index=True)
-    frame.attrs["by_order"] = "id" not in frame
-    if "id" not in frame:  # format 1: across splits, a row is known by its text
+    if "id" not in frame:  # format 1 stored none
         copies = frame[["text"]].assign(copy=frame.groupby("text", dropna=False).cumcount())
         frame["id"] = pd.util.hash_pandas_object(copies, index=False)
     if scores:
@@ -109,13 +111,14 @@ def read_json(run: StoredRun, name: str) -> dict[str, Any]:
 
 
 def aligned(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
-    """One run's predictions in the order of another's, on the same scored rows."""
+    """One run's predictions in the order of another's, on the same scored rows.
+
+    Where two formats give the rows different ids, their order is the same: it was part of the task.
+    """
     if len(frame) != len(like):
         raise UnreadablePredictions
-    if frame.attrs.get("by_order") or like.attrs.get("by_order"):
-        return frame
-    places = like["id"].to_numpy().argsort(kind="stable").argsort()
-    return frame.sort_values("id", kind="stable").iloc[places].reset_index(drop=True)
+    places = pd.Index(frame["id"]).get_indexer(like["id"])
+    return frame if places.min() < 0 else frame.iloc[places].reset_index(drop=True)
 
 
 def _no_file(name: str) -> NoReturn:

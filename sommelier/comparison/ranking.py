@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from sommelier.comparison.run_settings import rules_off, settings_of, task_of, task_settings
-from sommelier.comparison.wording import number
+from sommelier.comparison.wording import number, printable, settings_text
 from sommelier.errors import SommelierError
 from sommelier.tasks import Classes, Metric, Task
 from sommelier.tracking import schema
@@ -61,6 +61,14 @@ class Contender:
     def started(self) -> float:
         return max(run.started for run in self.runs)
 
+    def method(self, settings: dict[str, str]) -> str:
+        """Such as `tfidf, svm (model.C=2)`, with those of these settings that have a value."""
+        parts = dict.fromkeys(
+            part for part in (self.features, self.model) if part not in ("", "none")
+        )
+        shown = settings_text({k: v for k, v in settings.items() if v != "null"}, short=True)
+        return printable(", ".join(parts) + (f" ({shown})" if shown else ""))
+
     def has(self, part: str) -> bool:
         """Whether it was scored on these rows: TEST or VALIDATION."""
         return self.mean(part + self.run.kind.ranking.name) is not None
@@ -100,64 +108,65 @@ class Ranking:
     part: str
     """TEST or VALIDATION: the rows whose scores do the ranking."""
     ranked: list[Contender]
-    same_task: list[Contender]
-    """Unranked: configs of the ranked task that have no such score on the same rows."""
-    other_tasks: list[Contender]
-    """Unranked: configs with other test rows, labels or rules."""
+    unranked: dict[Contender, Verdict]
 
     @property
     def contenders(self) -> list[Contender]:
-        return self.ranked + self.same_task + self.other_tasks
+        return [*self.ranked, *self.unranked]
 
     @property
     def score_name(self) -> str:
         return self.part + self.metric.name
 
+    def score(self, contender: Contender) -> float:
+        return contender.mean(self.score_name) or 0.0
+
     def number(self, value: float, sign: str = "") -> str:
         """A score or a difference, with as many decimals as suit the best score."""
-        return number(value, self.ranked[0].mean(self.score_name) or 0.0, sign)
+        return number(value, self.score(self.ranked[0]), sign)
 
     def best_run(self) -> StoredRun:
         if not self.ranked:
-            raise SommelierError(
-                "No run has finished yet. Start one with: sommelier model=linear_svm"
-            )
+            raise SommelierError("No run has finished yet. Start one with: sommelier model=nb")
         return self.ranked[0].run
-
-    def why_unranked(self, contender: Contender) -> Verdict:
-        if contender in self.other_tasks:
-            return Verdict.OTHER_TASK
-        if not contender.has(self.part):
-            return Verdict.NO_TEST if self.part == TEST else Verdict.NO_VALIDATION
-        if contender.mean(self.score_name) is None:
-            return Verdict.NO_METRIC
-        return Verdict.OTHER_SPLITS if self.part == TEST else Verdict.OTHER_VALIDATION
 
 
 def rank(
-    runs: Sequence[StoredRun], across_splits: bool = False, metric: str | None = None
+    runs: Sequence[StoredRun],
+    across_splits: bool = False,
+    metric: str | None = None,
+    prefer_test: bool = False,
 ) -> Ranking:
     """Rank the configs of one task: that of the latest run, preferring runs with every rule on."""
-    scored = list(filter(is_scored, runs))
-    if not scored:
-        return Ranking(Classes, Classes.ranking, TEST, [], [], [])
+    if not (scored := list(filter(is_scored, runs))):
+        return Ranking(Classes, Classes.ranking, TEST, [], {})
     tasks = ranked_tasks(scored, scored if across_splits else [])
-    everyone = _contenders(scored, across_splits)
+    everyone = sorted(_contenders(scored, across_splits), key=lambda each: -each.started)
     own = [each for each in everyone if any(task_of(run) in tasks for run in each.runs)]
-    others = [each for each in everyone if each not in own]
     kind = own[0].run.kind
     by = _metric_named(metric, own) if metric else kind.ranking
-    part = _ranking_part(own, by)
+    tested, validated = ([each for each in own if each.scores(p + by.name)] for p in PART_NAMES)
+    count = len({*tested, *validated})
+    # Validation scores rank if enough configs have them: one must not win by being alone.
+    by_validation = len(validated) >= min(count, max(2, count / 2))
+    part = VALIDATION if by_validation and not (prefer_test and len(tested) == count) else TEST
 
-    def rows(contender: Contender) -> frozenset | None:
-        return frozenset(contender.splits(part)) if contender.scores(part + by.name) else None
-
-    shared = Counter(filter(None, map(rows, sorted(own, key=lambda each: -each.started))))
+    rows = {each: frozenset(each.splits(part)) for each in (validated if part else tested)}
+    shared = Counter(rows.values())
     chosen = max(shared, key=lambda splits: (len(splits), shared[splits]))
-    own, others = _best_first(own, part, by), _best_first(others, part, by)
-    others.sort(key=lambda each: (bool(rules_off(each.run)), task_of(each.run)))
-    ranked = [each for each in own if rows(each) == chosen]
-    return Ranking(kind, by, part, ranked, [each for each in own if each not in ranked], others)
+    ranked = [each for each in rows if rows[each] == chosen]
+    ranked.sort(key=lambda each: (-by.merit(each.mean(part + by.name) or 0), not each.has(TEST)))
+
+    def reason(each: Contender) -> Verdict:
+        if each in rows:
+            return Verdict.OTHER_VALIDATION if part else Verdict.OTHER_SPLITS
+        if each.has(part):
+            return Verdict.NO_METRIC
+        return Verdict.NO_VALIDATION if part else Verdict.NO_TEST
+
+    unranked = {each: reason(each) for each in own if each not in ranked}
+    unranked |= {each: Verdict.OTHER_TASK for each in everyone if each not in own}
+    return Ranking(kind, by, part, ranked, unranked)
 
 
 def ranked_tasks(scored: Sequence[StoredRun], candidates: Sequence[StoredRun]) -> set[str]:
@@ -184,26 +193,24 @@ def _contenders(runs: Iterable[StoredRun], across_splits: bool) -> list[Contende
     ]
 
 
-def differing_settings(contenders: Sequence[Contender]) -> list[dict[str, str]]:
+def differing_settings(contenders: Sequence[Contender]) -> dict[Contender, dict[str, str]]:
     """For each contender, the settings on which those with the same option disagree.
 
     A setting that a run's format did not have is no disagreement; older formats are named.
     """
-    formats = [int(each.run.tags.get(schema.FORMAT_TAG, 0)) for each in contenders]
+    formats = {each: int(each.run.tags.get(schema.FORMAT_TAG, 0)) for each in contenders}
     known: dict[int, set[str]] = defaultdict(set)
-    values = defaultdict(set)
-    for each, version in zip(contenders, formats, strict=True):
+    for each, version in formats.items():
         known[version] |= each.settings.keys() - {"features", "model"}
-    for each, version in zip(contenders, formats, strict=True):
+    values = defaultdict(set)
+    for each, version in formats.items():
         for name in known[version]:
-            option = _option(name, each.settings)
-            if option or name in each.settings:
-                values[name, option].add(each.settings.get(name))
-    return [
-        {k: v for k, v in each.settings.items() if len(values[k, _option(k, each.settings)]) > 1}
+            values[name, _option(name, each)].add(each.settings.get(name))
+    return {
+        each: {k: v for k, v in each.settings.items() if len(values[k, _option(k, each)]) > 1}
         | ({"format": str(version)} if version < max(known) else {})
-        for each, version in zip(contenders, formats, strict=True)
-    ]
+        for each, version in formats.items()
+    }
 
 
 def is_scored(run: StoredRun) -> bool:
@@ -212,49 +219,21 @@ def is_scored(run: StoredRun) -> bool:
     return any(part + run.kind.ranking.name in run.metrics for part in PART_NAMES)
 
 
-def other_part(part: str) -> str:
-    return VALIDATION if part == TEST else TEST
-
-
 def _metric_named(name: str, contenders: Sequence[Contender]) -> Metric:
-    logged = [
-        metric
+    logged = {
+        metric.name: metric
         for metric in contenders[0].run.kind.metrics
         if any(each.scores(part + metric.name) for each in contenders for part in PART_NAMES)
-    ]
-    for metric in logged:
-        if name.lower() in (metric.name, metric.heading.lower(), metric.name.split("_macro")[0]):
-            return metric
-    names = ", ".join(metric.name for metric in logged)
+    }
+    if found := logged.get(name.lower()) or logged.get(f"{name.lower()}_macro"):
+        return found
+    names = ", ".join(logged)
     raise SommelierError(f'These runs cannot be ranked by "{name}". Their metrics are: {names}.')
 
 
-def _ranking_part(contenders: Sequence[Contender], metric: Metric) -> str:
-    """VALIDATION if enough configs have such scores, else TEST: one must not win by being alone."""
-    validated, tested = (
-        {each for each in contenders if each.scores(part + metric.name)}
-        for part in (VALIDATION, TEST)
-    )
-    count = len(validated | tested)
-    return VALIDATION if len(validated) >= min(count, max(2, count / 2)) else TEST
-
-
-def _best_first(contenders: Sequence[Contender], part: str, metric: Metric) -> list[Contender]:
-    def order(each: Contender) -> tuple:
-        own_part = part if each.has(part) else other_part(part)
-        by = metric if each.scores(own_part + metric.name) else each.run.kind.ranking
-        merit = by.merit(each.mean(own_part + by.name) or 0.0)
-        return own_part != part, by != metric, -merit, not each.has(TEST), -each.started
-
-    return sorted(contenders, key=order)
-
-
-def _option(name: str, settings: dict[str, str]) -> str | None:
+def _option(name: str, contender: Contender) -> object:
     """The selected option that a setting belongs to: `svm` for the model.C of an SVM."""
-    group, _, rest = name.partition(".")
-    if not rest:
-        return None
-    if group != "features":
-        return settings.get(group)
-    extractor = rest.partition(".")[0]
-    return extractor if extractor in settings.get("features", "").split("+") else None
+    group, *rest = name.split(".")
+    if group == "features" and rest:
+        return rest[0] in contender.features.split("+")
+    return contender.settings.get(group) if rest else None

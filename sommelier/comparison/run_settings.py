@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
+Method = frozenset[tuple[str, str]]
 CONTENT = "data.content"
 """The digest of a run's data, shown as if it were a setting."""
 OFF = ("null", "false", "0", "[]", "{}")
@@ -37,6 +38,12 @@ def settings_of(run: StoredRun) -> dict[str, str]:
     if schema.DATA_HASH_TAG in run.tags:
         settings[CONTENT] = run.tags[schema.DATA_HASH_TAG][:8]
     return settings
+
+
+def method_of(run: StoredRun) -> Method:
+    """The settings that do not describe the data."""
+    own = {item for item in settings_of(run).items() if item[0].split(".")[0] not in TASK_GROUPS}
+    return frozenset(own | {(name, run.params.get(name, "null")) for name in TRAINING_SIZES})
 
 
 def shapes_task(setting: str) -> bool:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+import pandas as pd
+
 from sommelier.comparison.pairing import Pairing, UnreadablePredictions
 from sommelier.comparison.ranking import Contender, Ranking, Verdict, differing_settings
 from sommelier.errors import SommelierError, first_few
 from sommelier.evaluation.significance import Difference, judge
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Row:
     """One config in the table. Its rank is None if it cannot be ranked with the best."""
 
@@ -23,68 +25,56 @@ class Row:
     """This row's score less the reference's."""
 
 
-def standings(ranking: Ranking, top: int, baseline: str | None) -> tuple[list[Row], Pairing | None]:
-    """Test the first `top` rows against the baseline, or else the best whose predictions open."""
-    splits = ranking.ranked[0].splits(ranking.part).keys()
-    paired = [
-        each
-        for each in ranking.ranked + ranking.same_task
-        if each.scores(ranking.score_name) and not splits.isdisjoint(each.splits(ranking.part))
-    ]
-    pairing, lost = None, []
-    for reference in [_named(baseline, ranking)] if baseline else ranking.ranked:
-        with suppress(UnreadablePredictions):
-            pairing = Pairing(reference, ranking)
-            break
-        lost.append(reference)
-    if baseline and lost:
-        raise SommelierError(
-            f'The stored predictions of "{baseline}" are missing or damaged. '
-            "Repeat it with rerun=true, or choose another baseline."
-        )
+class Standings:
+    """The first `top` rows are tested against the baseline, or else the best with predictions."""
 
-    def verdict(each: Contender) -> tuple[Verdict, Difference | None]:
-        if each not in paired:
-            return ranking.why_unranked(each), None
-        if pairing and each is pairing.reference:
-            return Verdict.BASELINE if baseline or lost else Verdict.BEST, None
-        if pairing and each not in lost:
-            if each not in paired[:top]:
-                return Verdict.NOT_TESTED, None
+    def __init__(self, ranking: Ranking, top: int, baseline: str | None) -> None:
+        self.rows = [
+            Row(
+                None if each in ranking.unranked else place,
+                each,
+                own,
+                ranking.unranked.get(each, Verdict.NOT_TESTED),
+            )
+            for place, (each, own) in enumerate(differing_settings(ranking.contenders).items(), 1)
+        ]
+        self.reference: Row | None = None
+        self.labels, self.pairs = pd.Series(), 0
+        ranked = self.rows[: len(ranking.ranked)]
+        for row in [_named(baseline, ranked)] if baseline else ranked:
+            row.verdict = Verdict.UNREADABLE
             with suppress(UnreadablePredictions):
-                found = judge(
-                    pairing.difference(each), len(paired), chosen_beforehand=bool(baseline)
-                )
-                side = Verdict.WORSE if ranking.metric.merit(found.value) < 0 else Verdict.BETTER
-                return side if found.significant else Verdict.TIED, found
-        return Verdict.UNREADABLE, None
+                self.pairing = Pairing(row.contender, ranking)
+                self.reference, self.labels = row, next(iter(self.pairing.rows.values()))["true"]
+                row.verdict = Verdict.BEST if row.rank == 1 and not baseline else Verdict.BASELINE
+                self._test(ranking, top, bool(baseline))
+                return
+        if baseline:
+            raise SommelierError(f'"{baseline}" has lost its predictions. Choose another baseline.')
 
-    everyone = zip(ranking.contenders, differing_settings(ranking.contenders), strict=True)
-    rows = [
-        Row(place if place <= len(ranking.ranked) else None, each, settings, *verdict(each))
-        for place, (each, settings) in enumerate(everyone, start=1)
-    ]
-    return rows, pairing
+    def _test(self, ranking: Ranking, top: int, has_baseline: bool) -> None:
+        paired = [row for row in self.rows if self.pairing.shares_rows(row.contender)]
+        # Any two rows could have ended up as the best and another, unless the baseline was chosen.
+        self.pairs = len(paired) - 1 if has_baseline else len(paired) * (len(paired) - 1) // 2
+        for row in (row for row in paired[:top] if row is not self.reference):
+            row.verdict = Verdict.UNREADABLE
+            with suppress(UnreadablePredictions):
+                gap = self.pairing.difference(row.contender)
+                row.difference = judge(gap, self.pairs + 1, chosen_beforehand=True)
+                side = Verdict.WORSE if ranking.metric.merit(gap.value) < 0 else Verdict.BETTER
+                row.verdict = side if row.difference.significant else Verdict.TIED
 
 
-def reference_of(rows: Sequence[Row]) -> Row | None:
-    """The row that the others are tested against."""
-    return next((row for row in rows if row.verdict in (Verdict.BEST, Verdict.BASELINE)), None)
-
-
-def _named(wanted: str, ranking: Ranking) -> Contender:
-    """The contender with this run name, model or features, or with a run whose id starts so."""
-    everyone = ranking.contenders
+def _named(wanted: str, rows: Sequence[Row]) -> Row:
+    """The row with this run name, model or features, or with a run whose id starts so."""
+    runs = {row: row.contender.runs for row in rows}
     matches = (
-        [each for each in everyone if any(run.name == wanted for run in each.runs)]
-        or [each for each in everyone if wanted in (each.model, each.features)]
-        or [e for e in everyone if any(run.run_id.startswith(wanted.lower()) for run in e.runs)]
+        [row for row in rows if any(run.name == wanted for run in runs[row])]
+        or [row for row in rows if wanted in (row.contender.model, row.contender.features)]
+        or [row for row in rows if any(run.run_id.startswith(wanted.lower()) for run in runs[row])]
     )
-    ranked = [each for each in matches if each in ranking.ranked]
-    if len(ranked) == 1:
-        return ranked[0]
-    problem = f'{len(ranked) or "No"} rows match "{wanted}"'
-    if matches and not ranked:
-        problem = f'"{wanted}" is not ranked ({ranking.why_unranked(matches[0])})'
-    choices = first_few([f"{e.run.run_id[:8]} ({e.run.name})" for e in ranked or ranking.ranked])
-    raise SommelierError(f"{problem}. Give the baseline as one of: {choices}.")
+    if len(matches) == 1:
+        return matches[0]
+    choices = [f"{runs[row][0].run_id[:8]} ({runs[row][0].name})" for row in matches or rows]
+    problem = f'{len(matches) or "No"} rows match "{wanted}" among the ranked'
+    raise SommelierError(f"{problem}. Give the baseline as one of: {first_few(choices)}.")

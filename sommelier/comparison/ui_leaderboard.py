@@ -63,7 +63,7 @@ def _standings(ranking: Ranking) -> dict[str, str]:
     found: dict[str, str] = {}
     for place, contender in enumerate(ranking.contenders, start=1):
         if place > len(ranking.ranked):
-            standing = str(ranking.why_unranked(contender))
+            standing = str(ranking.unranked[contender])
         else:
             standing = str(place) if place <= NUMBERED else f"over {NUMBERED}"
         found |= {run.run_id: standing for run in contender.runs}
@@ -96,7 +96,7 @@ def _columns(runs: Sequence[StoredRun], ranking: Ranking) -> list[tuple[str, str
         headline = [metric.name for metric in ranking.kind.headline]
         deciding = [part + ranking.metric.name for part in (ranking.part, TEST)]
         scores = headline if ranking.ranked[0].has(TEST) else [ranking.part + n for n in headline]
-    differing = {name for each in differing_settings(ranking.contenders) for name in each}
+    differing = {name for each in differing_settings(ranking.contenders).values() for name in each}
     if any(len(contender.runs) > 1 for contender in ranking.contenders):
         differing.add("seed")
     columns = present("metrics", deciding)

@@ -1,4 +1,4 @@
-"""How counts, numbers, settings and methods are written."""
+"""How counts, numbers and settings are written."""
 
 LONGEST_VALUE = 40
 
@@ -29,14 +29,6 @@ def settings_text(settings: dict[str, str], *, short: bool = False) -> str:
     return " ".join(f"{name}={_short(v) if short else v}" for name, v in settings.items())
 
 
-def method_name(features: str, model: str, settings: dict[str, str]) -> str:
-    """`tfidf, svm (model.C=2)`; a model that reads the text itself goes by its own name."""
-    chosen = settings_text({k: v for k, v in settings.items() if v != "null"}, short=True)
-    name = model if features in ("", "none", model) else f"{features}, {model}"
-    return printable(f"{name} ({chosen})" if chosen else name)
-
-
 def _short(value: str) -> str:
-    if value.startswith("["):
-        value = value.replace('"', "").replace(", ", ",")
+    value = value.replace('"', "").replace(", ", ",") if value.startswith("[") else value
     return value if len(value) <= LONGEST_VALUE else f"{value[:10]}...{value[-27:]}"

@@ -61,7 +61,7 @@ def with_axes(
 def png(picture: Image.Image, *heading: str) -> bytes:
     """The picture in colour, under a title and its captions. They are also in the file as text."""
     masks = [_lettering(line, 13 if number else 20) for number, line in enumerate(heading)]
-    tops = np.cumsum([MARGIN * bool(heading), *(mask.height + 4 for mask in masks)]).tolist()
+    tops = np.cumsum([MARGIN, *(mask.height + 4 for mask in masks)]).tolist()
     width = max([picture.width, *(mask.width + 2 * MARGIN for mask in masks)])
     page = Image.new("L", (width, tops[-1] + picture.height))
     page.paste(picture, (0, tops[-1]))
@@ -84,9 +84,7 @@ def font_for(text: str) -> Path | None:
 
 def _lettering(text: str, size: int) -> Image.Image:
     """One line as a mask. Text that no installed font has is spelt in Latin letters."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    if len(text) > LONGEST_TEXT:
-        text = f"{text[: LONGEST_TEXT - 23]}...{text[-20:]}"
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())[:LONGEST_TEXT]
     path = None if text.isascii() else font_for(text)
     text, font = text if path else anyascii(text), _font(path, int(size))
     mask = Image.new("L", (int(font.getlength(text)) + 2, round(1.3 * size)))

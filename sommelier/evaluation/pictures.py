@@ -11,7 +11,6 @@ from sommelier.evaluation import drawing
 from sommelier.tasks import Metric
 
 SQUARES = 112
-MOST_LISTED_TRIALS = 40
 
 
 def confusion_picture(confusion: np.ndarray, classes: Sequence[str], title: str) -> bytes:
@@ -29,7 +28,7 @@ def confusion_shades(confusion: np.ndarray) -> np.ndarray:
     return np.sqrt(confusion / confusion.sum(axis=1, keepdims=True).clip(1))
 
 
-def scatter_picture(predictions: pd.DataFrame, *title: str, covering: Sequence = ()) -> bytes:
+def scatter_picture(predictions: pd.DataFrame, title: str, covering: Sequence = ()) -> bytes:
     """Rows are counted in small squares. The axes also reach the values in `covering`."""
     values = predictions[["true", "predicted"]].dropna().to_numpy(float).T
     true = predictions["true"].to_numpy(float)
@@ -51,31 +50,26 @@ def scatter_picture(predictions: pd.DataFrame, *title: str, covering: Sequence =
     }
     y, scale = {1 - at: label for at, label in x.items()}, " (logarithmic)" * bool(logarithmic)
     picture = drawing.with_axes(plot, x, y, f"True{scale}", f"Predicted{scale}")
-    caption = ["Darker squares hold more rows. On the line, both agree."] if title else []
-    return drawing.png(picture, *title, *caption)
+    return drawing.png(picture, title, "Darker squares hold more rows. On the line, both agree.")
 
 
 def trials_picture(trials: pd.DataFrame, metric: Metric) -> bytes:
-    """A grid's scores as a table, and any other search's as a list with the best first."""
-    trials = trials.dropna(subset="mean").reset_index(drop=True)
-    settings = trials.drop(columns=["mean", "std"]).astype(object).map(_setting_text)
-    merit = trials["mean"].map(metric.merit)
-    best = merit.idxmax()
+    """The scores as a table, with the setting of most values across and the others down."""
+    trials = trials.dropna(subset="mean")
+    names = list(trials.columns.drop(["mean", "std"]))
+    trials = trials.sort_values(names, key=lambda values: pd.to_numeric(values, errors="coerce"))
+    settings = trials[names].astype(object).map(_setting_text)
     across = str(settings.nunique().idxmax())
-    if settings.nunique().prod() > 1.25 * len(trials) or settings.shape[1] == 1:
-        across, merit = "", merit.nlargest(MOST_LISTED_TRIALS)
-    down = settings.drop(columns=[across] if across else []).loc[merit.index]
-    rows, row_names = pd.factorize(down.apply(_settings_text, axis=1))
-    columns, names = pd.factorize(settings[across] if across else pd.Series("", merit.index))
-
-    shades = np.zeros((len(row_names), len(names)))
+    rows, down = pd.factorize(settings.drop(columns=across).apply(_settings_text, axis=1))
+    columns, values = pd.factorize(settings[across])
+    merit, shades = trials["mean"].map(metric.merit), np.zeros((len(down), len(values)))
     shades[rows, columns] = 0.1 + 0.9 * (merit - merit.min()) / (np.ptp(merit) or 1)
-    scores = zip(rows, columns, trials["mean"][merit.index], strict=True)
-    plot = drawing.cells(shades, (72, 36), {(r, c): f"{score:#.4g}" for r, c, score in scores})
+    scores = {(r, c): f"{v:#.4g}" for r, c, v in zip(rows, columns, trials["mean"], strict=True)}
+    plot = drawing.cells(shades, (min(72, 2400 // len(values)), min(36, 1200 // len(down))), scores)
     return drawing.png(
-        drawing.with_axes(plot, _spaced(list(names)), _spaced(list(row_names)), across, ""),
-        f"Best of {len(trials)} trials: {metric.title} {trials['mean'][best]:.3f}",
-        _settings_text(settings.iloc[best]),
+        drawing.with_axes(plot, _spaced(list(values)), _spaced(list(down)), across, ""),
+        f"Best of {len(trials)} trials: {metric.title} {trials['mean'][merit.idxmax()]:.3f}",
+        _settings_text(settings.loc[merit.idxmax()]),
         "Means over the folds. Darker is better.",
     )
 

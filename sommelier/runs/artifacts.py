@@ -1,7 +1,7 @@
 """The files that a run leaves in the store, beside its model."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -30,17 +30,18 @@ def write_run(
         schema.CONFIG: config.to_yaml().encode(),
         schema.ROW_COUNTS: dataset.counts,
         schema.DROPPED_ROWS: dataset.dropped,
-        schema.LEAK_AUDIT: _json(audit),
-        schema.CLASSES: _json({"classes": task.classes, "ordered": task.ordered}),
+        schema.LEAK_AUDIT: json.dumps(audit, indent=1).encode(),
+        schema.CLASSES: json.dumps({"classes": task.classes, "ordered": task.ordered}).encode(),
         "suspect_labels.csv": suspect_labels(dataset, trained, scores),
         "trials.csv": fit.trials,
     }
     for name, content in files.items():
         _write(folder / name, content)
-    extras: dict[str, Callable] = dict(fit.predictor.tables())
-    if (trials := fit.trials) is not None and (search := config.search):
-        extras["trials.png"] = lambda: pictures.trials_picture(trials, search.metric_of(task))
-    _write_extras(folder, extras)
+    for name, make in fit.predictor.tables().items():
+        _write_if_made(folder / name, make)
+    if fit.trials is not None and config.search:
+        metric = config.search.metric_of(task)
+        _write_if_made(folder / "trials.png", pictures.trials_picture, fit.trials, metric)
     for prefix, part in scores.parts.items():
         write_scored(folder, prefix, part, f"{config.job.name} on {config.recipe.source.name}")
 
@@ -50,26 +51,23 @@ def write_scored(folder: Path, prefix: str, scored: Scored, title: str = "") -> 
     rows.to_parquet(folder / (prefix + schema.PREDICTIONS), index=False)
     for name, content in scored.tables.items():
         _write(folder / (prefix + name), content)
-    if task.exclusive or not task.has_classes:
-        name = "confusion_matrix.png" if task.exclusive else "predicted_against_true.png"
-        _write_extras(folder, {prefix + name: lambda: _picture(scored, title)})
+    if task.exclusive:
+        path, outcomes = folder / f"{prefix}confusion_matrix.png", Outcomes.of(rows, task.classes)
+        _write_if_made(
+            path, pictures.confusion_picture, outcomes.confusion, outcomes.classes, title
+        )
+    elif not task.has_classes:
+        path = folder / f"{prefix}predicted_against_true.png"
+        _write_if_made(path, pictures.scatter_picture, rows, title)
 
 
-def _picture(scored: Scored, title: str) -> bytes:
-    if not scored.task.has_classes:
-        return pictures.scatter_picture(scored.predictions, title)
-    outcomes = Outcomes.of(scored.predictions, scored.task.classes)
-    return pictures.confusion_picture(outcomes.confusion, outcomes.classes, title)
-
-
-def _write_extras(folder: Path, makers: Mapping[str, Callable]) -> None:
-    """Pictures and a model's own tables. One that fails must not cost a trained model."""
-    for name, make in makers.items():
-        try:
-            if (made := make()) is not None and len(made):
-                _write(folder / name, made if isinstance(made, bytes) else pd.DataFrame(made))
-        except Exception as error:
-            progress.note(f"Left out {name}: {describe(error)}")
+def _write_if_made(path: Path, make: Callable, *arguments: object) -> None:
+    """A picture or a model's own table. One that fails must not cost a trained model."""
+    try:
+        if (made := make(*arguments)) is not None and len(made):
+            _write(path, made if isinstance(made, bytes) else pd.DataFrame(made))
+    except Exception as error:
+        progress.note(f"Left out {path.name}: {describe(error)}")
 
 
 def _write(path: Path, content: pd.DataFrame | bytes | None) -> None:
@@ -83,7 +81,3 @@ def _write(path: Path, content: pd.DataFrame | bytes | None) -> None:
 def _shown(cell: object) -> object:
     """Labels as `predict` writes them, whether they are true ones or predicted."""
     return cell_text(list(cell)) if isinstance(cell, list | tuple) else cell
-
-
-def _json(value: object) -> bytes:
-    return json.dumps(value, indent=1).encode()

@@ -14,11 +14,11 @@ from sommelier.tracking import schema
 
 
 def column(board, name):
-    return [record[name] for record in board.records()]
+    return [record[name] for record in board.records]
 
 
 def said(board):
-    return " ".join(map(str, board.warnings + board.notes))
+    return " ".join(map(str, board.notes))
 
 
 def test_runs_are_ranked_and_set_against_the_best(run):
@@ -39,7 +39,7 @@ def test_frames_in_memory_are_ranked_and_tested_as_stored_runs_are(run):
     scored = {each.name: score_rows(Classes(run.classes), each.predictions) for each in runs}
     board = build([UnstoredRun.of(name, each, "new.csv") for name, each in scored.items()])
     assert column(board, "name") == ["bow", "lda"]
-    assert board.rows[1].difference == build(runs).rows[1].difference
+    assert board.standings.rows[1].difference == build(runs).standings.rows[1].difference
     assert board.summary == "new.csv: macro F1 on 600 test rows"
 
 
@@ -55,28 +55,28 @@ def with_ids(frame):
 @pytest.mark.parametrize("ids", ["both", "first", "neither"])
 def test_a_row_added_at_the_top_of_the_file_changes_no_interval(run, ids):
     runs = [run("bow", 0.75, noise=9), run("lda", 0.7, noise=9)]
-    before = build(runs).rows[1].difference
+    before = build(runs).standings.rows[1].difference
     for stored in runs[: {"both": 2, "first": 1, "neither": 0}[ids]]:
         rewrite(stored, with_ids)
     moved = np.random.default_rng(0).permutation(600) if ids == "both" else np.arange(600) + 1
     rewrite(runs[1], lambda frame: frame.assign(row=moved))
-    assert astuple(build(runs).rows[1].difference) == pytest.approx(astuple(before))
+    assert astuple(build(runs).standings.rows[1].difference) == pytest.approx(astuple(before))
 
 
 @pytest.mark.parametrize("grouped", [0, 1])
 def test_groups_count_if_either_run_has_them(run, grouped):
     runs = [run("bow", 0.75, noise=9), run("lda", 0.7, noise=9)]
-    by_row = build(runs).rows[1].difference
+    by_row = build(runs).standings.rows[1].difference
     rewrite(runs[grouped], lambda frame: frame.assign(group=frame["row"] // 50))
-    by_group = build(runs).rows[1].difference
+    by_group = build(runs).standings.rows[1].difference
     rewrite(runs[1 - grouped], lambda frame: frame.assign(group=99 - frame["row"] // 50))
-    assert by_row != by_group == build(runs).rows[1].difference
+    assert by_row != by_group == build(runs).standings.rows[1].difference
 
 
 def test_only_the_top_is_tested_but_every_pair_is_corrected_for(run):
     board = build([run(f"f{number}", 0.9 - number / 10) for number in range(5)], top=2)
     assert column(board, "verdict") == ["best", "worse"] + ["not tested"] * 3
-    difference = board.rows[1].difference
+    difference = board.standings.rows[1].difference
     assert difference.p_value == pytest.approx(10 * difference.p_uncorrected, abs=0)
     assert "optimistic" in said(board)
     with pytest.raises(SommelierError, match="1 or more"):
@@ -90,7 +90,7 @@ def test_seeds_become_one_row_that_does_not_rest_on_the_luckiest(run):
     ]
     board = build([*seeds, steady := run("bow", 0.78)])
     scores = [each.metrics["f1_macro"] for each in seeds]
-    row = board.records()[1]
+    row = board.records[1]
     assert (row["n_runs"], row["run_id"]) == (3, seeds[1].run_id)
     assert row["f1_macro"] == pytest.approx(np.mean(scores))
     assert row["f1_macro_std"] == pytest.approx(np.std(scores, ddof=1))
@@ -140,7 +140,7 @@ def test_other_test_rows_are_never_paired(run):
 def test_unfinished_runs_are_counted_not_ranked(run):
     broken = [run("a", 0.99, status="FAILED"), run("b", None, status="RUNNING")]
     board = build([run(), *broken])
-    assert len(board.rows) == 1
+    assert len(board.standings.rows) == 1
     assert "2 unfinished runs (1 failed, 1 running)" in said(board)
     assert build(broken).frame().empty
     with pytest.raises(SommelierError, match="No run has finished"):
@@ -260,7 +260,7 @@ def test_another_metric_ranks_and_is_tested(run):
     assert column(board, "features") == ["b", "a", "c"]
     assert column(board, "verdict") == ["best", "worse", "no such score"]
     assert column(board, "difference")[1] == pytest.approx(np.log(2))
-    gap = build([a, b], metric="accuracy").rows[1].difference.value
+    gap = build([a, b], metric="accuracy").standings.rows[1].difference.value
     assert gap == pytest.approx(b.metrics["accuracy"] - a.metrics["accuracy"])
     with pytest.raises(SommelierError, match=r"f1_macro, accuracy, .*log_loss"):
         build([a, b], metric="mae")
@@ -271,7 +271,7 @@ def test_a_chosen_baseline_is_what_the_others_are_tested_against(run):
     for name in ("b", runs[1].run_id[:8]):
         board = build(runs, baseline=name)
         assert column(board, "verdict") == ["better", "baseline", "worse", "worse"]
-    first = board.rows[0].difference
+    first = board.standings.rows[0].difference
     assert first.value == pytest.approx(runs[0].metrics["f1_macro"] - runs[1].metrics["f1_macro"])
     assert first.p_value == pytest.approx(3 * first.p_uncorrected, abs=0)
     for name, problem in (("svm", "4 rows match"), ("zz", "No row")):
@@ -310,4 +310,4 @@ def test_a_setting_that_format_1_lacked_neither_shows_nor_parts_the_splits(run):
     runs = [made("1", 0.9, 0), made("1", 0.9, 1), made("2", 0.5, 1, **{"target.new": "null"})]
     board = build(runs, across_splits=True)
     assert (column(board, "settings"), column(board, "n_runs")) == (["format=1", ""], [2, 1])
-    assert build([runs[0], runs[2]], across_splits=True).rows[1].verdict == "other splits"
+    assert build([runs[0], runs[2]], across_splits=True).standings.rows[1].verdict == "other splits"

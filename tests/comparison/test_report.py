@@ -87,10 +87,9 @@ def test_the_report_shows_the_right_numbers_in_the_right_order(run, open_report)
     shown = texts(page, "#quotes details:first-of-type .text")
     assert shown and set(shown) <= set(a["text"][only_a])
     neither = (a["predicted"] != a["true"]) & (b["predicted"] != b["true"])
-    alike = neither & (a["predicted"] == b["predicted"])
-    both = f"Both are wrong: {neither.sum()} rows, {alike.sum()} of them with the same answer"
-    assert texts(page, "#quotes summary")[2] == both
-    assert set(texts(page, "#quotes details:last-of-type .text")) <= set(a["text"][alike])
+    assert texts(page, "#quotes summary")[2] == f"Both are wrong: {neither.sum()} rows"
+    surest_wrong = a[neither].nlargest(6, "confidence")["text"].tolist()
+    assert texts(page, "#quotes details:last-of-type .text") == surest_wrong
     assert texts(page, "#audit td") == ["Test rows with a twin", "30", "600", "5.0%"]
 
 
@@ -173,10 +172,11 @@ def test_numbers_rank_by_the_lowest_error_and_show_the_largest_misses(run, open_
     assert texts(page, "#leaderboard .score") == [f"{each.mean():.2f}" for each in misses]
     assert texts(page, "#leaderboard .verdict") == ["best", "worse"]
     assert texts(page, "#leaderboard .run b") == ["transformer", "bow · svm"]
-    assert texts(page, "#quotes .text")[0] == frames[0]["text"][misses[0].idxmax()]
+    largest = texts(page, "#quotes details:last-of-type .text")[0]
+    assert largest == frames[0]["text"][misses[0].idxmax()]
     assert page.locator(".scatter").count() == 2
     assert "F1" not in page.inner_text("body")
-    best, other = build(runs).records()
+    best, other = build(runs).records
     assert other["difference_low"] < other["mae"] - best["mae"] < other["difference_high"]
 
 
@@ -197,4 +197,4 @@ def test_label_sets_are_compared_label_by_label(run, open_report):
     assert texts(page, "#leaderboard .verdict") == ["best", "worse"]
     assert any(", " in text for text in texts(page, "#quotes .right"))
     assert page.locator(".confusion").count() == 0
-    assert build(runs, metric="f1_micro").records()[1]["verdict"] == "worse"
+    assert build(runs, metric="f1_micro").records[1]["verdict"] == "worse"

@@ -48,15 +48,15 @@ def test_latex_has_no_live_character_from_a_label(board):
 
 def test_a_p_value_too_small_for_a_float_is_shown_as_a_bound(run):
     board = build([run("lda", 0.99, rows=range(6000)), run("bow", 0.2, rows=range(6000))])
-    assert board.rows[1].difference.p_value < 1e-300
-    assert "<1e-99" in printed(board, 200) and "p < 1e-99" in printed(board, 80)
+    assert board.standings.rows[1].difference.p_value < 1e-300
+    assert "<1e-99" in printed(board, 200) and "<1e-99" in printed(board, 80)
     assert "<0.001" in exports.as_markdown(board)
 
 
 def test_csv_keeps_every_digit_and_runs_no_formula(board):
     first, second = csv.DictReader(io.StringIO(exports.as_csv(board)))
     assert first["features"] == "'" + HOSTILE
-    assert float(second["difference"]) == board.rows[1].difference.value
+    assert float(second["difference"]) == board.standings.rows[1].difference.value
 
 
 def test_the_terminal_shows_no_markup_or_control_codes(board):
@@ -75,18 +75,20 @@ def test_no_width_cuts_a_number(run, width):
     board = build(runs)
     text = printed(board, width)
     names = ["precision_macro", "recall_macro", "f1_macro", "f1_macro_low", "difference_high"]
-    expected = {f"{abs(row[name]):.3f}" for row in board.records() for name in names if row[name]}
+    expected = {f"{abs(row[name]):.3f}" for row in board.records for name in names if row[name]}
     assert expected <= set(re.findall(r"\d\.\d+", text))
     assert "features.lda.topics=12345" in text
     assert "synthetic" in text
-    assert all(row["run_id"][:8] in text for row in board.records())
+    assert all(row["run_id"][:8] in text for row in board.records)
     assert max(map(len, text.splitlines())) <= max(width, 80)
 
 
 def test_a_test_score_never_stands_under_a_validation_heading(run):
     unvalidated = run("lda", 0.9)
     board = build([run("bow", 0.7, val=0.6), run("w2v", 0.6, val=0.5), unvalidated])
-    last = {c.heading: c.cells[2] for c in cells.columns(board.ranking, board.rows).values()}
+    last = {
+        c.heading: c.cells[2] for c in cells.columns(board.ranking, board.standings.rows).values()
+    }
     assert (last["val F1"], last["test F1"]) == ("", f"{unvalidated.metrics['f1_macro']:.3f}")
 
 
@@ -141,12 +143,10 @@ def test_across_data_ranks_methods_where_they_all_ran(run):
     x, y = (f"{runs[n].metrics['f1_macro']:.3f}" for n in (1, 5))
     assert best == f"| **b, svm** | {x} | **{y}** | – | **1.50** |"
     assert max(map(len, printed(table, 30).splitlines())) <= 30
-    assert (
-        across_data_sets(runs, False, "accuracy").records()[0]["x"] == runs[1].metrics["accuracy"]
-    )
+    assert across_data_sets(runs, False, "accuracy").records[0]["x"] == runs[1].metrics["accuracy"]
 
 
 def test_a_data_set_may_be_named_like_a_column(run):
     only = run(tags={schema.DATA_TAG: "model"})
-    (record,) = across_data_sets([only], False, None).records()
+    (record,) = across_data_sets([only], False, None).records
     assert (record["model"], record["model (data)"]) == ("svm", only.metrics["f1_macro"])

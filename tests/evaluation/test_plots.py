@@ -117,17 +117,17 @@ def test_the_best_trial_is_named_and_darkest(metric, best, letters):
         f"Best of 5 trials: {metric.title} {trials['mean'][best]:.3f}",
         f"C=1, gamma={grid['gamma'][best]}",
     ]
-    assert shades(png, 2, 3).argmax() == best
+    assert shades(png, 2, 3).argmax() == 1 - best  # numbers come before words
     assert {"C=1", "C=5", "scale", "null", "0.5500"} <= {text for text, *_ in letters}
 
 
 @pytest.mark.parametrize("others", [{}, {"weight": [None, "balanced"] * 2, "$": AWKWARD[:4]}])
-def test_trials_off_a_grid_are_listed_best_first(others, letters):
-    scores = {"mean": [0.6, 0.4, np.nan, 0.5], "std": 0.01}
-    png = trials_picture(pd.DataFrame({"C": [0.3, 2.1, 7.7, 9]} | others | scores), MAE)
-    listed = [text.split(",")[0] for text, *_ in sorted(letters, key=lambda each: each[2])]
-    assert [text for text in listed if text.startswith("C=")] == ["C=2.1", "C=9", "C=0.3"]
-    assert (np.diff(shades(png, 3, 1).ravel()) < 0).all()
+def test_trials_off_a_grid_stand_in_the_order_of_their_values(others, letters):
+    scores = {"mean": [0.5, 0.4, np.nan, 0.6], "std": 0.01}
+    png = trials_picture(pd.DataFrame({"C": [10, 2.1, 7.7, 0.3]} | others | scores), MAE)
+    from_left = [text for text, *_ in sorted(letters, key=lambda each: each[1])]
+    assert [text for text in from_left if text.endswith("000")] == ["0.6000", "0.4000", "0.5000"]
+    assert shades(png, 3 if others else 1, 3).max(axis=0).argsort().tolist() == [0, 2, 1]
 
 
 def test_a_picture_that_fails_costs_no_run(workdir, monkeypatch):

@@ -10,7 +10,6 @@ import numpy as np
 from sommelier.comparison.leaderboard import Leaderboard
 from sommelier.comparison.ranking import Contender
 from sommelier.comparison.run_settings import TRAINING_SIZES
-from sommelier.comparison.wording import method_name
 from sommelier.evaluation.pictures import round_ticks
 
 
@@ -59,12 +58,12 @@ def axis_over(points: Iterable[Point], percent: bool = False) -> Axis:
 def learning_curves(board: Leaderboard) -> Chart | None:
     """A line for each config that ran at several sizes."""
     by_config: dict[str, dict[int, Point]] = defaultdict(dict)
-    for row in board.rows:
+    for row in board.standings.rows:
         if row.rank and (size := round((each := row.contender).mean("n_train") or 0)):
             settings = {k: v for k, v in row.settings.items() if k not in TRAINING_SIZES}
             found = point(each, board.ranking.score_name, math.log(size))
             found = found._replace(label=f"{size:,} rows: {board.ranking.number(found.value)}")
-            by_config[method_name(each.features, each.model, settings)].setdefault(size, found)
+            by_config[each.method(settings)].setdefault(size, found)
     lines = {name: sorted(own.values()) for name, own in by_config.items() if len(own) > 1}
     if not (points := [each for line in lines.values() for each in line]):
         return None

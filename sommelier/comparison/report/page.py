@@ -11,7 +11,6 @@ from sommelier.comparison.pairing import read_json
 from sommelier.comparison.ranking import PART_NAMES
 from sommelier.comparison.report import charts
 from sommelier.comparison.report.top_runs import top_runs
-from sommelier.comparison.standings import reference_of
 from sommelier.comparison.table import Table
 from sommelier.comparison.wording import counted, settings_text
 from sommelier.tracking import schema
@@ -29,18 +28,17 @@ def as_html(board: Table) -> str:
     if not isinstance(board, Leaderboard):
         return environment.get_template("across_data.html").render(board=board, version=__version__)
 
-    ranking, latest = board.ranking, max(row.contender.started for row in board.rows)
-    scores = {
-        row: charts.point(row.contender, ranking.score_name) for row in board.rows if row.rank
-    }
+    ranking, rows = board.ranking, board.standings.rows
+    latest = max(row.contender.started for row in rows)
+    scores = {row: charts.point(row.contender, ranking.score_name) for row in rows if row.rank}
     return environment.get_template("report.html").render(
         board=board,
         version=__version__,
         date=datetime.fromtimestamp(latest, UTC).date().isoformat(),
         on=PART_NAMES[ranking.part],
         metric=ranking.metric,
-        reference=reference_of(board.rows),
-        table=cells.columns(ranking, board.rows),
+        rows=rows,
+        table=cells.columns(ranking, rows),
         scores=scores,
         axis=charts.axis_over(scores.values()),
         learning=charts.learning_curves(board),

@@ -11,8 +11,8 @@ import pandas as pd
 from sommelier.comparison.leaderboard import Leaderboard
 from sommelier.comparison.pairing import UnreadablePredictions, aligned, read_json, read_predictions
 from sommelier.comparison.report import charts
-from sommelier.comparison.standings import Row, reference_of
-from sommelier.comparison.wording import counted, method_name, number
+from sommelier.comparison.standings import Row
+from sommelier.comparison.wording import counted, number
 from sommelier.evaluation import pictures
 from sommelier.tasks.metrics import F1
 from sommelier.tasks.outcomes import Outcomes, labels_in
@@ -59,7 +59,7 @@ class TopRuns:
 
     def scatter_picture(self, side: Side) -> str:
         both = pd.concat([each.predictions["predicted"] for each in self.runs[:2]]).dropna()
-        png = pictures.scatter_picture(side.predictions, covering=both.tolist())
+        png = pictures.scatter_picture(side.predictions, "", both.tolist())
         return "data:image/png;base64," + base64.b64encode(png).decode()
 
     def precision_chart(self) -> charts.Chart | None:
@@ -68,53 +68,35 @@ class TopRuns:
             each, sure = side.row.contender, side.predictions.get("confidence")
             if sure is not None and sure.nunique() > 1:
                 line = charts.precision_line(side.outcomes.right, sure.fillna(-1).to_numpy(float))
-                lines[method_name(each.features, each.model, side.row.settings)] = line
+                lines[each.method(side.row.settings)] = line
         return charts.precision_chart(lines) if lines else None
 
     def quotes(self) -> dict[str, list[list[str]]]:
         """Examples by their heading: the text, the label, and each side's prediction."""
-        columns = [self.runs[0].predictions[name] for name in ("text", "true")]
-        columns += [side.predictions["predicted"] for side in self.runs[:2]]
-        return {
-            title: [[_text(column[row]) for column in columns] for row in rows[:EXAMPLES]]
-            for title, rows in (self._mistakes() if self.classes else self._misses()).items()
-            if len(rows)
-        }
-
-    def _misses(self) -> dict[str, pd.Index]:
-        first, *others = (pd.Series(side.outcomes.misses) for side in self.runs[:2])
-        found = {"The largest misses": first.nlargest(EXAMPLES).index}
-        for second in others:
-            for name, lead in (("A", second - first), ("B", first - second)):
-                title = f"{name} is closer: {counted((lead > 0).sum(), 'row')}"
-                found[title] = lead[lead > 0].nlargest(EXAMPLES).index
-        return found
-
-    def _mistakes(self) -> dict[str, pd.Index]:
-        """Where one run is right, rows come at random; where none is, the surest come first."""
         a, b = self.runs[0], self.runs[:2][-1]
-        rows = a.predictions.assign(A=a.outcomes.right, B=b.outcomes.right)
-        rows = rows.sample(frac=1, random_state=0)
-        wrong = rows[~rows["A"] & ~rows["B"]]
-        wrong = wrong.sort_values(list(wrong.filter(["confidence"])), ascending=False).index
-        if a is b:
-            return {f"Wrong: {counted(len(wrong), 'row')}": wrong}
+        shown = a.predictions[["text", "true", "predicted"]].assign(b=b.predictions["predicted"])
+        first, second = pd.Series(a.outcomes.misses), pd.Series(b.outcomes.misses)
         found = {}
-        for name, other in ("AB", "BA"):
-            only = rows.index[rows[name] & ~rows[other]]
-            found[f"Only {name} is right: {counted(len(only), 'row')}"] = only
-        answers = [side.predictions["predicted"][wrong].map(_text).to_numpy() for side in (a, b)]
-        differ = answers[0] != answers[1]
-        title = f"Both are wrong: {counted(len(wrong), 'row')}"
-        title += f", {(~differ).sum():,} of them with the same answer"
-        return found | {title: wrong[differ.argsort(kind="stable")]}
+        for name, lead in (("A", second - first), ("B", first - second)):
+            lead = lead[lead > 0].sample(frac=1, random_state=0)
+            title = f"Only {name} is right" if self.classes else f"{name} is closer"
+            found[f"{title}: {counted(len(lead), 'row')}"] = lead.nlargest(EXAMPLES).index
+        wrong = a.predictions.get("confidence", first)[(first > 0) & (second > 0)]
+        title = f"{'Wrong' if a is b else 'Both are wrong'}: {counted(len(wrong), 'row')}"
+        title, wrong = (title, wrong) if self.classes else ("The largest misses", first)
+        found[title] = wrong.nlargest(EXAMPLES).index
+        examples = {title: shown.loc[rows].map(_text) for title, rows in found.items() if len(rows)}
+        return {title: rows.to_numpy().tolist() for title, rows in examples.items()}
 
 
 def top_runs(board: Leaderboard) -> TopRuns | None:
     """None if no run's predictions can be read."""
-    if not (reference := reference_of(board.rows)):
+    if not (reference := board.standings.reference):
         return None
-    part, rows = board.ranking.part, [row for row in board.rows if row.rank and row.difference]
+    part, rows = (
+        board.ranking.part,
+        [row for row in board.standings.rows if row.rank and row.difference],
+    )
     rows.insert(reference.rank != 1 and bool(rows) and rows[0].rank == 1, reference)
     split = next(iter(reference.contender.splits(part)))
     frames: dict[Row, pd.DataFrame] = {}
