@@ -1,7 +1,5 @@
 """`sommelier predict`: label new texts with a recorded run's model."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import re
@@ -9,19 +7,22 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from os.path import isfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
+
+import pandas as pd
 
 from sommelier.cli import model_choice
 from sommelier.cli.model_choice import say
 from sommelier.cli.overwriting import check_replaceable
 from sommelier.errors import SommelierError
-
-if TYPE_CHECKING:
-    from sommelier.saving.model import Model
-    from sommelier.tables import ReadOptions, Table
-    from sommelier.tables.layouts import Opened
+from sommelier.prediction.inputs import Inputs
+from sommelier.saving.model import Model
+from sommelier.tables import ReadOptions, Table, layouts, writing
+from sommelier.tables.files import files_of
+from sommelier.tables.layouts import Opened
+from sommelier.text.joining import join_texts
 
 _TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|arrow|xlsx)(\.\w+)?", re.IGNORECASE)
 _EXAMPLES = """examples:
@@ -34,8 +35,6 @@ _EXAMPLES = """examples:
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_intermixed_args(argv)
     _check(arguments)
-
-    from sommelier.tables import writing
 
     options = read_options(arguments)
     if arguments.output:
@@ -101,8 +100,6 @@ def add_read_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read_options(arguments: argparse.Namespace) -> ReadOptions:
-    from sommelier.tables import ReadOptions
-
     names = ("encoding", "delimiter", "sheet", "decimal", "day_first")
     return ReadOptions(**{name: getattr(arguments, name) for name in names}, prefix="--")
 
@@ -122,16 +119,15 @@ def _check(arguments: argparse.Namespace) -> None:
         )
     if not texts and not source and sys.stdin.isatty():
         raise SommelierError("Nothing to label. Give texts, --input FILE, or pipe in some lines.")
-    if len(texts) == 1 and _is_file_name(texts[0]):
+    only = texts[0] if len(texts) == 1 else ""
+    if _TABLE_NAME.fullmatch(only) or ("." in only and isfile(only)):  # noqa: PTH113 (never raises)
         raise SommelierError(
-            f"{texts[0]} names a file. To label its rows, put --input before it; "
+            f"{only} names a file. To label its rows, put --input before it; "
             "to label the name itself, pipe it in."
         )
     if arguments.top_k is not None and arguments.top_k < 1:
         raise SommelierError(f"--top-k is {arguments.top_k}. Set it to 1 or more.")
     if source and str(source) != "-":
-        from sommelier.tables.files import files_of
-
         if not (files := files_of(source).values()):
             problem = "holds no data files" if source.is_dir() else "does not exist"
             raise SommelierError(f"{source.absolute()} {problem}. Check the path after --input.")
@@ -139,32 +135,16 @@ def _check(arguments: argparse.Namespace) -> None:
             raise SommelierError(f"{output} is the input file. Give --output another name.")
 
 
-def _is_file_name(text: str) -> bool:
-    if _TABLE_NAME.fullmatch(text):
-        return True
-    try:
-        return bool(Path(text).suffix) and Path(text).is_file()
-    except OSError:  # too long to be one
-        return False
-
-
 def _open_source(
-    arguments: argparse.Namespace,
-    options: ReadOptions,
-    model: Model,
-    stack: ExitStack,
+    arguments: argparse.Namespace, options: ReadOptions, model: Model, stack: ExitStack
 ) -> Opened:
-    import pandas as pd
-
-    from sommelier.tables import Table, layouts
-
     if model.columns and not arguments.input:
         raise SommelierError(
             f"This model reads the columns {', '.join(model.columns)}. Give a table with --input."
         )
     if arguments.texts:
         texts = pd.DataFrame({"text": arguments.texts}, dtype=object)
-        return layouts.Opened(iter([Table(texts, "the arguments")]))
+        return Opened(iter([Table(texts, "the arguments")]))
     path = arguments.input
     if path is None or str(path) == "-":  # finding a file's encoding and layout reads it twice
         path = Path(stack.enter_context(TemporaryDirectory(prefix="sommelier-")), "standard input")
@@ -180,9 +160,6 @@ def _open_source(
 
 
 def _labelled(source: Opened, model: Model, arguments: argparse.Namespace) -> Iterator[Table]:
-    from sommelier.learners.base import Inputs
-    from sommelier.text.joining import join_texts
-
     rows = empty = blank = 0
     for table in source.chunks:
         texts = join_texts([table.column(name, "--text") for name in source.text_columns])

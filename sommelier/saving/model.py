@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 
 from sommelier.errors import SommelierError
+from sommelier.leaks.seen import SeenTexts
 from sommelier.learners.base import Inputs, Predictor
 from sommelier.learners.explanation import explain
 from sommelier.support.lookup import at_path, matching, without_short_lists
@@ -20,9 +22,6 @@ from sommelier.tasks.calibration import Calibrated, Calibration
 from sommelier.tasks.precision_curve import PrecisionCurve
 from sommelier.text.joining import join_texts
 from sommelier.text.mask import Mask
-
-if TYPE_CHECKING:
-    from sommelier.leaks.seen import SeenTexts
 
 BATCH_ROWS = 20_000
 
@@ -44,7 +43,7 @@ class Model:
     reads_text: bool = True
     calibration: Calibration | None = None
     track_record: PrecisionCurve | None = None
-    seen: "SeenTexts | None" = None
+    seen: SeenTexts | None = None
     """Digests of the training texts."""
     run: dict[str, Any] = field(default_factory=dict)
     """The `id`, `name`, `metrics` and `target` of the run that made it, and if it was `refit`."""
@@ -67,11 +66,6 @@ class Model:
         if (count := self.run.get("best_of", 1)) == 1:
             return []
         return [f"It was the best of {count} by its test score, so that score may be partly luck."]
-
-    @property
-    def chosen_among(self) -> int:
-        """How many configs competed on the rows that vouch for its precision."""
-        return int(self.run.get("best_of", 1)) if self.run.get("calibrated_on_test", True) else 1
 
     def predict(self, data: Any, precision: float | None = None) -> np.ndarray:
         """One answer for each row: a label, a list of labels, or a number.
@@ -124,7 +118,8 @@ class Model:
         if top_k:
             more |= self._likeliest(made, calibrated.probabilities, top_k)
         if explain:
-            more["explanation"] = np.array(self._explanations(inputs), dtype=object)
+            words = [self._explanation(inputs, row) for row in range(len(inputs))]
+            more["explanation"] = np.array(words, dtype=object)
         return {"predicted": self._answers(made, present, precision)} | {
             name: _spread(values, present, "" if values.dtype == object else np.nan)
             for name, values in more.items()
@@ -134,14 +129,16 @@ class Model:
         """The least confidence that gives this precision, and the share of rows that have it."""
         if not 0 < precision < 1:
             raise SommelierError(f"The precision is {precision:g}. Give a share, such as 0.98.")
-        if not (record := self.track_record):
+        if not (curve := self.track_record):
             raise SommelierError(f"This model cannot abstain: {self._why_uncalibrated()}")
-        if found := record.threshold(precision):
+        # The rows on which it won a contest flatter it, so they must vouch more strongly.
+        rivals = self.run.get("best_of", 1) if self.run.get("calibrated_on_test", True) else 1
+        if found := curve.threshold(precision, rivals):
             return found
         raise SommelierError(
-            f"A precision of {precision:g} is out of reach: the model's {record.answered[-1]:,} "
-            f"held-out rows can vouch for {np.floor(record.assured().max() * 1000) / 1000:g} at "
-            "most. Ask for less, or train a better model or on more rows."
+            f"A precision of {precision:g} is out of reach: the model's {curve.answered[-1]:,} "
+            f"held-out rows can vouch for {np.floor(curve.assured(rivals).max() * 1000) / 1000:g} "
+            "at most. Ask for less, or train a better model or on more rows."
         )
 
     def columns_from(self, table: Any) -> pd.DataFrame:
@@ -221,25 +218,19 @@ class Model:
             columns[f"top{rank}_score"] = probabilities[rows, picks].round(6)
         return columns
 
-    def _explanations(self, inputs: Inputs) -> list[str]:
-        def words(row: int) -> str:
-            def score(texts: list[str]) -> Predictions:
-                columns = inputs.columns
-                return self.score(
-                    Inputs(texts, columns if columns is None else columns.iloc[[row] * len(texts)])
-                )
+    def _explanation(self, inputs: Inputs, row: int) -> str:
+        def score(texts: list[str]) -> Predictions:
+            return self.score(Inputs(texts, inputs.take(np.full(len(texts), row)).columns))
 
-            found = explain(inputs.texts[row], score)
-            return ", ".join(f"{word} ({moved:+.2g})" for word, moved in found)
-
-        return [words(row) for row in range(len(inputs))]
+        found = explain(inputs.texts[row], score)
+        return ", ".join(f"{word} ({moved:+.2g})" for word, moved in found)
 
 
 def _as_table(data: Any) -> pd.DataFrame:
     data = _without_arrays(data)
     if isinstance(data, dict):
-        data = {name: _as_cells(column) for name, column in data.items()}
-    elif not pd.api.types.is_list_like(data):
+        data = {name: list(v) if is_list_like(v) else [v] for name, v in data.items()}
+    elif not is_list_like(data):
         data = [data]
     table = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data, dtype=object)
     return table.rename(columns=str).reset_index(drop=True)
@@ -250,10 +241,6 @@ def _column(table: pd.DataFrame, name: str) -> Any:
     alike = matching(table, name)
     cells = table[alike[0]] if len(alike) == 1 else at_path(table, name, "the table")
     return None if cells is None else without_short_lists(cells)
-
-
-def _as_cells(column: Any) -> list[Any]:
-    return list(column) if pd.api.types.is_list_like(column) else [column]
 
 
 def _without_arrays(data: Any) -> Any:

@@ -202,6 +202,9 @@ def test_the_best_of_many_says_so_wherever_its_model_goes(run):
     assert "best of 4 by its test score" in in_process("export", "out").err
     assert "best of 4 by its test score" in Path("out/README.md").read_text()
     assert "best of 4 by its test score" in in_process("predict", "--model", "out", "invoice").err
+    chosen = sommelier.load_model("out")
+    alone = sommelier.load_model(chosen.run["id"])
+    assert chosen.threshold(0.95)[1] < alone.threshold(0.95)[1]
 
 
 @pytest.mark.parametrize("settings", [["model=svm"], ["features=chars", "model=logreg"]])
