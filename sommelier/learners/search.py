@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +12,6 @@ import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from pydantic import Field, PositiveInt, field_validator
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
 
 from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError, describe
@@ -73,10 +74,12 @@ class Search(Options):
 
 class GridSearch(Search):
     def size(self) -> int:
-        return len(ParameterGrid(self.space))
+        return prod(map(len, self.space.values()))
 
     def explore(self, trial: Trial, seed: int) -> None:
-        trial(list(ParameterGrid(self.space)))
+        names = sorted(self.space)
+        grid = product(*(self.space[name] for name in names))
+        trial([dict(zip(names, values, strict=True)) for values in grid])
 
 
 class RandomSearch(Search):
