@@ -1,20 +1,24 @@
 """`sommelier evaluate`: a saved model's scores on a new labelled file, beside its run's own."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from sommelier.cli import model_choice
+from sommelier.cli import model_choice, scores
 from sommelier.cli.predict import add_read_arguments, read_options
+from sommelier.cli.terminal import Terminal
+from sommelier.data.rows import Rows
+from sommelier.data.sources import data_digest
 from sommelier.errors import SommelierError, first_few
-
-if TYPE_CHECKING:
-    from sommelier.runs.evaluating import Evaluated
-    from sommelier.saving.model import Model
+from sommelier.runs import evaluating
+from sommelier.runs.artifacts import write_scored
+from sommelier.runs.evaluating import Evaluated
+from sommelier.saving.model import Model
+from sommelier.tables.files import files_of
+from sommelier.tracking.evaluations import log_evaluation
+from sommelier.tracking.records import DatasetRecord
+from sommelier.tracking.schema import VALIDATION_PREFIX
 
 LEFT_OUT = {
     "n_twins": "with a twin or near-twin among the model's training rows",
@@ -33,10 +37,6 @@ def main(argv: list[str]) -> int:
     model_choice.add_arguments(parser)
     add_read_arguments(parser)
     arguments = parser.parse_args(argv)
-
-    from sommelier.data.rows import Rows
-    from sommelier.runs import evaluating
-    from sommelier.tables.files import files_of
 
     if not files_of(path := arguments.file.expanduser().absolute()):
         raise SommelierError(f"{path} does not exist, or holds no data files. Check the path.")
@@ -66,9 +66,6 @@ def _notes(found: Evaluated) -> list[str]:
 
 
 def _show(model: Model, found: Evaluated, name: str, notes: list[str]) -> None:
-    from sommelier.cli import scores
-    from sommelier.cli.terminal import Terminal
-    from sommelier.tracking.schema import VALIDATION_PREFIX
 
     kind, own, say = type(model.task), model.run["metrics"], Terminal().say
     sealed = kind.ranking.name not in own
@@ -81,17 +78,13 @@ def _show(model: Model, found: Evaluated, name: str, notes: list[str]) -> None:
 
 
 def _record(choice: model_choice.Choice, found: Evaluated, path: Path) -> None:
-    from sommelier.data.sources import data_digest
-    from sommelier.runs.artifacts import write_scored
-    from sommelier.tracking.evaluations import log_evaluation
-    from sommelier.tracking.records import DatasetRecord
 
     if not choice.store or not choice.run:
         return
     dataset = DatasetRecord.of(path.name, data_digest([path]), str(path))
     try:
         with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
-            write_scored(Path(folder), "", found.scored)
+            write_scored(Path(folder), "", found.scored, f"{choice.run.name} on {path.name}")
             child = log_evaluation(choice.store, choice.run, found.metrics, dataset, Path(folder))
         model_choice.say(f"Recorded in MLflow as {child}, under the model's run.")
     except SommelierError as error:
