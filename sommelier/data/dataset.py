@@ -57,8 +57,8 @@ class Dataset:
         parts = {"training": fold.train, "validation": fold.validation, "test": fold.test}
         sizes = ", ".join(f"{len(rows):,} {name}" for name, rows in parts.items() if len(rows))
         split = f"{count} folds" if count > 1 else f"{sizes} rows"
-        count, what = self.task.summary.split(" ", 1)
-        lines.append(f"{count:>11} {what}; {split}")
+        number, what = self.task.summary.split(" ", 1)
+        lines.append(f"{number:>11} {what}; {split}")
         tested = self.rows["true"].iloc[np.concatenate([fold.test for fold in self.folds])]
         trained = self.rows["true"].iloc[self.whole.train]
         for labels, problem in (

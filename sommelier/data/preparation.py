@@ -62,7 +62,7 @@ class _Preparation:
         self.notes = [*rows.notes, *filter(None, [self.labels.note])]
         self.times = self.split.times(rows)
         self.ledger = Ledger(len(rows.texts), self.times)
-        self.main_column, typed = main_text(rows) or (None, rows.texts)
+        self.main_column, typed = main_text(rows) or ("", rows.texts)
         self.texts = Texts(typed)
         self.group_names = self.groups = None
         if recipe.source.group is not None:
@@ -83,7 +83,7 @@ class _Preparation:
         test, validation = np.concatenate([fold.test for fold in folds]), folds[0].validation
         frame = self._frame(test, validation, strata)
         digests = self._digest(test), self._digest(validation) if len(validation) else None
-        if self.main_column is not None:
+        if self.main_column:
             folds, strata = self._switch_to_read_texts(folds, strata)
 
         usable = np.flatnonzero(ledger.kept)

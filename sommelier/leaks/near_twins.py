@@ -20,9 +20,9 @@ def near_pairs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Near-twins as (later, earlier) rows, and the share of their 5-grams that each pair shares.
 
-    Near-twins share most of their 5-grams, by their signatures in `marks`; or, if the folded
-    `texts` are at hand, one long passage. Only rows that agree in a column of `keys` are compared.
-    With `known`, each pair joins a later row to one of that many.
+    Near-twins share most of their 5-grams, by their signatures in `marks`, or one long passage.
+    Without the folded `texts`, a passage shows only if it is all of the shorter text. Only rows
+    that agree in a column of `keys` are compared; with `known`, only later ones with that many.
     """
 
     def search(column: np.ndarray) -> np.ndarray:
@@ -33,8 +33,11 @@ def near_pairs(
     size = (lengths[later] + lengths[earlier]) / 2 - (SHINGLE - 1)
     # Short texts have much in common by chance, and so have very long ones.
     near = shared >= np.minimum(0.6 + 10 / size + size / 80_000, 0.95)
-    if texts is not None:
-        passage = 1 / 4 + 25 / (size + SHINGLE - 1)
+    passage = 1 / 4 + 25 / (size + SHINGLE - 1)
+    if texts is None:
+        shorter = np.minimum(lengths[later], lengths[earlier]) - (SHINGLE - 1)
+        near |= shared >= np.maximum(0.93 * shorter / size, 0.9 * passage)
+    else:
         likely = np.flatnonzero(~near & (shared >= 0.8 * passage))
         likely = likely[~pd.Index(later[likely] * len(marks) + earlier[likely]).duplicated()]
         ones, others = (texts.take(rows[likely]).to_pylist() for rows in (later, earlier))

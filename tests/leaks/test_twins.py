@@ -60,6 +60,7 @@ def audit(prepared):
 def test_edited_copies_are_near_twins_and_paraphrases_are_not(one, other, near):
     other = other.format(one)
     assert (len(set(families([one, other]))) == 1) == near
+    assert SeenTexts.of([one]).find([other])[1].tolist() == [near]
 
 
 def test_the_search_finds_the_pairs_that_comparing_all_of_them_finds():
