@@ -183,7 +183,7 @@ def sweep(wine):
 
     grid = ["features=bow,tfidf,lda", "model=nb,linear_svm,logreg,majority"]
     whole = sommelier("-m", f"data.path={wine}", *grid)
-    fitted = sum(entry.path.parent.name == "features" for entry in cache.entries())
+    fitted = sum(path.parent.name == "features" for path in cache.entries())
     row(
         "3 × 4 sweep, cold: extractors fitted",
         f"{fitted}, in {whole.seconds:.0f} s",

@@ -17,8 +17,8 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--clear", action="store_true", help="empty it; runs are not touched")
     clearing = parser.parse_args(argv).clear
     sizes = defaultdict(list)
-    for entry in cache.entries():
-        sizes[entry.path.parent.name].append(entry.size)
+    for path, status in cache.entries().items():
+        sizes[path.parent.name].append(status.st_size)
     total = decimal(sum(map(sum, sizes.values())))
     if clearing:
         cache.clear()

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 from sommelier.support import processes, progress
@@ -24,6 +23,7 @@ _PLUMBING = (
     *("numba", "openpyxl", "pandas", "pydantic", "sqlalchemy", "torch", "transformers"),
     *("sklearn.metrics", "sklearn.model_selection", "sklearn.utils"),
 )
+_PACKAGE = Path(__file__).parents[1]
 
 
 @contextmanager
@@ -34,6 +34,7 @@ def owned_process() -> Iterator[None]:
     os.environ.setdefault("MIMALLOC_PURGE_DELAY", "0")  # Arrow then hands freed memory back
     for library in _PLUMBING:
         logging.getLogger(library).setLevel(logging.CRITICAL)
+        warnings.filterwarnings("ignore", module=rf"{library}\b")
     warnings.showwarning = _show_warning
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -46,46 +47,24 @@ def owned_process() -> Iterator[None]:
 
 
 @contextmanager
-def worker_process(sweep_pid: int, alone: bool) -> Iterator[None]:
-    """Only a worker that has the screen to itself shows its progress."""
+def worker_process(show_progress: bool) -> Iterator[None]:
+    """The same for a job of a sweep. Only one that has the screen to itself shows progress bars."""
     from sommelier.cli.terminal import Terminal
 
-    if os.getppid() == sweep_pid:
-        processes.exit_with(sweep_pid)
-    with owned_process(), progress.listening(Terminal(show_tasks=alone)):
+    with owned_process(), progress.listening(Terminal(show_tasks=show_progress)):
         yield
+        sys.stdout.flush()  # the worker is killed when the sweep ends
 
 
 def _show_warning(
-    message: Warning | str,
-    category: type[Warning],
-    filename: str,
-    lineno: int,
-    *rest: Any,
-    **more: Any,
+    message: Warning | str, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
 ) -> None:
-    """Once each, on one line: the user's own, an estimator's, and those about versions."""
-    frame: FrameType = sys._getframe(1)  # `filename` is often a caller's, not the warning's origin
-    while frame.f_back and frame.f_globals.get("__name__") in ("warnings", "_py_warnings"):
-        frame = frame.f_back
-    text = " ".join(str(message).strip().split("\n\n")[0].split())
-    places = [(Path(filename), lineno), (Path(frame.f_code.co_filename), frame.f_lineno)]
-    own = [f"{path.name}, line {number}" for path, number in places if _is_users(path)]
-    from_plumbing = frame.f_globals.get("__name__", "").startswith(_PLUMBING)
-    if category.__name__ == "ConvergenceWarning":
-        _say_once(f"The solver stopped early. {str(message).splitlines()[0]}")
-    elif own:
-        _say_once(f"{text} ({own[0]})")
-    elif "Version" in category.__name__ or (
-        issubclass(category, UserWarning) and not from_plumbing
-    ):
+    """Any warning of the user's own code, with its place, and a library's UserWarning."""
+    path, text = Path(filename), " ".join(str(message).strip().split("\n\n")[0].split())
+    if path.is_file() and not is_installed(path) and not path.is_relative_to(_PACKAGE):
+        _say_once(f"{text} ({path.name}, line {lineno})")
+    elif issubclass(category, UserWarning):
         _say_once(text)
-
-
-@cache
-def _is_users(path: Path) -> bool:
-    ours = path.is_relative_to(Path(__file__).parents[1])
-    return path.suffix == ".py" and not ours and not is_installed(path)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -14,7 +15,7 @@ from sommelier.cli.process import worker_process
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import Job, plan
 from sommelier.errors import SommelierError
-from sommelier.support.processes import stop_workers
+from sommelier.runs.launchers.choosing import launcher_for
 from sommelier.tracking.credentials import redact
 
 
@@ -49,17 +50,11 @@ def main(argv: list[str]) -> int:
         from sommelier.cli.single import run_single
 
         return run_single(jobs[0])
-    from sommelier.runs.launchers.hydra_launcher import HydraLauncher
-    from sommelier.runs.launchers.in_turn import InTurn
-
-    setup = partial(worker_process, os.getpid(), not launch)
-    try:
-        launcher = HydraLauncher(catalogue, launch, setup) if launch else InTurn(setup)
+    setup = partial(worker_process, show_progress=not launch)
+    with closing(launcher_for(launch, catalogue, setup, len(jobs))) as launcher:
         from sommelier.cli.sweep import run_sweep
 
         return run_sweep(jobs, launcher)
-    finally:
-        stop_workers()
 
 
 def _check_can_be_honoured(jobs: list[Job]) -> None:

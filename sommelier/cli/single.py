@@ -7,13 +7,12 @@ from sommelier.config.building import build
 from sommelier.config.planning import Job
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
+from sommelier.errors import first_few
 from sommelier.runs import pipeline
 from sommelier.support import progress
 from sommelier.tracking import schema
 from sommelier.tracking.store import open_store
 from sommelier.tracking.stored_run import StoredRun
-
-NAMED_CLASSES = 12
 
 
 def run_single(job: Job) -> int:
@@ -65,10 +64,7 @@ class RunScreen(pipeline.Observer):
         self.say(heading, "dim")
         self.say("\n".join(lines), "bold")
         self.say("\n".join([last, *scores.extras(kind, metrics, result.part)]))
-        self._classes("Never predicted", result.never_predicted)
-        self._classes("Too few scored rows to trust", result.rare_classes)
-
-    def _classes(self, heading: str, classes: list[str]) -> None:
-        if classes:
-            more = f" and more (see {schema.PER_CLASS})" if len(classes) > NAMED_CLASSES else ""
-            self.say(f"{heading}: {', '.join(classes[:NAMED_CLASSES])}{more}.", "yellow")
+        if result.never_predicted:
+            self.say(f"Never predicted: {first_few(result.never_predicted, 12)}.", "yellow")
+        if rare := result.rare_classes:
+            self.say(f"Too few scored rows to trust: {first_few(rare, 12)}.", "yellow")

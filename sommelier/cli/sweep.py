@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 
 from sommelier.cli import leaderboard
 from sommelier.cli.single import show_source
@@ -10,64 +11,44 @@ from sommelier.comparison.leaderboard import build
 from sommelier.comparison.run_settings import shapes_task
 from sommelier.config.planning import Job
 from sommelier.errors import SommelierError
-from sommelier.runs.launchers.hydra_launcher import HydraLauncher
-from sommelier.runs.launchers.in_turn import InTurn
+from sommelier.runs.launchers import Launcher
 from sommelier.runs.outcome import Outcome
 from sommelier.runs.sweep import Sweep
 from sommelier.support import progress
-from sommelier.support.processes import stop_workers
 from sommelier.tracking import schema
 from sommelier.tracking.store import Store, open_store
 
 
-def run_sweep(jobs: Sequence[Job], launcher: InTurn | HydraLauncher) -> int:
+def run_sweep(jobs: Sequence[Job], launcher: Launcher) -> int:
     terminal = Terminal()
+    outcomes: list[Outcome] = []
     with progress.listening(terminal):
         sweep = Sweep(jobs)
-        screen = SweepScreen(terminal, sweep)
+        for config in {(c.recipe.source.origin, c.recipe.rules): c for c in sweep.configs}.values():
+            show_source(terminal, config)
+        total = len(sweep.configs)
+        count = "1 job" if total == 1 else f"{total} jobs"
+        terminal.say(f"{count}: {len(sweep.done)} already done, {len(sweep.pending)} to run.")
         try:
-            launcher.run(sweep.pending, sweep.store.uri, screen.report)
+            for outcome in chain(sweep.done, launcher.run(sweep.pending, sweep.store.uri)):
+                if outcome.rows and all(outcome.rows != earlier.rows for earlier in outcomes):
+                    terminal.say(outcome.rows)
+                outcomes.append(outcome)
+                line = f"[{len(outcomes)}/{total}] {outcome.job.name}: {_summary(outcome)}"
+                terminal.say(line, "red" if outcome.error else None)
         finally:
-            stop_workers()
+            launcher.close()
             with suppress(SommelierError):
                 open_store(sweep.store.uri)  # marks the runs whose process was killed
     try:
-        _show_leaderboards(terminal, sweep.store, screen.outcomes)
+        _show_leaderboards(terminal, sweep.store, outcomes)
     finally:
-        screen.show_failures()
+        if failures := [f"  {each.job.name}: {each.error}" for each in outcomes if each.error]:
+            terminal.say(f"\n{len(failures)} of {total} jobs failed:", "bold red")
+            terminal.say("\n".join(failures), "red")
     terminal.say()
     terminal.show_commands(jobs[0].settings["tracking"]["uri"] and sweep.store.location)
-    return 1 if screen.failures else 0
-
-
-class SweepScreen:
-    def __init__(self, terminal: Terminal, sweep: Sweep) -> None:
-        self.say = terminal.say
-        self.total = len(sweep.configs)
-        self.outcomes: list[Outcome] = []
-        for config in {(c.recipe.source.origin, c.recipe.rules): c for c in sweep.configs}.values():
-            show_source(terminal, config)
-        jobs = "1 job" if self.total == 1 else f"{self.total} jobs"
-        self.say(f"{jobs}: {len(sweep.done)} already done, {len(sweep.pending)} to run.")
-        for outcome in sweep.done:
-            self.report(outcome)
-
-    @property
-    def failures(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.error]
-
-    def report(self, outcome: Outcome) -> None:
-        if outcome.rows and all(outcome.rows != earlier.rows for earlier in self.outcomes):
-            self.say(outcome.rows)
-        self.outcomes.append(outcome)
-        line = f"[{len(self.outcomes)}/{self.total}] {outcome.job.name}: {_summary(outcome)}"
-        self.say(line, "red" if outcome.error else None)
-
-    def show_failures(self) -> None:
-        if self.failures:
-            self.say(f"\n{len(self.failures)} of {self.total} jobs failed:", "bold red")
-        for failure in self.failures:
-            self.say(f"  {failure.job.name}: {failure.error}", "red")
+    return 1 if failures else 0
 
 
 def _summary(outcome: Outcome) -> str:

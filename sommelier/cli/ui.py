@@ -7,13 +7,12 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
+from sommelier.comparison.ui_leaderboard import publish
 from sommelier.errors import SommelierError
+from sommelier.tracking import server, views
 from sommelier.tracking.schema import ERROR_TAG
-
-if TYPE_CHECKING:
-    from sommelier.tracking.store import Store
+from sommelier.tracking.store import Store, open_store
 
 DEFAULT_PORT = 5000
 
@@ -23,13 +22,12 @@ def main(argv: list[str]) -> int:
     if not 0 <= options.port <= 65535:
         raise SommelierError(f"There is no port {options.port}. Choose one from 1024 to 65535.")
 
-    from sommelier.tracking import server, views
-    from sommelier.tracking.store import open_store
-
     store = open_store(options.tracking_uri, create=False)
     # The latest, even if all its runs failed. With no run at all, the last call says so.
     name = options.experiment or next(iter(store.experiments()), "") or store.latest_experiment()
-    _publish(store, store.experiment(name).name)
+    older = [each.name for each in store.client.experiments() if not views.has_saved_view(each)]
+    if not all(publish(store, each) for each in [store.experiment(name).name, *older]):
+        print("The store cannot be updated, so the order may differ from `sommelier compare`.")
     experiment = store.experiment(name)
     for line in _failures(store, name):
         print(line)
@@ -57,19 +55,7 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _publish(store: "Store", chosen: str) -> None:
-    """Update the chosen leaderboard, and make those that older stores lack."""
-    from sommelier.comparison.ui_leaderboard import publish
-    from sommelier.tracking.views import has_saved_view
-
-    older = [each.name for each in store.client.experiments() if not has_saved_view(each)]
-    for name in dict.fromkeys([chosen, *older]):
-        if not publish(store, name):
-            print("The store cannot be updated, so the order may differ from `sommelier compare`.")
-            return
-
-
-def _failures(store: "Store", experiment: str) -> Iterator[str]:
+def _failures(store: Store, experiment: str) -> Iterator[str]:
     """Say so if the latest runs did not finish: older, finished ones would hide it."""
     runs = store.runs(experiment)
     failed = list(takewhile(lambda run: run.status in {"FAILED", "KILLED"}, runs))

@@ -1,16 +1,11 @@
-"""The ranking, written into the store so that MLflow's runs table shows it.
+"""The ranking, written into the store so that MLflow's runs table shows it."""
 
-MLflow can only sort by a stored value. Each ranked run gets a sort key, with gaps between the
-keys, so that a new run seldom changes those of the others.
-"""
-
-import itertools
-from collections.abc import Mapping, Sequence
-from difflib import SequenceMatcher
+import math
+from collections.abc import Iterator, Sequence
 
 from filelock import FileLock
 
-from sommelier.comparison.ranking import TEST, Ranking, differing_settings, rank
+from sommelier.comparison.ranking import TEST, Ranking, differing_settings, is_scored, rank
 from sommelier.errors import SommelierError
 from sommelier.tracking import schema, views
 from sommelier.tracking.store import Store
@@ -18,71 +13,41 @@ from sommelier.tracking.stored_run import StoredRun
 
 NUMBERED = 20  # a new best run changes every number, so only the first rows have one
 MOST_SETTINGS = 8
-_DIGITS = 15
 
 
 def publish(store: Store, experiment: str) -> bool:
     """Bring the experiment's order, ranks and saved view up to date. False if the store fails."""
-    # The lock does not reach a server's other clients, so there the result is read back.
-    passes = 1 if store.address.file else 3
     try:
         with FileLock(store.address.locks / "leaderboard"):
-            for _ in range(passes):
-                if not _update(store, experiment):
-                    break
+            if not (runs := store.runs(experiment)):
+                return True
+            ranking = rank(runs)
+            places = dict(_places(ranking))
+            for run in filter(is_scored, runs):
+                order, standing = places.get(run.run_id, ("999999", "ran again"))
+                tags = {schema.ORDER_TAG: order, schema.RANK_TAG: standing}
+                if tags.items() - run.tags.items():
+                    store.client.log(run.run_id, tags=tags)
+            longest_name = max(len(run.name) for run in runs)
+            view = views.saved_view(_columns(runs, ranking), longest_name, runs[-1].started)
+            store.tag_experiment(store.experiment(experiment), {views.VIEW_TAG: view})
     except (SommelierError, OSError):  # the next run, or `sommelier ui`, makes it good
         return False
     return True
 
 
-def _update(store: Store, experiment: str) -> bool:
-    """Returns whether a run had to change."""
-    runs = store.runs(experiment)
-    if not runs:
-        return False
-    ranking = rank(runs)
-    standings = _standings(ranking)
-    for run in runs:
-        if run.status == "FINISHED" and schema.TASK_TAG in run.tags:
-            standings.setdefault(run.run_id, "ran again")
-    old = {run.run_id: run.tags.get(schema.ORDER_TAG, "") for run in runs}
-    keys = sort_keys(list(standings), old)
-    changed = [
-        store.tag_run(run, {schema.ORDER_TAG: keys[key], schema.RANK_TAG: standings[key]})
-        for run in runs
-        if (key := run.run_id) in keys
-    ]
-    longest_name = max(len(run.name) for run in runs)
-    view = views.saved_view(_columns(runs, ranking), longest_name, runs[-1].started)
-    store.tag_experiment(store.experiment(experiment), views.KIND_TAGS | {views.VIEW_TAG: view})
-    return any(changed)
-
-
-def _standings(ranking: Ranking) -> dict[str, str]:
-    """Each run's rank or the reason that it has none, by run id, best first."""
-    found: dict[str, str] = {}
+def _places(ranking: Ranking) -> Iterator[tuple[str, tuple[str, str]]]:
+    """Each run's id, with the text that MLflow sorts it by, and its rank or why it has none."""
     for place, contender in enumerate(ranking.contenders, start=1):
         if place > len(ranking.ranked):
+            order = f"99{place - len(ranking.ranked):04}"
             standing = str(ranking.unranked[contender])
-        else:
-            standing = str(place) if place <= NUMBERED else f"over {NUMBERED}"
-        found |= {run.run_id: standing for run in contender.runs}
-    return found
-
-
-def sort_keys(order: Sequence[str], old: Mapping[str, str]) -> dict[str, str]:
-    """Keys that sort as `order`, keeping as many of the old ones as is easy."""
-    holders = {int(old[name]): name for name in order if old.get(name, "").isdecimal()}
-    before = [holders[key] for key in sorted(holders)]
-    blocks = SequenceMatcher(None, before, order, autojunk=False).get_matching_blocks()
-    kept = [(-1, 0)]
-    kept += [(at, int(old[order[at]])) for _, b, size in blocks for at in range(b, b + size)]
-    keys: list[int] = []
-    for (first, low), (last, high) in itertools.pairwise([*kept, (len(order), 10**_DIGITS)]):
-        if (step := (high - low) // (last - first)) < 1:
-            return sort_keys(order, {})
-        keys += range(low, low + step * (last - first), step)
-    return {name: f"{key:0{_DIGITS}}" for name, key in zip(order, keys[1:], strict=True)}
+        elif place <= NUMBERED:
+            order, standing = f"{place:02}", str(place)
+        else:  # by the score alone, mapped to between 0 and 1, so that no other run changes it
+            merit = ranking.metric.merit(contender.mean(ranking.score_name) or 0)
+            order, standing = f"50{0.5 - math.atan(merit) / math.pi:.15f}", f"over {NUMBERED}"
+        yield from ((run.run_id, (order, standing)) for run in contender.runs)
 
 
 def _columns(runs: Sequence[StoredRun], ranking: Ranking) -> list[tuple[str, str]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
@@ -14,8 +13,7 @@ from hydra.core.config_loader import ConfigLoader
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.plugins.config_source import ConfigResult
-from hydra.types import HydraContext
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 
 _parsed: dict[tuple[Path, bytes], ConfigResult] = {}
 
@@ -72,10 +70,6 @@ def config_loader(folders: Sequence[Path]) -> ConfigLoader:
     for folder in reversed(folders):
         search_path.prepend("sommelier", f"file://{folder}")
     return ConfigLoaderImpl(search_path)
-
-
-def launch_context(loader: ConfigLoader, config: DictConfig) -> HydraContext:
-    return HydraContext(config_loader=loader, callbacks=Callbacks(config))
 
 
 def swept_values(override: Override) -> Iterator[Any]:

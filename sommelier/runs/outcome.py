@@ -1,4 +1,5 @@
-from collections.abc import Callable
+"""How one job of a sweep ended. Apart from `sweep`, so that it imports nothing heavy."""
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,3 @@ class Outcome:
     """A job that was scored but could not be stored has both a result and an error."""
     rows: str = ""
     """Its dataset's summary."""
-
-
-Report = Callable[[Outcome], None]

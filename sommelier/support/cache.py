@@ -8,12 +8,12 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
 from functools import partial, reduce
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
+import cloudpickle
 import platformdirs
 from filelock import FileLock
 
@@ -26,13 +26,6 @@ Value = TypeVar("Value")
 DEFAULT_LIMIT_GB = 10
 _MISSING: Any = object()
 _training = ContextVar("training", default=False)
-
-
-@dataclass(frozen=True)
-class Entry:
-    path: Path
-    size: int
-    used: float
 
 
 def folder() -> Path:
@@ -96,23 +89,20 @@ def exclusive(name: str) -> Iterator[None]:
         yield
 
 
-def entries() -> list[Entry]:
-    found = []
+def entries() -> dict[Path, os.stat_result]:
+    found = {}
     for path in (folder() / "entries").glob("*/*"):
         with suppress(FileNotFoundError):  # another job evicted it
-            status = path.stat()
-            found.append(Entry(path, status.st_size, status.st_mtime))
+            found[path] = path.stat()
     return found
 
 
 def evict() -> None:
-    stored = sorted(entries(), key=lambda entry: entry.used)
-    excess = sum(entry.size for entry in stored) - limit()
-    for entry in stored:
-        if excess <= 0:
-            break
-        entry.path.unlink(missing_ok=True)
-        excess -= entry.size
+    """Keep the most recently used entries that fit under the cap."""
+    room = limit()
+    for path, status in sorted(entries().items(), key=lambda entry: -entry[1].st_mtime):
+        if (room := room - status.st_size) < 0:
+            path.unlink(missing_ok=True)
 
 
 def clear() -> None:
@@ -138,8 +128,6 @@ def _read(path: Path) -> Any:
 
 
 def _write(path: Path, value: object) -> None:
-    import cloudpickle
-
     content: list[bytes] = []  # large arrays arrive as views, so nothing is copied
     cloudpickle.dump(value, SimpleNamespace(write=content.append))
     draft = path.with_suffix(f".{uuid.uuid4().hex}")  # one that a killed job leaves is evicted too

@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
-from urllib.request import url2pathname
+from urllib.parse import quote, unquote
 
 from sommelier.errors import SommelierError
 from sommelier.support import cache
@@ -64,48 +63,29 @@ def resolve(uri: str | None) -> Address:
             "Sommelier cannot keep runs in Databricks. Set tracking.uri (or MLFLOW_TRACKING_URI) "
             f"to sqlite:///{DATABASE}, a PostgreSQL database or an MLflow server."
         )
-    if uri.startswith("sqlite"):
-        return Address.of_file(_sqlite_file(uri))
-    if uri.startswith("file:"):
-        return _path_address(Path(url2pathname(urlsplit(uri).path)))
     if uri.startswith("postgresql://") and not find_spec("psycopg"):
         return Address(uri.replace("postgresql", "postgresql+psycopg2", 1))
-    if "://" in uri:
+    if "://" in uri and not uri.startswith(("sqlite", "file:")):
         return Address(uri)
-    return _path_address(Path(uri).expanduser())
-
-
-def file_store_error(folder: Path) -> SommelierError:
-    return SommelierError(
-        f"{folder} is an old MLflow file store, which MLflow no longer opens. Convert it with "
-        f"`mlflow migrate-filestore`, or move it away, or set tracking.uri to another place, "
-        f"such as sqlite:///results/{DATABASE}."
-    )
-
-
-def is_file_store(folder: Path) -> bool:
-    return any(folder.glob("*/meta.yaml"))
-
-
-def _sqlite_file(uri: str) -> Path:
-    typed = re.sub(r"\?\w+=[^/]*$", "", uri.partition(":///")[2])
-    if typed in {"", ":memory:"}:
-        raise SommelierError(
-            f'The tracking URI "{uri}" names no file. Write it as sqlite:///{DATABASE}, '
-            "with a fourth slash before an absolute path."
-        )
-    literal, decoded = Path(typed), Path(unquote(typed))
-    return literal if literal.parent.exists() and not decoded.parent.exists() else decoded
-
-
-def _path_address(path: Path) -> Address:
-    if path.suffix in {".db", ".sqlite", ".sqlite3"}:
-        return Address.of_file(path)
+    # A URI's options go, and its escapes are undone. Anything else is a path as it stands.
+    named = re.fullmatch(r"(?:sqlite.*?:/{2,3}|file:(?://)?)(.*?)(\?\w+=[^/]*)?", uri)
+    path = Path(unquote(named[1]) if named else uri).expanduser()
     if (path / DATABASE).is_file():
-        return Address.of_file(path / DATABASE)
-    if is_file_store(path):
-        raise file_store_error(path)
-    raise SommelierError(
-        f'The tracking URI "{str(path).rpartition("@")[2]}" names neither a database nor a server. '
-        f"Write it as sqlite:///results/{DATABASE} or http://host:5000."
-    )
+        path /= DATABASE
+    check_is_no_file_store(path)
+    is_database = uri.startswith("sqlite") or path.suffix in {".db", ".sqlite", ".sqlite3"}
+    if not is_database or path.name in {"", ":memory:"}:
+        raise SommelierError(
+            f'The tracking URI "{uri.rpartition("@")[2]}" names neither a database nor a server. '
+            f"Write it as sqlite:///results/{DATABASE} or http://host:5000."
+        )
+    return Address.of_file(path)
+
+
+def check_is_no_file_store(folder: Path) -> None:
+    if any(folder.glob("*/meta.yaml")):
+        raise SommelierError(
+            f"{folder} is an old MLflow file store, which MLflow no longer opens. Convert it with "
+            f"`mlflow migrate-filestore`, or move it away, or set tracking.uri to another place, "
+            f"such as sqlite:///results/{DATABASE}."
+        )

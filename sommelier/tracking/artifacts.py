@@ -6,19 +6,14 @@ import json
 import shutil
 import tempfile
 import zlib
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from sommelier.tracking.address import Address
 from sommelier.tracking.connection import TRANSFER, connect
 from sommelier.tracking.schema import CHECKSUMS, MODEL
-
-if TYPE_CHECKING:
-    from sommelier.tracking.client import Client
 
 
 @functools.cache
@@ -35,17 +30,11 @@ def checksums(folder: Path) -> dict[str, list[int]]:
     return {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
 
 
-def upload(
-    address: Address, folder: Path, artifact_uri: str, settings: Mapping[str, str] = TRANSFER
-) -> None:
-    _client(address, artifact_uri, settings).upload(folder, artifact_uri)
-
-
 def fetch(address: Address, artifact_uri: str, name: str = "") -> Path | None:
     """The local path of a file or folder, downloaded if need be. None if there is none."""
     if folder := _local_folder(artifact_uri):
         return folder / name if (folder / name).exists() else None
-    client = _client(address, artifact_uri)
+    client = connect(address, TRANSFER)
     if any(Path(file).is_relative_to(name) for file in client.file_sizes(artifact_uri)):
         return client.download(artifact_uri, name, tempfile.mkdtemp(dir=scratch_folder()))
     return None
@@ -83,15 +72,7 @@ class RunFiles:
     def _marks(self, uri: str) -> dict[str, list]:
         if folder := _local_folder(uri):
             return checksums(folder)
-        return {name: [size] for name, size in _client(self.address, uri).file_sizes(uri).items()}
-
-
-def _client(
-    address: Address, artifact_uri: str, settings: Mapping[str, str] = TRANSFER
-) -> "Client":
-    """A client whose errors name the artifact store, if that is apart from the tracking store."""
-    is_apart = "://" in artifact_uri and not artifact_uri.startswith(("file", "mlflow-"))
-    return connect(address, settings, blame=artifact_uri if is_apart else "")
+        return {name: [size] for name, size in connect(self.address).file_sizes(uri).items()}
 
 
 def _local_folder(uri: str) -> Path | None:

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import yaml
 from mlflow import MlflowClient, MlflowException, entities
 
 from sommelier.tracking import mlflow_internals
@@ -51,15 +52,16 @@ class Client(mlflow_internals.Database):
 
     def runs(
         self,
-        experiment_ids: Sequence[str],
+        experiment: ExperimentRecord | None = None,
         *,
         status: str = "",
         tags: Mapping[str, str] = {},
         id_prefix: str = "",
         most: int | None = None,
     ) -> list[RunRecord]:
-        """Sommelier's undeleted runs, newest first."""
-        if not experiment_ids:
+        """Sommelier's undeleted runs, in one experiment or in all, newest first."""
+        scope = {each.id: each for each in ([experiment] if experiment else self.experiments())}
+        if not scope:
             return []
         # MLflow's filters cannot escape every character, so odd ones match any, and are checked.
         patterns = {key: re.sub(r"[^a-zA-Z0-9]", "_", value) for key, value in tags.items()}
@@ -71,13 +73,13 @@ class Client(mlflow_internals.Database):
         ]
         query = " AND ".join(filter(None, conditions))
         found = _pages(
-            self._mlflow.search_runs, most, experiment_ids=list(experiment_ids), filter_string=query
+            self._mlflow.search_runs, most, experiment_ids=list(scope), filter_string=query
         )
-        matching = (run for run in map(_run, found) if tags.items() <= run.tags.items())
-        return list(itertools.islice(matching, most))
+        runs = (_run(run, scope[run.info.experiment_id]) for run in itertools.islice(found, most))
+        return [run for run in runs if tags.items() <= run.tags.items()]
 
-    def create_run(self, experiment_id: str, name: str, tags: dict[str, str]) -> RunRecord:
-        return _run(self._mlflow.create_run(experiment_id, tags=tags, run_name=name))
+    def create_run(self, home: ExperimentRecord, name: str, tags: dict[str, str]) -> RunRecord:
+        return _run(self._mlflow.create_run(home.id, tags=tags, run_name=name), home)
 
     def log(
         self, run_id: str, params: Mapping[str, str] = {}, tags: Mapping[str, str] = {}
@@ -120,13 +122,16 @@ class Client(mlflow_internals.Database):
         """Where the files of a `models:/` URI are, if there is such a model."""
         return mlflow_internals.model_location(self._mlflow, uri)
 
-    def create_model(self, run: RunRecord, params: dict[str, str]) -> ModelRecord:
-        model = self._mlflow.create_logged_model(run.experiment_id, MODEL, run.id, params=params)
+    def log_model(self, run: RunRecord, params: dict[str, str], folder: Path) -> str:
+        """Store an MLflow model folder as the run's logged model. Returns its id."""
+        model = self._mlflow.create_logged_model(run.experiment.id, MODEL, run.id, params=params)
+        file = folder / "MLmodel"
+        settings = yaml.safe_load(file.read_bytes()) | {"model_id": model.model_id}
+        file.write_text(yaml.safe_dump(settings))
+        self.upload(folder, model.artifact_location)
         self._mlflow.log_outputs(run.id, [entities.LoggedModelOutput(model.model_id, 0)])
-        return ModelRecord(model.model_id, model.artifact_location)
-
-    def end_model(self, model_id: str, ready: bool) -> None:
-        self._mlflow.finalize_logged_model(model_id, "READY" if ready else "FAILED")
+        self._mlflow.finalize_logged_model(model.model_id, "READY")
+        return model.model_id
 
     def log_model_input(self, run_id: str, model_id: str) -> None:
         self._mlflow.log_inputs(run_id, models=[entities.LoggedModelInput(model_id)])
@@ -170,9 +175,9 @@ def _unless_absent(get: Callable[[str], Any], key: str) -> Any:
     return None
 
 
-def _run(run: entities.Run) -> RunRecord:
+def _run(run: entities.Run, experiment: ExperimentRecord) -> RunRecord:
     info, data = run.info, run.data
-    about = info.run_id, info.experiment_id, info.run_name, info.status, info.start_time
+    about = info.run_id, experiment, info.run_name, info.status, info.start_time
     return RunRecord(*about, info.artifact_uri, data.params, data.metrics, data.tags)
 
 

@@ -5,16 +5,17 @@ MLflow takes seconds to import, so a command has a second process import it and 
 
 import logging
 import os
+import signal
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
-from sommelier.support import processes
+from sommelier.support.processes import Worker
 from sommelier.tracking.address import Address
 from sommelier.tracking.failures import explained, is_lost_race
 
@@ -43,24 +44,26 @@ _CLIENT = "sommelier.tracking.client"
 _LOGGERS = ("mlflow", "alembic", "urllib3")
 
 _one_thread = threading.RLock()  # threads share the environment
-_background: list[Executor] = []
+_background: list[Worker] = []
 
 
-def connect(address: Address, settings: Mapping[str, str] = {}, blame: str = "") -> "Client":
-    """`settings` is ONE_TRY or TRANSFER. Errors name the URI `blame`, if given, as the store."""
-    return cast("Client", _Proxy(address, settings, Address(blame) if blame else address))
+def connect(address: Address, settings: Mapping[str, str] = {}) -> "Client":
+    """`settings` is ONE_TRY or TRANSFER. The user's environment overrides them."""
+    return cast("Client", _Proxy(address, settings))
 
 
 @contextmanager
 def in_background() -> Iterator[None]:
     """Import MLflow in a second process, which makes every call to a store within the block."""
-    with processes.assistant() as pool:
-        pool.submit(import_mlflow)
-        _background.append(pool)
-        try:
-            yield
-        finally:
-            _background.pop()
+    _background.append(worker := Worker())
+    try:
+        # It must outlast SIGTERM to the whole group, to record that the run was stopped.
+        worker.submit(signal.signal, signal.SIGTERM, signal.SIG_IGN)
+        worker.submit(warnings.simplefilter, "ignore")
+        worker.submit(import_mlflow)
+        yield
+    finally:
+        _background.pop().kill()
 
 
 @contextmanager
@@ -90,10 +93,9 @@ class _Proxy:
 
     address: Address
     settings: Mapping[str, str]
-    blamed: Address
 
     def __getattr__(self, method: str) -> Any:
-        call = partial(_call, self.address.uri, self.settings, self.blamed, method)
+        call = partial(_call, self.address, self.settings, method)
         if not _background:
             return call
         return lambda *args, **kwargs: _background[-1].submit(call, *args, **kwargs).result()
@@ -106,10 +108,10 @@ def import_mlflow() -> None:
 
 
 def _call(
-    uri: str, settings: Mapping[str, str], blamed: Address, method: str, *args: Any, **kwargs: Any
+    address: Address, settings: Mapping[str, str], method: str, *args: Any, **kwargs: Any
 ) -> Any:
-    with _one_thread, configured(settings), explained(blamed):
-        call = getattr(import_module(_CLIENT).Client(uri), method)
+    with _one_thread, configured(settings), explained(address):
+        call = getattr(import_module(_CLIENT).Client(address.uri), method)
         try:
             return call(*args, **kwargs)
         except Exception as error:

@@ -12,7 +12,7 @@ from filelock import FileLock
 
 from sommelier.errors import SommelierError
 from sommelier.support import cache, progress
-from sommelier.tracking.address import ARTIFACTS, Address, file_store_error, is_file_store
+from sommelier.tracking.address import ARTIFACTS, Address, check_is_no_file_store
 from sommelier.tracking.artifacts import scratch_folder
 from sommelier.tracking.connection import connect
 from sommelier.tracking.failures import DAMAGED, READ_ONLY
@@ -28,7 +28,7 @@ PATH_COLUMNS = (
 _NEW_ROOT = "/new-sommelier-store"  # a new store's artifact root, until it is relocated
 
 
-def no_store_error(address: Address) -> SommelierError:
+def _no_store_error(address: Address) -> SommelierError:
     return SommelierError(
         f"There is no store at {address.location}. Make a run first, go to the folder where you "
         "made your runs, or name their store with --tracking-uri."
@@ -40,12 +40,11 @@ def prepare_file(file: Path, *, writing: bool) -> Address:
     address, root = Address.of_file(file), file.with_name(ARTIFACTS)
     writable = all(os.access(path, os.W_OK) for path in (file, file.parent, root) if path.exists())
     if _is_absent(file) and not writing:
-        raise no_store_error(address)
+        raise _no_store_error(address)
     if writing and not writable:
         raise SommelierError(READ_ONLY.format(location=file))
     if _is_absent(file):
-        if is_file_store(root):
-            raise file_store_error(root)
+        check_is_no_file_store(root)
     elif not _is_outdated(_revision(file), address) and _recorded_root(file) == str(root):
         return address
     if not writable:
@@ -73,7 +72,7 @@ def prepare_server(address: Address, *, writing: bool) -> None:
     with cache.exclusive(address.locks.name):
         revision = connect(address).revision()
         if revision is None and not writing:
-            raise no_store_error(address)
+            raise _no_store_error(address)
         if revision and _is_outdated(revision, address):
             raise SommelierError(
                 f"The store at {address.location} was made by an older MLflow. "

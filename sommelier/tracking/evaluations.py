@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sommelier.tracking import artifacts, names, schema
+from sommelier.tracking import names, schema
 from sommelier.tracking.connection import TRANSFER, connect
 from sommelier.tracking.records import DatasetRecord
 from sommelier.tracking.store import Store
@@ -23,13 +23,13 @@ def log_evaluation(
     name = names.fit(f"evaluation on {dataset.name}", names.NAME_LIMIT)
     points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
     client = connect(store.address, TRANSFER)
-    child, status = client.create_run(home.id, name, tags), "FAILED"
+    child, status = client.create_run(home, name, tags), "FAILED"
     try:
         client.log_metrics(child.id, points, dataset, model.id if model else None)
         if model:
             client.log_model_input(child.id, model.id)
         if files:
-            artifacts.upload(store.address, files, child.artifact_uri)
+            client.upload(files, child.artifact_uri)
         status = "FINISHED"
     finally:
         client.end_run(child.id, status)

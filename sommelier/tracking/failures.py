@@ -37,8 +37,8 @@ _ADVICE = {
     ),
     r"error code 40[13]|40[13] Client Error|AccessDenied|UNAUTHENTICATED|PERMISSION_DENIED"
     r"|authentication failed|Access denied": (
-        "The store at {location} refused access. Check the user and password: in the URI, or for "
-        "an MLflow server in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
+        "The store at {location}, or its artifact store, refused access. Check the credentials: in "
+        "the URI, or in MLFLOW_TRACKING_USERNAME and MLFLOW_TRACKING_PASSWORD."
     ),
     r"SSLError": (
         "No secure connection to the store at {location}. Check that it speaks https, and set "
@@ -55,16 +55,6 @@ _ADVICE = {
     r"error code 40[45]|not in a valid JSON": (
         "What answers at {location} is not an MLflow server. Check the address and the port."
     ),
-}
-_PACKAGES = {
-    "psycopg": "psycopg2-binary",
-    "psycopg2": "psycopg2-binary",
-    "boto3": "boto3",
-    "botocore": "boto3",
-    "google": "google-cloud-storage",
-    "azure": "azure-storage-blob azure-storage-file-datalake azure-identity",
-    "paramiko": "pysftp",
-    "pysftp": "pysftp",
 }
 
 
@@ -85,11 +75,10 @@ def explained(address: Address) -> Iterator[None]:
 
 
 def _explain(error: Exception, address: Address) -> str:
-    missing = (error.name or "").partition(".")[0] if isinstance(error, ImportError) else ""
-    if missing in _PACKAGES:
+    if isinstance(error, ModuleNotFoundError):
         return (
-            f"The store at {address.location} needs a client library that is not installed: "
-            f"pip install {_PACKAGES[missing]}."
+            f"The store at {address.location} needs the package {error.name}. Install it: "
+            "pip install boto3 for S3, psycopg2-binary for PostgreSQL, or see MLflow's docs."
         )
     # What follows "[SQL:" quotes the values being stored, which are the user's own words.
     cause = str(error).partition("[SQL:")[0].replace(address.uri, address.location).strip()

@@ -64,13 +64,12 @@ class Database:
 def model_location(client: MlflowClient, uri: str) -> str | None:
     """Where the files of a `models:/` URI are. MLflow's own lookup asks the global store."""
     try:
-        while uri.startswith("models:/"):
-            named: Any = get_model_name_and_version(client, uri)
-            if len(named) == 1:
-                return client.get_logged_model(*named).artifact_location
-            uri = client.get_model_version_download_uri(*named)
+        named: Any = get_model_name_and_version(client, uri)
+        if len(named) == 1:
+            return client.get_logged_model(*named).artifact_location
+        uri = client.get_model_version_download_uri(*named)
     except MlflowException as error:
         if error.get_http_status_code() in {400, 404} or "Not a proper" in error.message:
             return None
         raise
-    return uri
+    return model_location(client, uri) if uri.startswith("models:/") else uri

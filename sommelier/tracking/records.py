@@ -19,7 +19,7 @@ class ExperimentRecord(NamedTuple):
 
 class RunRecord(NamedTuple):
     id: str
-    experiment_id: str
+    experiment: ExperimentRecord
     name: str
     status: str
     start_time: int

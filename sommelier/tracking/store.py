@@ -3,6 +3,7 @@
 import getpass
 import itertools
 import re
+import traceback
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -75,8 +76,9 @@ class Store:
             kept = writer.rescue() if writer else ""
             failed = isinstance(error, Exception)
             cause = f"{describe(error) if isinstance(error, Exception) else STOPPED} {kept}".strip()
-            if self._settle(claim, "FAILED" if failed else "KILLED", cause) and writer:
-                writer.record_failure(error)
+            if self._settle(claim, "FAILED" if failed else "KILLED", cause) and writer and failed:
+                with suppress(SommelierError):
+                    writer.upload_text(schema.TRACEBACK, redact(traceback.format_exc()))
             if kept and failed:
                 raise SommelierError(cause) from error
             if kept:
@@ -86,31 +88,24 @@ class Store:
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """The newest FINISHED run with each fingerprint whose files are whole, if there is one."""
-        found, scope = {}, self._scope()
+        found = {}
         for key in fingerprints:
-            tags = {FINGERPRINT_TAG: key}
-            for row in self.client.runs(list(scope), status="FINISHED", tags=tags):
+            for row in self.client.runs(status="FINISHED", tags={FINGERPRINT_TAG: key}):
                 if self._files(row).are_intact():
-                    found[key] = self._stored(row, scope[row.experiment_id])
+                    found[key] = self._stored(row)
                     break
                 progress.note(f"Run {row.id} is not reused: its files are missing or damaged.")
         return found
 
     def finished_runs(self, tags: Mapping[str, str] = {}) -> list[StoredRun]:
         """The FINISHED runs of every experiment that have these tags, newest first."""
-        scope = self._scope()
-        rows = self.client.runs(list(scope), status="FINISHED", tags=names.fit_all(tags))
-        return [self._stored(row, scope[row.experiment_id]) for row in rows]
+        rows = self.client.runs(status="FINISHED", tags=names.fit_all(tags))
+        return list(map(self._stored, rows))
 
     def model_folder(self, uri: str) -> Path:
-        """The local folder of the model at an MLflow URI, such as `models:/name/1`."""
-        found = None
-        if uri.startswith("runs:/"):
-            run_id, _, name = uri.removeprefix("runs:").strip("/").partition("/")
-            with suppress(FileNotFoundError):
-                found = self.run(run_id).artifact(name)
-        elif location := self.client.model_location(uri):
-            found = artifacts.fetch(self.address, location)
+        """The local folder of a registered or logged model, such as `models:/name/1`."""
+        location = self.client.model_location(uri)
+        found = artifacts.fetch(self.address, location) if location else None
         if not found:
             raise SommelierError(
                 f'There is no model "{redact(uri)}" in {self.location}. '
@@ -127,7 +122,7 @@ class Store:
         used = {
             experiment.name: max(run.start_time, int(experiment.tags.get(USED_TAG, 0)))
             for experiment in self.client.experiments()
-            for run in self.client.runs([experiment.id], status=status, most=1)
+            for run in self.client.runs(experiment, status=status, most=1)
         }
         return sorted(used, key=used.__getitem__, reverse=True)
 
@@ -149,14 +144,12 @@ class Store:
 
     def runs(self, experiment: str) -> list[StoredRun]:
         """An experiment's undeleted runs, of every status, newest first."""
-        found = self.experiment(experiment)
-        return [self._stored(row, found.name) for row in self.client.runs([found.id])]
+        return list(map(self._stored, self.client.runs(self.experiment(experiment))))
 
     def run(self, run_id: str) -> StoredRun:
         """The run with this id, or the only one whose id starts so."""
-        matches, scope = [], self._scope()
-        if re.fullmatch(r"[0-9a-f]+", prefix := run_id.lower()):
-            matches = self.client.runs(list(scope), id_prefix=prefix)
+        is_id = re.fullmatch(r"[0-9a-f]+", run_id.lower())
+        matches = self.client.runs(id_prefix=run_id.lower()) if is_id else []
         if not matches:
             raise SommelierError(
                 f'There is no run "{run_id}" in {self.location}. `sommelier compare` lists them.'
@@ -166,20 +159,11 @@ class Store:
             raise SommelierError(
                 f'{len(matches)} run ids start with "{run_id}", such as {examples}. Type more.'
             )
-        return self._stored(matches[0], scope[matches[0].experiment_id])
+        return self._stored(matches[0])
 
     def tag_experiment(self, experiment: ExperimentRecord, tags: Mapping[str, str]) -> None:
         if changed := dict(tags.items() - experiment.tags.items()):
             self.client.tag_experiment(experiment.id, changed)
-
-    def tag_run(self, run: StoredRun, tags: Mapping[str, str]) -> bool:
-        """Returns whether any tag had to change."""
-        if changed := dict(tags.items() - run.tags.items()):
-            self.client.log(run.run_id, tags=changed)
-        return bool(changed)
-
-    def _scope(self) -> dict[str, str]:
-        return {experiment.id: experiment.name for experiment in self.client.experiments()}
 
     def _find_experiment(self, name: str) -> tuple[str, ExperimentRecord | None]:
         """The name in use for `name`, and its experiment if there is one yet.
@@ -224,8 +208,8 @@ class Store:
         with suppress(KeyError, OSError):  # a container's user may have no name
             stored.setdefault("mlflow.user", getpass.getuser())
         home, name = self._ensure_experiment(experiment), names.fit(name, names.NAME_LIMIT)
-        row = self.client.create_run(home.id, name, stored)._replace(params=names.fit_all(params))
-        return RunWriter(self.address, row, self._stored(row, home.name))
+        row = self.client.create_run(home, name, stored)._replace(params=names.fit_all(params))
+        return RunWriter(self.address, row, self._stored(row))
 
     def _settle(self, claim: claims.Claim, status: str, cause: str) -> bool:
         """End the claim's run, found by its tag since its id may never have reached us.
@@ -234,8 +218,7 @@ class Store:
         """
         client, rows, settled = connect(self.address, ONE_TRY), [], False
         try:
-            scope = [experiment.id for experiment in client.experiments()]
-            rows = client.runs(scope, status="RUNNING", tags={claims.CLAIM_TAG: claim.name})
+            rows = client.runs(status="RUNNING", tags={claims.CLAIM_TAG: claim.name})
             for row in rows:
                 text = description.of_unfinished(row.tags.get(NOTE_TAG, ""), status, cause)
                 client.log(row.id, tags=names.fit_all({schema.ERROR_TAG: cause, NOTE_TAG: text}))
@@ -250,7 +233,7 @@ class Store:
     def _files(self, row: RunRecord) -> artifacts.RunFiles:
         return artifacts.RunFiles(self.address, row.id, row.artifact_uri)
 
-    def _stored(self, row: RunRecord, experiment: str) -> StoredRun:
+    def _stored(self, row: RunRecord) -> StoredRun:
         version = row.tags[FORMAT_TAG]
         if not version.isdigit() or int(version) > FORMAT_VERSION:
             raise SommelierError(
@@ -260,7 +243,7 @@ class Store:
         return StoredRun(
             run_id=row.id,
             name=row.name,
-            experiment=experiment,
+            experiment=row.experiment.name,
             status=row.status,
             started=row.start_time / 1000,
             params=row.params,

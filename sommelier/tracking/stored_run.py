@@ -78,24 +78,21 @@ class StoredRun:
             )
             raise SommelierError(f"Run {self.run_id} has no saved {name}. {cure}") from None
 
+    def headline(self, part: str) -> dict[str, str]:
+        """The main scores by title, the ranking one first. `part` is the metrics' prefix."""
+        shown = {}
+        for metric in dict.fromkeys([self.kind.ranking, *self.kind.headline]):
+            if (name := part + metric.name) in self.metrics:
+                shown[metric.title] = f"{self.metrics[name]:.3f}"
+            if f"{name}_low" in self.metrics:
+                low, high = self.metrics[f"{name}_low"], self.metrics[f"{name}_high"]
+                shown[metric.title] += f" (95% interval {low:.3f} to {high:.3f})"
+        return shown
+
     def __repr__(self) -> str:
-        scores = "".join(f", {name} {value}" for name, value in self._scores().items())
+        rows = "validation " if self.part else ""
+        scores = "".join(f", {rows}{title} {v}" for title, v in self.headline(self.part).items())
         return f"<Run {self.run_id[:8]} {self.name!r}{scores}>"
 
     def _repr_html_(self) -> str:
-        lines = self._scores() | {"experiment": self.experiment, "run": self.run_id}
-        rows = (f"<tr><th>{escape(k)}</th><td>{escape(v)}</td></tr>" for k, v in lines.items())
-        return f"<table><caption>{escape(self.name)}</caption>{''.join(rows)}</table>"
-
-    def _scores(self) -> dict[str, str]:
-        shown, rows = {}, "validation " if self.part else ""
-        for metric in reversed(self.kind.headline):
-            if (name := self.part + metric.name) in self.metrics:
-                ends = [
-                    f"{self.metrics[k]:.3f}"
-                    for k in (f"{name}_low", f"{name}_high")
-                    if k in self.metrics
-                ]
-                interval = f" ({' to '.join(ends)})" if ends else ""
-                shown[rows + metric.title] = f"{self.metrics[name]:.3f}{interval}"
-        return shown
+        return f"<code>{escape(repr(self))}</code>"

@@ -1,13 +1,11 @@
 import json
 import multiprocessing
-import random
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mlflow import MlflowClient
 
-from sommelier.comparison.ui_leaderboard import publish, sort_keys
+from sommelier.comparison import ui_leaderboard
+from sommelier.comparison.ui_leaderboard import publish
 from sommelier.tracking.store import open_store
 from tests.mlflow_ui import scored_run
 
@@ -68,17 +66,12 @@ def test_parallel_jobs_leave_the_right_order(workdir):
     assert table(store)[1] == [(number, number) for number in "1234"]
 
 
-@given(st.permutations("abcdefg"), st.lists(st.sampled_from(["", "x", "0", "1", "2", "9" * 15])))
-def test_keys_sort_as_the_order_whatever_was_there(order, old):
-    keys = sort_keys(order, dict(zip("abcdefg", old, strict=False)))
-    assert [keys[name] for name in order] == sorted(set(keys.values()))
-
-
-@pytest.mark.parametrize("place", [lambda size: 0, random.Random(0).randrange, lambda size: size])
-def test_a_new_run_seldom_moves_the_others(place):
-    order, keys, writes = ["first"], {}, 0
-    for number in range(200):
-        order.insert(place(len(order)), str(number))
-        keys, before = sort_keys(order, keys), keys
-        writes += len(keys.items() - before.items())
-    assert writes < 4 * 200
+def test_a_new_best_run_changes_only_the_numbered_rows(workdir, monkeypatch):
+    monkeypatch.setattr(ui_leaderboard, "NUMBERED", 2)
+    store, errors, tags = open_store(None), [2000.0, 0.5, 30.0, 0.6, 2001.0, 0.1], []
+    for error in errors:
+        scored_run(store, "task", str(error), {"mae": error}, tags={"sommelier.kind": "number"})
+        publish(store, "task")
+        tags.append({run.name: run.tags for run in store.runs("task")})
+    assert [float(name) for name, _ in table(store)[1]] == sorted(errors)
+    assert {name for name in tags[-2] if tags[-2][name] != tags[-1][name]} == {"0.5", "0.6"}

@@ -265,7 +265,7 @@ def test_another_model_does_not_reuse_the_cache(model):
 def test_damaged_and_evicted_files_are_recomputed(model, encoded, monkeypatch):
     monkeypatch.setattr(vector_cache, "SHARD", 25)
     expected = model().fit_transform(MANY)
-    flipped, cut, evicted, _ = [entry.path for entry in cache.entries()]
+    flipped, cut, evicted, _ = cache.entries()
     content = bytearray(flipped.read_bytes())
     content[-250] ^= 1
     flipped.write_bytes(content)

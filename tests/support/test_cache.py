@@ -23,7 +23,7 @@ def test_a_value_is_computed_once_per_key():
 def test_a_damaged_entry_is_recomputed(damage):
     cache.cached("s", "key", lambda: "the old value")
     (entry,) = cache.entries()
-    entry.path.write_bytes(damage(entry.path.read_bytes()))
+    entry.write_bytes(damage(entry.read_bytes()))
     assert cache.cached("s", "key", lambda: "new") == "new"
     assert cache.cached("s", "key", lambda: "newer") == "new"
 
@@ -33,7 +33,7 @@ def test_the_least_recently_used_entry_goes_at_the_cap(monkeypatch):
     for key in "ab":
         cache.cached("s", key, lambda key=key: key * 1000)
     for entry in cache.entries():
-        os.utime(entry.path, (1, 1))
+        os.utime(entry, (1, 1))
     cache.cached("s", "a", str)
     cache.cached("s", "c", lambda: "c" * 1000)
     assert [cache.cached("s", key, str)[:1] for key in "acb"] == ["a", "c", ""]

@@ -5,6 +5,7 @@ import sqlite3
 import tempfile
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 import mlflow
 import pytest
@@ -73,7 +74,7 @@ def test_odd_folder_names(tmp_path, monkeypatch, record, model_folder, name):
     store = open_store(None)
     run_id = record(store, model=model_folder)
     monkeypatch.chdir(tmp_path)
-    for uri in (store.uri, f"sqlite:///{name}/mlflow.db", name):
+    for uri in (store.uri, f"sqlite:///{quote(name)}/mlflow.db", name):
         assert open_store(uri, create=False).run(run_id).artifact("model").is_relative_to(folder)
     assert list(tmp_path.iterdir()) == [folder]
 

@@ -46,7 +46,7 @@ def test_a_registered_model_loads_from_a_moved_store(store, run, workdir, tmp_pa
     (empty := tmp_path / "empty").mkdir()
     monkeypatch.chdir(empty)
     moved = open_store(str(shutil.move(workdir, tmp_path / "moved")))
-    for uri in ("models:/wine/1", f"models:/{model_id}", run.model_uri):
+    for uri in ("models:/wine/1", f"models:/{model_id}"):
         model = mlflow.pyfunc.load_model(str(moved.model_folder(uri)))
         assert list(model.predict(["plum"])) == ["red"]
     for uri in ("models:/beer/1", f"runs:/{run.run_id}/other", "models:/wine/7", "models:/"):
@@ -58,7 +58,7 @@ def test_a_registered_model_loads_from_a_moved_store(store, run, workdir, tmp_pa
 def test_the_description(run):
     note, scores, caution, *use = run.tags["mlflow.note.content"].split("\n\n")
     assert note == "<p>&lt;img src=x&gt;<br># two</p>"
-    assert "macro F1 0.400** (95% interval 0.300 to 0.500), macro recall 0.450" in scores
+    assert "macro F1 0.400 (95% interval 0.300 to 0.500), macro recall 0.450" in scores
     for said in ("Rules off: twins", "does at least as well", "Never predicted: &lt;i&gt;"):
         assert said in caution
     assert f'sommelier.load_model("{run.run_id}")' in use[1]

@@ -102,8 +102,7 @@ def test_experiments_are_listed_by_last_use(store, record):
 def test_every_page_of_runs_is_read(store, record, monkeypatch):
     monkeypatch.setattr(store_client, "PAGE", 2)
     made = [record(store) for _ in range(5)]
-    rows = store.client.runs([store.experiment("task").id])
-    assert [row.id for row in rows] == made[::-1]
+    assert [run.run_id for run in store.runs("task")] == made[::-1]
 
 
 def test_a_run_is_found_by_a_unique_prefix(store, record):

@@ -1,37 +1,69 @@
-"""Submitting jobs with the settings of Hydra's submitit launcher.
+"""Running a sweep's jobs on Slurm, with the settings of Hydra's submitit launcher.
 
-The launcher itself stops waiting at the first dead job, while the others are still running.
+The launcher itself reports nothing until the end, and stops waiting at the first dead job.
 """
 
-from collections.abc import Callable, Sequence
+import shutil
+import tempfile
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import submitit
 from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
 
-
-@dataclass(frozen=True)
-class _Requeued:
-    """A function that starts again if Slurm preempts it, or stops it at its time limit."""
-
-    run: Callable[[int], None]
-
-    def __call__(self, index: int) -> None:
-        self.run(index)
-
-    def checkpoint(self, index: int) -> submitit.helpers.DelayedSubmission:
-        return submitit.helpers.DelayedSubmission(self, index)
+from sommelier.config.planning import Job
+from sommelier.runs.launchers.workers import DIED, Setup, work
+from sommelier.runs.outcome import Outcome
+from sommelier.support import cache, progress
+from sommelier.tracking.credentials import redact
 
 
-def submit(
-    settings: dict[str, Any], run: Callable[[int], None], indices: Sequence[int]
-) -> list[submitit.Job[None]]:
-    """One job for each index, as one array."""
-    cluster = "slurm" if "Slurm" in settings.pop("_target_") else "local"
-    shared = {field.name for field in fields(BaseQueueConf)}
-    named = {key if key in shared else f"{cluster}_{key}": v for key, v in settings.items()}
-    for_executor = {key: named.pop(key) for key in list(named) if key.endswith("max_num_timeout")}
-    executor = submitit.AutoExecutor(named.pop("submitit_folder"), cluster, **for_executor)
-    executor.update_parameters(**named)
-    return executor.map_array(_Requeued(run), indices)
+@dataclass
+class _Requeued(submitit.helpers.Checkpointable):
+    """A job that starts again if Slurm preempts it, or stops it at its time limit."""
+
+    run: partial
+
+    def __call__(self, job: Job) -> Outcome:
+        return self.run(job)
+
+
+class SubmititJobs:
+    def __init__(self, setup: Setup, settings: dict[str, Any]) -> None:
+        self._setup = setup
+        self._cluster = "slurm" if "Slurm" in settings.pop("_target_") else "local"
+        shared = {field.name for field in fields(BaseQueueConf)}
+        self._settings = {
+            key if key in shared else f"{self._cluster}_{key}": v for key, v in settings.items()
+        }
+        self._submitted: dict[submitit.Job[Outcome], Job] = {}
+
+    def run(self, jobs: Sequence[Job], uri: str) -> Iterator[Outcome]:
+        (sweeps := cache.folder().absolute() / "sweeps").mkdir(parents=True, exist_ok=True)
+        private = tempfile.mkdtemp(dir=sweeps)  # the URI may hold a password
+        settings = self._settings
+        folder = settings.pop("submitit_folder") or f"{private}/%j"
+        limits = {key: settings.pop(key) for key in list(settings) if "max_num_timeout" in key}
+        executor = submitit.AutoExecutor(folder, self._cluster, **limits)
+        executor.update_parameters(**settings)
+        array = executor.map_array(_Requeued(partial(work, self._setup, uri=uri)), jobs)
+        self._submitted = dict(zip(array, jobs, strict=True))
+        for each in submitit.helpers.as_completed(array, poll_frequency=1):
+            job = self._submitted.pop(each)
+            if error := each.exception():
+                said = textwrap.shorten(str(error), 600)
+                yield Outcome(job, error=redact(f"{DIED} The launcher said: {said}"))
+            else:
+                yield each.result()
+        shutil.rmtree(private, ignore_errors=True)
+
+    def close(self) -> None:
+        unfinished, self._submitted = self._submitted, {}
+        if self._cluster == "local":
+            for each in unfinished:
+                each.cancel()
+        elif unfinished:
+            progress.note("Jobs already given to Slurm go on. Stop them with scancel.")
