@@ -42,6 +42,8 @@ class SubmititJobs:
         self._submitted: dict[submitit.Job[Outcome], Job] = {}
 
     def run(self, jobs: Sequence[Job], uri: str) -> Iterator[Outcome]:
+        if not jobs:
+            return
         (sweeps := cache.folder().absolute() / "sweeps").mkdir(parents=True, exist_ok=True)
         private = tempfile.mkdtemp(dir=sweeps)  # the URI may hold a password
         settings = self._settings
