@@ -5,7 +5,6 @@ relative: true # C follows the features' scale; false gives scikit-learn's C
 class_weight: balanced # or sqrt, which goes half way, or null
 tol: 0.003
 max_iter: 1000
-damp_long_texts: true # shrink a few very long texts that would drown the rest
 search:
   C: [0.03, 0.1, 0.3, 1.0, 3.0]
   class_weight: [balanced, sqrt]

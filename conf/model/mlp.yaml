@@ -6,8 +6,6 @@ epochs: 6 # small data sets get up to five times as many
 dropout: 0.5 # the share of a text's sparse features hidden at each visit
 learning_rate: 1.0
 balance: 0.5 # 0 gives true probabilities and favours big classes; 1 takes all as equally likely
-quantise: true # keep the weights of rare features in 4 bits, not 16
-damp_long_texts: true # shrink a few very long texts that would drown the rest
 search:
   dropout: [0.3, 0.5, 0.7]
   balance: [0.25, 0.5, 0.75]

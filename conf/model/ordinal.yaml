@@ -5,8 +5,6 @@ hidden: 64 # units in each network
 epochs: 4 # small data sets get up to five times as many
 dropout: 0.4 # the share of a text's sparse features hidden at each visit
 learning_rate: 2.0
-quantise: true # keep the weights of rare features in 4 bits, not 16
-damp_long_texts: true # shrink a few very long texts that would drown the rest
 search:
   epochs: [2, 4, 8]
   dropout: [0.2, 0.4, 0.6]

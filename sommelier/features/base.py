@@ -12,14 +12,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix
-from sommelier.support.constraints import Constraints, check_settings
+from sommelier.support.constraints import check_settings
 from sommelier.text.corpus import Corpus
 
 
 class Extractor(TransformerMixin, BaseEstimator, ABC):
     """Texts in, one float32 row per text out."""
 
-    _parameter_constraints: Constraints = {}
     takes_tokens = True
     """Whether it reads a Corpus's tokens. If no extractor does, a run does not tokenise."""
 

@@ -28,6 +28,14 @@ def column_sums(matrix: sparse.csr_matrix) -> np.ndarray:
     return sums
 
 
+def squared_norms(matrix: Matrix) -> np.ndarray:
+    """Each row's squared length, in float64."""
+    if isinstance(matrix, np.ndarray):
+        return np.einsum("ij,ij->i", matrix, matrix, dtype=np.float64)
+    squares = np.square(matrix.data, dtype=np.float64)
+    return sparse.csr_array((squares, matrix.indices, matrix.indptr), matrix.shape).sum(axis=1)
+
+
 def spread(matrix: Matrix) -> float:
     """The summed variance of the columns: half the mean squared distance between two rows."""
     values = matrix.data if sparse.issparse(matrix) else matrix.ravel()

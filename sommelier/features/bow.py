@@ -1,28 +1,28 @@
 """Bag of words."""
 
+from typing import ClassVar
+
 from scipy.sparse import csr_matrix
 
-from sommelier.features.base import Extractor
-from sommelier.features.counts import in_enough_texts, too_rare
+from sommelier.features.counts import text_frequency, too_rare
 from sommelier.features.ngrams import NGrams, check_range
-from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus
-from sommelier.support.constraints import COUNT, Constraints
+from sommelier.features.vocabulary import Vocabulary, WordExtractor, as_corpus
+from sommelier.support.constraints import (
+    COUNT,
+    SWITCH,
+    setting,
+    with_settings,
+)
 
 
-class WordCounter(Extractor):
+@with_settings
+class WordCounter(WordExtractor):
     """Counts of words and of runs of words, which a subclass may go on to weigh."""
 
-    _option: str
-    _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
-        "ngrams": [tuple, list],
-        "min_df": COUNT,
-        "split_words": ["boolean"],
-    }
-    ngrams: tuple[int, int]
-    min_df: int
-    tokens: str
-    min_tagged: int
-    split_words: bool
+    _option: ClassVar[str]
+    ngrams: tuple[int, int] = setting((1, 1), [tuple, list])
+    min_df: int = setting(2, COUNT)
+    split_words: bool = setting(False, SWITCH)
 
     def check(self) -> None:
         check_range(self.ngrams, self._option)
@@ -30,8 +30,7 @@ class WordCounter(Extractor):
     def _fit_transform(self, texts: list[str]) -> csr_matrix:
         corpus = as_corpus(texts)
         self.vocabulary_ = Vocabulary(self.tokens, self.min_tagged, self.split_words).fit(corpus)
-        encoded = self.vocabulary_.encode(corpus)
-        self.vocabulary_.keep(in_enough_texts(encoded, len(self.vocabulary_), self.min_df))
+        self.vocabulary_.keep(text_frequency(self.vocabulary_.count(corpus)) >= self.min_df)
         encoded = self.vocabulary_.encode(corpus)
         self.ngrams_ = NGrams(self.ngrams, self.min_df, len(self.vocabulary_)).fit(encoded)
         counts = self.ngrams_.count(encoded)
@@ -46,6 +45,7 @@ class WordCounter(Extractor):
         return self.ngrams_.names(self.vocabulary_.words)
 
 
+@with_settings
 class BagOfWords(WordCounter):
     """How often each word occurs, as scikit-learn's CountVectorizer counts it.
 
@@ -54,30 +54,12 @@ class BagOfWords(WordCounter):
     ngrams : The shortest and longest runs of words.
     min_df : How many training texts must hold an n-gram.
     binary : Give 0 or 1 in place of the count.
-    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
-    min_tagged : How often the training texts must have a word tagged as a content word.
+    tokens, min_tagged : Which tokens count, as in `WordExtractor`.
     split_words : Split tokens again at hyphens and other punctuation.
     """
 
     _option = "bow"
-    _parameter_constraints = WordCounter._parameter_constraints | {"binary": ["boolean"]}
-
-    def __init__(
-        self,
-        *,
-        ngrams: tuple[int, int] = (1, 1),
-        min_df: int = 2,
-        binary: bool = False,
-        tokens: str = "content",
-        min_tagged: int = 1,
-        split_words: bool = False,
-    ) -> None:
-        self.ngrams = ngrams
-        self.min_df = min_df
-        self.binary = binary
-        self.tokens = tokens
-        self.min_tagged = min_tagged
-        self.split_words = split_words
+    binary: bool = setting(False, SWITCH)
 
     def _fit_transform(self, texts: list[str]) -> csr_matrix:
         return self._clipped(super()._fit_transform(texts))

@@ -1,9 +1,8 @@
 """TF-IDF of character n-grams, which needs no tokeniser and so serves any language."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
-from itertools import chain, compress, count, repeat
+from itertools import compress, count
 
 import numpy as np
 from scipy.sparse import csr_matrix, vstack
@@ -20,14 +19,15 @@ from sommelier.features.counts import (
     weigh,
 )
 from sommelier.features.ngrams import check_range
-from sommelier.support.constraints import COUNT, Constraints
+from sommelier.support.constraints import COUNT, SWITCH, setting, with_settings
 from sommelier.support.parallel import thread_map
-from sommelier.text.corpus import UNKNOWN, Sequences, tokenize, unchanged
+from sommelier.text.corpus import Sequences, number_strings, tokenize
 
 BATCH_WORDS = 10_000
 LONG_WORD = 64
 
 
+@with_settings
 class CharNGrams(Extractor):
     """TF-IDF of character n-grams in words, as in TfidfVectorizer(analyzer="char_wb").
 
@@ -39,24 +39,15 @@ class CharNGrams(Extractor):
     """
 
     takes_tokens = False
-    _parameter_constraints: Constraints = {
-        "ngrams": [tuple, list],
-        "min_df": COUNT,
-        "sublinear": ["boolean"],
-    }
-
-    def __init__(
-        self, *, ngrams: tuple[int, int] = (1, 4), min_df: int = 2, sublinear: bool = True
-    ) -> None:
-        self.ngrams = ngrams
-        self.min_df = min_df
-        self.sublinear = sublinear
+    ngrams: tuple[int, int] = setting((1, 4), [tuple, list])
+    min_df: int = setting(2, COUNT)
+    sublinear: bool = setting(True, SWITCH)
 
     def check(self) -> None:
         check_range(self.ngrams, "chars")
 
     def _fit_transform(self, texts: list[str]) -> csr_matrix:
-        words, spelled = tokenize(texts, str.split, unchanged)
+        words, spelled = tokenize(texts, str.split)
         if not words:
             raise SommelierError("The training texts are all blank. Check the text column.")
         names, grams = self._frequent(words, occurrences(spelled.ids, len(words)))
@@ -79,8 +70,8 @@ class CharNGrams(Extractor):
         return vstack(counts, format="csr")
 
     def _transform(self, texts: list[str]) -> csr_matrix:
-        words, spelled = tokenize(texts, str.split, unchanged)
-        grams = self._cut(words, lambda found: map(self.columns_.get, found, repeat(UNKNOWN)))
+        words, spelled = tokenize(texts, str.split)
+        grams = Sequences.looked_up(map(self._grams, words), self.columns_)
 
         def weighed(batch: Sequences) -> csr_matrix:
             return weigh(count_ids(batch.expand(grams), len(self.idf_)), self.idf_, self.sublinear)
@@ -92,26 +83,17 @@ class CharNGrams(Extractor):
 
     def _frequent(self, words: list[str], uses: np.ndarray) -> tuple[list[str], Sequences]:
         """The sorted n-grams that occur `min_df` times, and each word's as positions among them."""
-        numbers: dict[str, int] = defaultdict(count().__next__)
-        ids, offsets = self._cut(words, lambda found: map(numbers.__getitem__, found))
+        seen, (ids, offsets) = number_strings(map(self._grams, words))
         totals = np.bincount(ids, uses.repeat(np.diff(offsets)))
-        names = sorted(compress(numbers, totals >= self.min_df))
-        positions = np.full(len(numbers), UNKNOWN, np.int32)
-        positions[[numbers[name] for name in names]] = range(len(names))
+        names = sorted(compress(seen, totals >= self.min_df))
+        positions = Sequences.looked_up([seen], dict(zip(names, count()))).ids
         return names, Sequences(positions[ids], offsets).known()
 
-    def _cut(self, words: list[str], number: Callable[[Iterable[str]], Iterable[int]]) -> Sequences:
-        """A row for each word, with the numbers of its n-grams. A space pads it at both ends."""
-        offsets = [0]
-
-        def grams(word: str) -> Iterable[str]:
-            padded = f" {word.lower()} "
-            cuts = (_word_cuts if len(padded) < LONG_WORD else _cuts)(len(padded), *self.ngrams)
-            offsets.append(offsets[-1] + len(cuts))
-            return map(padded.__getitem__, cuts)
-
-        ids = np.fromiter(number(chain.from_iterable(map(grams, words))), np.int32)
-        return Sequences(ids, np.array(offsets))
+    def _grams(self, word: str) -> Iterable[str]:
+        """A space pads the word at both ends."""
+        padded = f" {word.lower()} "
+        cuts = (_word_cuts if len(padded) < LONG_WORD else _cuts)(len(padded), *self.ngrams)
+        return map(padded.__getitem__, cuts)
 
 
 def _cuts(length: int, shortest: int, longest: int) -> list[slice]:

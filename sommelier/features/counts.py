@@ -9,7 +9,7 @@ from scipy.sparse import csr_matrix, vstack
 from sklearn.utils.sparsefuncs_fast import inplace_csr_row_normalize_l2
 
 from sommelier.errors import SommelierError
-from sommelier.support.parallel import pieces, thread_map
+from sommelier.support.parallel import thread_map
 from sommelier.text.corpus import UNKNOWN, Sequences
 
 BATCH_TOKENS = 100_000
@@ -38,10 +38,6 @@ def count_ids(texts: Sequences, width: int) -> csr_matrix:
     return csr_matrix((counts, cells.astype(np.int32, copy=False), indptr), shape=(rows, width))
 
 
-def count_in_batches(texts: Sequences, width: int) -> csr_matrix:
-    return in_batches(lambda batch: count_ids(batch, width), texts, BATCH_TOKENS)
-
-
 def in_batches(
     function: Callable[[Sequences], csr_matrix], texts: Sequences, size: int
 ) -> csr_matrix:
@@ -62,15 +58,6 @@ def text_frequency(counts: csr_matrix) -> NDArray[np.int64]:
     return occurrences(counts.indices, counts.shape[1])
 
 
-def in_enough_texts(texts: Sequences, width: int, least: int) -> NDArray[np.bool_]:
-    """Whether each number below `width` is in `least` rows or more."""
-    # Most tokens are of words that occur too often to fit into fewer rows, and need no counting.
-    common = occurrences(texts.ids, width) > (least - 1) * np.diff(texts.offsets).max()
-    places = np.flatnonzero((~common)[texts.ids])
-    others = Sequences(texts.ids[places], places.searchsorted(texts.offsets))
-    return common | (text_frequency(count_in_batches(others, width)) >= least)
-
-
 def occurrences(ids: NDArray[np.integer], width: int) -> NDArray[np.int64]:
     """`np.bincount`, which would copy all the numbers to make them 64 bits wide."""
     counts = np.zeros(width, np.int64)
@@ -84,12 +71,10 @@ def inverse_frequency(frequency: NDArray[np.int64], texts: int) -> NDArray[np.fl
 
 def weigh(counts: csr_matrix, idf: NDArray[np.float32], sublinear: bool) -> csr_matrix:
     """Turn counts into TF-IDF rows of unit length, in place."""
-    for part in pieces(counts.nnz, 2**16):
-        values = counts.data[part]
-        if sublinear:
-            np.log(values, out=values)
-            values += 1
-        values *= idf.take(counts.indices[part])
+    if sublinear:
+        np.log(counts.data, out=counts.data)
+        counts.data += 1
+    counts.data *= idf[counts.indices]
     inplace_csr_row_normalize_l2(counts)
     return counts
 

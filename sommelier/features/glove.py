@@ -11,6 +11,10 @@ from sommelier.errors import SommelierError
 from sommelier.features.vector_file import check_vectors, read_vectors
 from sommelier.features.word_vectors import WordVectors
 from sommelier.support import cache, progress
+from sommelier.support.constraints import (
+    setting,
+    with_settings,
+)
 from sommelier.support.downloads import downloading
 from sommelier.text.corpus import Sequences
 
@@ -23,6 +27,7 @@ _CURE = (
 )
 
 
+@with_settings
 class Glove(WordVectors):
     """Vectors from a GloVe or word2vec file; without a path, from GloVe 6B 200d.
 
@@ -32,8 +37,7 @@ class Glove(WordVectors):
     output : "clusters" gives 0 or 1 for each k-means cluster of words; "mean" the mean vector.
     clusters : The number of clusters.
     min_count : How often a word must occur in the training texts.
-    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
-    min_tagged : How often the training texts must have a word tagged as a content word.
+    tokens, min_tagged : Which tokens count, as in `WordExtractor`.
     random_state : The seed.
 
     Attributes
@@ -42,26 +46,7 @@ class Glove(WordVectors):
     """
 
     _option = "glove"
-    _parameter_constraints = WordVectors._parameter_constraints | {"path": [None, str, Path]}
-
-    def __init__(
-        self,
-        *,
-        path: str | Path | None = None,
-        output: str = "clusters",
-        clusters: int = 100,
-        min_count: int = 1,
-        tokens: str = "content",
-        min_tagged: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.path = path
-        self.output = output
-        self.clusters = clusters
-        self.min_count = min_count
-        self.tokens = tokens
-        self.min_tagged = min_tagged
-        self.random_state = random_state
+    path: str | Path | None = setting(None, [None, str, Path])
 
     def check(self) -> None:
         if self.path is not None:

@@ -9,11 +9,19 @@ from scipy.sparse import csr_matrix
 from sklearn.utils import check_random_state
 
 from sommelier.errors import SommelierError
-from sommelier.features.base import Extractor
 from sommelier.features.counts import text_frequency
-from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus
+from sommelier.features.vocabulary import Vocabulary, WordExtractor, as_corpus
 from sommelier.support import progress
-from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints, between
+from sommelier.support.constraints import (
+    BELOW_ONE,
+    COUNT,
+    POSITIVE,
+    SEED,
+    between,
+    one_of,
+    setting,
+    with_settings,
+)
 from sommelier.support.parallel import pieces
 
 TOP_WORDS = 15
@@ -21,7 +29,8 @@ BATCH = 20_000
 UPDATES = 40
 
 
-class Topics(Extractor):
+@with_settings
+class Topics(WordExtractor):
     """The share of each topic in a text, by online variational Bayes (Hoffman et al. 2010).
 
     Parameters
@@ -34,52 +43,21 @@ class Topics(Extractor):
     eta : The prior on a topic's words.
     min_share : Smaller shares become 0.
     min_df, max_df : The least number, and the largest share, of training texts that hold a word.
-    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
-    min_tagged : How often the training texts must have a word tagged as a content word.
+    tokens, min_tagged : Which tokens count, as in `WordExtractor`.
     random_state : The seed.
     """
 
-    _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
-        "topics": COUNT,
-        "passes": [None, *COUNT],
-        "chunk": COUNT,
-        "iterations": COUNT,
-        "alpha": [None, *POSITIVE],
-        "eta": POSITIVE,
-        "min_share": BELOW_ONE,
-        "min_df": COUNT,
-        "max_df": between(0, 1, closed="right"),
-        "random_state": ["random_state"],
-    }
-
-    def __init__(
-        self,
-        *,
-        topics: int = 100,
-        passes: int | None = None,
-        chunk: int = 2000,
-        iterations: int = 15,
-        alpha: float | None = None,
-        eta: float = 0.05,
-        min_share: float = 0.0,
-        min_df: int = 2,
-        max_df: float = 1.0,
-        tokens: str = "all",
-        min_tagged: int = 1,
-        random_state: int | None = None,
-    ) -> None:
-        self.topics = topics
-        self.passes = passes
-        self.chunk = chunk
-        self.iterations = iterations
-        self.alpha = alpha
-        self.eta = eta
-        self.min_share = min_share
-        self.min_df = min_df
-        self.max_df = max_df
-        self.tokens = tokens
-        self.min_tagged = min_tagged
-        self.random_state = random_state
+    topics: int = setting(100, COUNT)
+    passes: int | None = setting(None, [None, *COUNT])
+    chunk: int = setting(2000, COUNT)
+    iterations: int = setting(15, COUNT)
+    alpha: float | None = setting(None, [None, *POSITIVE])
+    eta: float = setting(0.05, POSITIVE)
+    min_share: float = setting(0.0, BELOW_ONE)
+    min_df: int = setting(2, COUNT)
+    max_df: float = setting(1.0, between(0, 1, closed="right"))
+    tokens: str = setting("all", one_of("all", "content"))
+    random_state: int | None = setting(None, SEED)
 
     def describe(self) -> pd.DataFrame:
         """Each topic's share of the training words, and its likeliest words."""

@@ -8,15 +8,32 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sommelier.errors import SommelierError
-from sommelier.features.counts import count_in_batches, occurrences
-from sommelier.support.constraints import COUNT, Constraints, one_of
+from sommelier.features.base import Extractor
+from sommelier.features.counts import count_ids, occurrences
+from sommelier.support.constraints import (
+    COUNT,
+    one_of,
+    setting,
+    with_settings,
+)
 from sommelier.text.corpus import UNKNOWN, Corpus, Sequences
+from sommelier.text.words import Words
 
-TOKEN_CONSTRAINTS: Constraints = {
-    "tokens": one_of("all", "content"),
-    "min_tagged": COUNT,
-}
 _PART = re.compile(r"\w\w+")
+
+
+@with_settings
+class WordExtractor(Extractor):
+    """An extractor that reads tokens.
+
+    Parameters
+    ----------
+    tokens : "content" takes only the words that the tokeniser tagged as content words, or "all".
+    min_tagged : How often the training texts must have a word tagged as a content word.
+    """
+
+    tokens: str = setting("content", one_of("all", "content"))
+    min_tagged: int = setting(1, COUNT)
 
 
 class Vocabulary:
@@ -65,13 +82,13 @@ class Vocabulary:
         """Each text as the numbers of its words, with UNKNOWN for those outside the vocabulary."""
         words = corpus.words.tolist()
         if self.split or self.skipped:
-            table = Sequences.numbered([self._parts(word) for word in words], self.numbers)
+            table = Sequences.looked_up(map(self._parts, words), self.numbers)
             return Sequences(corpus.ids, corpus.offsets).expand(table)
         numbers = np.array([self.numbers.get(word, UNKNOWN) for word in words], np.int32)
         return Sequences(numbers[corpus.ids], corpus.offsets)
 
     def count(self, corpus: Corpus) -> csr_matrix:
-        return count_in_batches(self.encode(corpus), len(self))
+        return count_ids(self.encode(corpus), len(self))
 
     def _parts(self, word: str) -> list[str]:
         if word in self.skipped:
@@ -83,8 +100,4 @@ class Vocabulary:
 
 
 def as_corpus(texts: list[str]) -> Corpus:
-    if isinstance(texts, Corpus):
-        return texts
-    from sommelier.text.words import Words
-
-    return Words().transform(texts)
+    return texts if isinstance(texts, Corpus) else Words().transform(texts)

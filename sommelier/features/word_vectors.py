@@ -1,39 +1,38 @@
 """From one vector per word to one row per text."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from sommelier.errors import SommelierError
-from sommelier.features.base import Extractor
 from sommelier.features.counts import count_ids
-from sommelier.features.vocabulary import TOKEN_CONSTRAINTS, Vocabulary, as_corpus
+from sommelier.features.vocabulary import Vocabulary, WordExtractor, as_corpus
 from sommelier.support import progress
-from sommelier.support.constraints import COUNT, Constraints, one_of
+from sommelier.support.constraints import (
+    COUNT,
+    SEED,
+    one_of,
+    setting,
+    with_settings,
+)
 from sommelier.support.parallel import single_threaded_blas
 from sommelier.text.corpus import Sequences
 
 TOP_WORDS = 30
 
 
-class WordVectors(Extractor):
+@with_settings
+class WordVectors(WordExtractor):
     """Which k-means clusters of words a text touches, or the mean of its words' vectors."""
 
-    _option: str
-    _parameter_constraints: Constraints = TOKEN_CONSTRAINTS | {
-        "output": one_of("clusters", "mean"),
-        "clusters": COUNT,
-        "min_count": COUNT,
-        "random_state": ["random_state"],
-    }
-    output: str
-    clusters: int
-    min_count: int
-    tokens: str
-    min_tagged: int
-    random_state: int | None
+    _option: ClassVar[str]
+    output: str = setting("clusters", one_of("clusters", "mean"))
+    clusters: int = setting(100, COUNT)
+    min_count: int = setting(1, COUNT)
+    random_state: int | None = setting(None, SEED)
 
     @property
     def signed(self) -> bool:

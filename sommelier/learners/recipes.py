@@ -19,7 +19,7 @@ from sommelier.models.linear import LinearSVM, Logistic
 from sommelier.models.mlp import MLP
 from sommelier.models.naive_bayes import NaiveBayes
 from sommelier.models.ratio_logistic import RatioLogistic
-from sommelier.tasks import Classes, LabelSets, Number, Task
+from sommelier.tasks import Task
 from sommelier.text.words import Words
 
 PRESENCE = "presence"
@@ -60,7 +60,7 @@ def own_features(given: Extraction, texts: list[str], task: Task, seed: int) -> 
     }
     if size >= _TOO_MANY_CHARACTERS:
         del extractors["chars"]
-    elif not few and isinstance(task, Number):
+    elif not few and not task.has_classes:
         extractors["w2v"] = Word2Vec(output="mean", random_state=seed)
     text = given.text
     if type(text.estimator) is Words:
@@ -77,28 +77,26 @@ def recipes(
     dense = [n for n in joined if not sparse.issparse(blocks[n]) and blocks[n].shape[1] > _NARROW]
     apart = dense if named or "embeddings" in blocks else []
     main = tuple(name for name in joined if name not in apart)
-    shared: dict[str, Any] = {"damp_long_texts": True, "random_state": seed}
-    linear: dict[str, Any] = shared | {"class_weight": "sqrt", "tol": 0.02}
-    is_classes = isinstance(task, Classes)
+    linear: dict[str, Any] = {"class_weight": "sqrt", "tol": 0.02, "random_state": seed}
 
     def svm(cost: float, names: tuple[str, ...]) -> Recipe:
         return Recipe(f"linear_svm(C={cost:g})", LinearSVM(C=cost, **linear), names)
 
     def logreg(names: tuple[str, ...]) -> Iterator[Recipe]:
-        if not isinstance(task, Number):
+        if task.has_classes:
             yield Recipe("logreg", Logistic(C=20, **linear), names)
 
     def network(names: tuple[str, ...]) -> Recipe:
         shape: dict[str, Any] = {"dropout": 0.6, "learning_rate": 1.25}
-        if isinstance(task, Number):
+        if not task.has_classes:
             shape = {"hidden": 64, "epochs": 4, "dropout": 0.4, "learning_rate": 2.0}
-        mlp = MLP(networks=1, balance=0, quantise=True, **shape, **shared)
+        mlp = MLP(networks=1, balance=0, random_state=seed, **shape)
         return Recipe("mlp", mlp, names, {"networks": 6})
 
     def kernel(names: tuple[str, ...]) -> Iterator[Recipe]:
         from sommelier.models.svm import KernelSVC
 
-        if is_classes and rows <= _KERNEL_ROWS and len(task.classes) <= _KERNEL_CLASSES:
+        if task.exclusive and rows <= _KERNEL_ROWS and len(task.classes) <= _KERNEL_CLASSES:
             settings: dict[str, Any] = {
                 "class_weight": "balanced",
                 "break_ties": True,
@@ -108,10 +106,10 @@ def recipes(
             yield Recipe("svm", svc, names)
 
     def counting(names: tuple[str, ...]) -> Iterator[Recipe]:
-        if isinstance(task, Number) or any(blocks[name].min() < 0 for name in names):
+        if not task.has_classes or any(blocks[name].min() < 0 for name in names):
             return
-        if not isinstance(task, LabelSets):
-            yield Recipe("nb", NaiveBayes(alpha=0.3, damp_long_texts=True), names)
+        if task.exclusive:
+            yield Recipe("nb", NaiveBayes(alpha=0.3), names)
         if len(task.classes) <= _RATIO_CLASSES:
             yield Recipe("ratio_logreg", RatioLogistic(random_state=seed), names)
 
@@ -125,7 +123,7 @@ def recipes(
             yield from counting((name,))
         elif name in apart:
             yield from (svm(0.5, (name,)), *logreg((name,)), *kernel((name,)))
-            if not (main and is_classes):
+            if not (main and task.exclusive):
                 yield network((name,))
         elif sparse.issparse(block) and len(main) > 1:
             yield svm(0.5, (name,))

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix
 from sommelier.models.scaling import Damping, Scale
-from sommelier.support.constraints import Constraints, check_settings, one_of
+from sommelier.support.constraints import check_settings, one_of
 
 ClassWeight = dict[Any, float] | str | None
 Other = TypeVar("Other")
@@ -24,11 +24,10 @@ CLASS_WEIGHT = [*one_of("balanced", "sqrt"), dict, None]
 
 
 class SparseModel(BaseEstimator, ABC):
-    """A model that takes any matrix and works on it as float32 CSR."""
+    """A model that takes any matrix, works on it as float32 CSR, and damps very long rows."""
 
-    damp_long_texts = False
+    _damps = True
     damping_: Damping | None = None
-    _parameter_constraints: Constraints = {}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -45,7 +44,7 @@ class SparseModel(BaseEstimator, ABC):
         check_settings(self)
         X, targets = validate_data(self, X, y, accept_sparse="csr", dtype=np.float32, **checks)
         rows = canonical(X)
-        self.damping_ = Damping.of(rows) if self.damp_long_texts else None
+        self.damping_ = Damping.of(rows) if self._damps else None
         return self._damped(rows), targets
 
     def _rows(self, X: Any) -> sparse.csr_matrix:

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 
 from sommelier.models.losses import HUBER, SOFTMAX, Loss
-from sommelier.models.sparse_rows import LANES, SparseRows
+from sommelier.models.sparse_rows import SparseRows
 from sommelier.support.parallel import pieces, thread_map
 
 OUTPUTS_AT_ONCE = 32
@@ -53,18 +53,16 @@ class Descent:
         """Stops when the rows' root mean square distance from their optimum is under `tol`."""
         from sommelier.models.descent_steps import visit
 
-        width = 1 if loss.outputs == 1 else -(-loss.outputs // LANES) * LANES
-        table = np.zeros((matrix.shape[1], width), np.float32)
+        table = np.zeros((matrix.shape[1], loss.outputs), np.float32)
         duals = np.zeros((matrix.shape[0], loss.outputs), np.float32)
-        intercepts, scratch = np.zeros(loss.outputs), np.zeros((2, width), np.float32)
+        intercepts, scratch = np.zeros(loss.outputs), np.zeros((2, loss.outputs), np.float32)
         free = loss.kind in (SOFTMAX, HUBER)
         rows, constant = SparseRows.of(matrix), self.unit**2 * (_FREE_SHARE if free else 1)
         norms = row_norms(matrix, squared=True).astype(np.float64) + constant
         # Long and heavily weighted rows settle slowly, so they are visited more often.
         stiffness = loss.costs * norms
         visits = np.maximum(np.rint(stiffness / stiffness.mean()), 1).astype(int)
-        order = np.repeat(np.arange(len(visits)), visits)
-        random = np.random.default_rng(self.seed)
+        order, random = np.repeat(np.arange(len(visits)), visits), np.random.default_rng(self.seed)
         for passes in range(1, self.max_passes + 1):
             random.shuffle(order)
             squares = visit(rows, order, norms, constant, loss, duals, table, intercepts, scratch)
@@ -74,5 +72,5 @@ class Descent:
                 intercepts += constant * excess
                 squares += len(order) * np.square(constant * excess).sum()
             if squares <= self.tol**2 * len(order):
-                return Solution(table[:, : loss.outputs], intercepts, passes, True)
-        return Solution(table[:, : loss.outputs], intercepts, self.max_passes, False)
+                return Solution(table, intercepts, passes, True)
+        return Solution(table, intercepts, self.max_passes, False)

@@ -6,8 +6,11 @@ A step function fills `steps`, and returns the row's squared distance from its o
 import numpy as np
 
 from sommelier.models.losses import HUBER, HUBER_DELTA, LABEL_HINGE, LABEL_LOGISTIC, SOFTMAX, Loss
-from sommelier.models.products import add_outer, add_product, fetch_ahead, vector_loop
+from sommelier.models.products import add_outer, add_product, vector_loop
 from sommelier.models.sparse_rows import SparseRows
+
+_AHEAD = 32
+_CELLS_PER_CACHE_LINE = 16
 
 
 @vector_loop
@@ -25,7 +28,8 @@ def visit(
     scores, steps = scratch[0], scratch[1]
     squares = 0.0
     for place, row in enumerate(order):
-        fetch_ahead(rows, order[place + 1 :], table)
+        if place % _AHEAD == 0:  # the sum is stored only so that the reads are not optimised away
+            steps[0] = _read_ahead(rows, order[place : place + _AHEAD], loss, duals)
         for j in range(loss.outputs):
             scores[j] = intercepts[j]
         add_product(rows, row, table, scores)
@@ -42,6 +46,17 @@ def visit(
             intercepts[j] += constant * steps[j]
         add_outer(rows, row, steps, table)
     return squares
+
+
+@vector_loop
+def _read_ahead(rows: SparseRows, coming: np.ndarray, loss: Loss, duals: np.ndarray) -> float:
+    """Bring rows into the cache together. In random order, each would wait for memory by itself."""
+    total = 0.0
+    for row in coming:
+        total += duals[row, 0] + loss.truth[row, 0] + loss.costs[row] + loss.other_costs[row]
+        for at in range(rows.starts[row], rows.starts[row + 1], _CELLS_PER_CACHE_LINE):
+            total += rows.values[at] + rows.columns[at]
+    return total
 
 
 @vector_loop

@@ -1,7 +1,7 @@
 """Linear models, with a C that means the same for any features."""
 
 from dataclasses import replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,9 +33,17 @@ from sommelier.models.losses import (
 )
 from sommelier.models.scaling import Centred
 from sommelier.support import progress
-from sommelier.support.constraints import COUNT, POSITIVE, Constraints
+from sommelier.support.constraints import (
+    COUNT,
+    POSITIVE,
+    SEED,
+    SWITCH,
+    setting,
+    with_settings,
+)
 
 
+@with_settings
 class LinearModel(SparseModel):
     """The settings and training that all the linear models share.
 
@@ -43,42 +51,16 @@ class LinearModel(SparseModel):
         C: Larger fits the training rows more closely.
         relative: In effect, centre the features and divide them by their spread. False gives
             scikit-learn's C.
-        class_weight: "balanced", "sqrt" (half way to it), a weight for each class, or None.
         tol: Stop when the rows' root mean square distance from their optimum is below this.
         max_iter: The most passes over the rows.
-        damp_long_texts: Shrink rows that are far longer than the rest, if they would dominate.
         random_state: Seeds the order in which rows are visited.
     """
 
-    _loss: int
-    _parameter_constraints: Constraints = {
-        "C": POSITIVE,
-        "relative": ["boolean"],
-        "class_weight": CLASS_WEIGHT,
-        "tol": POSITIVE,
-        "max_iter": COUNT,
-        "damp_long_texts": ["boolean"],
-        "random_state": ["random_state"],
-    }
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        relative: bool = True,
-        class_weight: ClassWeight = None,
-        tol: float = 0.003,
-        max_iter: int = 1000,
-        damp_long_texts: bool = False,
-        random_state: int | None = None,
-    ) -> None:
-        self.C = C
-        self.relative = relative
-        self.class_weight = class_weight
-        self.tol = tol
-        self.max_iter = max_iter
-        self.damp_long_texts = damp_long_texts
-        self.random_state = random_state
+    C: float = setting(1.0, POSITIVE)
+    relative: bool = setting(True, SWITCH)
+    tol: float = setting(0.003, POSITIVE)
+    max_iter: int = setting(1000, COUNT)
+    random_state: int | None = setting(None, SEED)
 
     def _train(self, rows: sparse.csr_matrix, loss: Loss) -> Self:
         """`loss` holds costs for a C of 1."""
@@ -118,25 +100,8 @@ class LinearModel(SparseModel):
 class LinearRegressor(Regressor, LinearModel):
     """Ridge regression under Huber's loss, which suits the mean absolute error.
 
-    The settings are `LinearModel`'s. For small errors, C is 1 / (2 × `Ridge`'s alpha).
+    For small errors, C is 1 / (2 × `Ridge`'s alpha).
     """
-
-    def __init__(
-        self,
-        *,
-        C: float = 0.5,
-        relative: bool = True,
-        tol: float = 0.003,
-        max_iter: int = 1000,
-        damp_long_texts: bool = False,
-        random_state: int | None = None,
-    ) -> None:
-        self.C = C
-        self.relative = relative
-        self.tol = tol
-        self.max_iter = max_iter
-        self.damp_long_texts = damp_long_texts
-        self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, standard = self._examples(X, y)
@@ -144,7 +109,15 @@ class LinearRegressor(Regressor, LinearModel):
         return self._train(rows, Loss(HUBER, 1, as_truth(standard), ones, ones))
 
 
-class MultiLabelSVM(MultiLabel, LinearModel):
+@with_settings
+class WeightedLinearModel(LinearModel):
+    """`class_weight` is "balanced", "sqrt" (half way to it), a weight for each class, or None."""
+
+    _loss: ClassVar[int]
+    class_weight: ClassWeight = setting(None, CLASS_WEIGHT)
+
+
+class MultiLabelSVM(MultiLabel, WeightedLinearModel):
     """A `LinearSVM` for each label, with its settings. A class weight applies to positive rows."""
 
     _loss = LABEL_HINGE
@@ -169,7 +142,7 @@ class MultiLabelLogistic(MultiLabelSVM):
     _loss = LABEL_LOGISTIC
 
 
-class LinearClassifier(Classifier, LinearModel):
+class LinearClassifier(Classifier, WeightedLinearModel):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._examples(X, y)
         costs = class_weights(self.class_weight, self.classes_, labels)[labels]
@@ -185,10 +158,7 @@ class LinearClassifier(Classifier, LinearModel):
 
 
 class LinearSVM(LinearClassifier):
-    """The problem of scikit-learn's `LinearSVC`: squared hinge loss, one class against all.
-
-    The settings are `LinearModel`'s.
-    """
+    """The problem of scikit-learn's `LinearSVC`: squared hinge loss, one class against all."""
 
     _loss = HINGE
 
@@ -205,10 +175,7 @@ class LinearSVM(LinearClassifier):
 
 
 class Logistic(LinearClassifier):
-    """The problem of scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty.
-
-    The settings are `LinearModel`'s.
-    """
+    """The problem of scikit-learn's `LogisticRegression`: multinomial, with an L2 penalty."""
 
     _loss = SOFTMAX
 

@@ -6,45 +6,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from sommelier.models.base import Classifier, MultiLabel, Regressor, SparseModel, draw_seeds
-from sommelier.models.losses import HUBER, LABEL_LOGISTIC, SOFTMAX
-from sommelier.models.network import TRAINING_CONSTRAINTS, Training, mean_outputs
+from sommelier.models.base import Classifier, MultiLabel, Regressor
+from sommelier.models.losses import HUBER, LABEL_LOGISTIC, SOFTMAX, as_truth
+from sommelier.models.network import NetworkModel, Training, mean_outputs
 from sommelier.models.scaling import Centred
-from sommelier.support.constraints import COUNT, Constraints, between
-from sommelier.support.parallel import thread_map
+from sommelier.support.constraints import (
+    COUNT,
+    between,
+    setting,
+    with_settings,
+)
 
 
-class Ensemble(SparseModel):
-    """Networks that differ only in their seeds, and whose outputs are averaged."""
+@with_settings
+class Ensemble(NetworkModel):
+    """The average of a number of `networks`, which differ only in their seeds."""
 
-    quantise = False
-    _parameter_constraints: Constraints = TRAINING_CONSTRAINTS | {"networks": COUNT}
-
-    def __init__(
-        self,
-        *,
-        networks: int = 2,
-        hidden: int = 128,
-        epochs: int = 6,
-        dropout: float = 0.5,
-        learning_rate: float = 1.0,
-        quantise: bool = False,
-        damp_long_texts: bool = False,
-        random_state: int | None = None,
-    ) -> None:
-        self.networks = networks
-        self.hidden = hidden
-        self.epochs = epochs
-        self.dropout = dropout
-        self.learning_rate = learning_rate
-        self.quantise = quantise
-        self.damp_long_texts = damp_long_texts
-        self.random_state = random_state
+    networks: int = setting(2, COUNT)
 
     def _train(self, rows: sparse.csr_matrix, loss: int, truth: np.ndarray, outputs: int) -> Self:
-        training = Training.of(self, Centred.of(rows), loss, truth, outputs, self.networks)
-        everyone, seeds = np.arange(len(truth)), draw_seeds(self.random_state, self.networks)
-        self.networks_ = thread_map(lambda seed: training.run(everyone, seed), seeds)
+        training = Training(self, Centred.of(rows), loss, as_truth(truth), outputs)
+        self.networks_ = training.run_each([np.arange(len(truth))] * self.networks)
         return self
 
     def _outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
@@ -52,7 +34,7 @@ class Ensemble(SparseModel):
 
 
 class MLPRegressor(Regressor, Ensemble):
-    """Learns a number under Huber's loss. The settings are `MLP`'s, without `balance`."""
+    """Learns a number under Huber's loss."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, standard = self._examples(X, y)
@@ -60,52 +42,21 @@ class MLPRegressor(Regressor, Ensemble):
 
 
 class MultiLabelMLP(MultiLabel, Ensemble):
-    """Gives each label's log odds. The settings are `MLP`'s, without `balance`."""
+    """Gives each label's log odds."""
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, marks = self._examples(X, y)
         return self._train(rows, LABEL_LOGISTIC, marks, marks.shape[1])
 
 
+@with_settings
 class MLP(Classifier, Ensemble):
     """An average of neural networks with one hidden layer.
 
-    Args:
-        networks: How many are averaged.
-        hidden: The units in each.
-        epochs: Passes over the rows. Small data sets get up to five times as many.
-        dropout: The share of a row's sparse features that is hidden at each visit.
-        learning_rate: The first rate, which falls to zero.
-        balance: Probabilities are divided by the classes' shares of the rows, to this power.
-        quantise: Keep the weights of all but the commonest features in 4 bits, not 16.
-        damp_long_texts: Shrink rows that are far longer than the rest, if they would dominate.
-        random_state: Seeds the first weights, the order of the rows and the dropout.
+    Its probabilities are divided by the classes' shares of the rows, to the power `balance`.
     """
 
-    _parameter_constraints = Ensemble._parameter_constraints | {"balance": between(0, 1)}
-
-    def __init__(
-        self,
-        *,
-        networks: int = 2,
-        hidden: int = 128,
-        epochs: int = 6,
-        dropout: float = 0.5,
-        learning_rate: float = 1.0,
-        balance: float = 0.5,
-        quantise: bool = False,
-        damp_long_texts: bool = False,
-        random_state: int | None = None,
-    ) -> None:
-        self.networks = networks
-        self.hidden = hidden
-        self.epochs = epochs
-        self.dropout = dropout
-        self.learning_rate = learning_rate
-        self.balance = balance
-        self.quantise = quantise
-        self.damp_long_texts = damp_long_texts
-        self.random_state = random_state
+    balance: float = setting(0.5, between(0, 1))
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._examples(X, y)

@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from typing import Any, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,13 @@ from sklearn.utils.validation import check_non_negative
 
 from sommelier.features.blocks import Matrix
 from sommelier.models.base import Classifier
-from sommelier.support.constraints import NOT_NEGATIVE, POSITIVE, Constraints
+from sommelier.support.constraints import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    SWITCH,
+    setting,
+    with_settings,
+)
 
 _DENSE_CELLS = 4_000_000
 _LEAST_ALPHA = 1e-100
@@ -23,8 +30,6 @@ class CountingClassifier(Classifier):
 
     A feature's log probability is its class's floor, plus a gain if it was seen with the class.
     """
-
-    _table: tuple[Matrix, np.ndarray] | None = None
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         return special.softmax(self.class_scores(X), axis=1)
@@ -42,14 +47,12 @@ class CountingClassifier(Classifier):
         tags.input_tags.positive_only = tags.classifier_tags.poor_score = True
         return tags
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_table"}
-
     @abstractmethod
     def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:
         """Classes × features, and one for each class."""
 
-    def _make_table(self) -> tuple[Matrix, np.ndarray]:
+    @cached_property
+    def _table(self) -> tuple[Matrix, np.ndarray]:
         """The same with the gains transposed, and dense if they are few."""
         gains, floors = self._gains_and_floors()
         small = np.prod(gains.shape) <= _DENSE_CELLS
@@ -58,17 +61,19 @@ class CountingClassifier(Classifier):
     def _counts(self, rows: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix:
         """Each feature's total in each class."""
         check_non_negative(rows, type(self).__name__)
+        vars(self).pop("_table", None)  # that of an earlier fit
         members = sparse.csr_matrix((np.ones(len(labels)), (labels, np.arange(len(labels)))))
         return members @ rows
 
     def _log_likelihoods(self, rows: sparse.csr_matrix) -> np.ndarray:
-        gains, floors = self._table = self._table or self._make_table()
+        gains, floors = self._table
         sums = rows @ gains
         sums = sums.toarray() if sparse.issparse(sums) else sums
         sums += (rows @ np.ones(rows.shape[1]))[:, None] * floors
         return sums
 
 
+@with_settings
 class NaiveBayes(CountingClassifier):
     """On whole numbers, scikit-learn's `MultinomialNB`.
 
@@ -78,40 +83,21 @@ class NaiveBayes(CountingClassifier):
         words: Shares and TF-IDF weights sum to so little that the prior and the smoothing would
             outweigh them, so they are scaled until the average training text holds this many
             words of evidence. None leaves them.
-        damp_long_texts: Shrink rows that are far longer than the rest, if they would dominate.
     """
 
-    _parameter_constraints: Constraints = {
-        "alpha": NOT_NEGATIVE,
-        "fit_prior": ["boolean"],
-        "words": [*POSITIVE, None],
-        "damp_long_texts": ["boolean"],
-    }
-
-    def __init__(
-        self,
-        *,
-        alpha: float = 0.1,
-        fit_prior: bool = True,
-        words: float | None = 50,
-        damp_long_texts: bool = False,
-    ) -> None:
-        self.alpha = alpha
-        self.fit_prior = fit_prior
-        self.words = words
-        self.damp_long_texts = damp_long_texts
+    alpha: float = setting(0.1, NOT_NEGATIVE)
+    fit_prior: bool = setting(True, SWITCH)
+    words: float | None = setting(50, [*POSITIVE, None])
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._examples(X, y)
         counts = self._counts(rows, labels)
         self.scale_ = 1.0
-        given = sparse.csr_matrix(X).data if self.damping_ else rows.data
-        if self.words is not None and np.any(given % 1):
+        if self.words is not None and np.any(sparse.csr_matrix(X).data % 1):
             self.scale_ = float(self.words * len(labels) / counts.sum())
         self.feature_count_ = (counts * self.scale_).astype(np.float32)
         sizes = np.bincount(labels) if self.fit_prior else np.ones(len(self.classes_))
         self.class_log_prior_ = np.log(sizes / sizes.sum())
-        self._table = self._make_table()
         return self
 
     def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:

@@ -1,7 +1,6 @@
 """A neural network with one hidden layer, trained a row at a time on sparse features."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse, special
@@ -9,21 +8,20 @@ from sklearn.utils.extmath import row_norms
 
 from sommelier.errors import SommelierError
 from sommelier.models import memory
-from sommelier.models.losses import LABEL_LOGISTIC, SOFTMAX, as_truth
+from sommelier.models.base import SparseModel, draw_seeds
+from sommelier.models.losses import LABEL_LOGISTIC, SOFTMAX
 from sommelier.models.scaling import Centred
 from sommelier.models.sparse_rows import SparseRows
-from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, Constraints
+from sommelier.support.constraints import (
+    BELOW_ONE,
+    COUNT,
+    POSITIVE,
+    SEED,
+    setting,
+    with_settings,
+)
 from sommelier.support.parallel import cores, pieces, thread_map
 
-TRAINING_CONSTRAINTS: Constraints = {
-    "hidden": COUNT,
-    "epochs": COUNT,
-    "dropout": BELOW_ONE,
-    "learning_rate": POSITIVE,
-    "quantise": ["boolean"],
-    "damp_long_texts": ["boolean"],
-    "random_state": ["random_state"],
-}
 _FIRST_WEIGHTS = 0.035
 _USUAL_SQUARED_LENGTH = 4.0
 _LEAST_VISITS = 50_000  # small data sets get more epochs
@@ -71,9 +69,6 @@ class Network:
     second: np.ndarray
     second_biases: np.ndarray
 
-    def outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
-        return mean_outputs([self], rows)
-
 
 def mean_outputs(networks: list[Network], rows: sparse.csr_matrix) -> np.ndarray:
     """Rows × outputs. Only the weights of the features that a batch uses are unpacked."""
@@ -93,32 +88,47 @@ def mean_outputs(networks: list[Network], rows: sparse.csr_matrix) -> np.ndarray
     return total
 
 
+@with_settings
+class NetworkModel(SparseModel):
+    """The settings that the models made of networks share.
+
+    Args:
+        hidden: The units in each network.
+        epochs: Passes over the rows. Small data sets get up to five times as many.
+        dropout: The share of a row's sparse features that is hidden at each visit.
+        learning_rate: The first rate, which falls to zero.
+        random_state: Seeds the first weights, the order of the rows and the dropout.
+    """
+
+    hidden: int = setting(128, COUNT)
+    epochs: int = setting(6, COUNT)
+    dropout: float = setting(0.5, BELOW_ONE)
+    learning_rate: float = setting(1.0, POSITIVE)
+    random_state: int | None = setting(None, SEED)
+
+
 @dataclass(frozen=True)
 class Training:
     """Gradient descent with dropout on the sparse features, at a rate that falls to zero."""
 
-    model: Any
-    """Holds the settings that `TRAINING_CONSTRAINTS` names."""
+    model: NetworkModel
     features: Centred
     loss: int
     truth: np.ndarray
     outputs: int
 
-    @classmethod
-    def of(
-        cls, model: Any, features: Centred, loss: int, truth: np.ndarray, outputs: int, count: int
-    ) -> "Training":
-        """Refuses if `count` networks cannot fit in memory."""
-        width, kept = features.rows.shape[1], 0.6 if model.quantise else 2
+    def run_each(self, rows: list[np.ndarray]) -> list[Network]:
+        """Train a network on each array of row positions, unless they cannot fit in memory."""
+        count, width, hidden = len(rows), self.features.rows.shape[1], self.model.hidden
         memory.require(
-            width * model.hidden * (kept * count + 12 * min(count, cores())),
-            f"Training {count} networks of {model.hidden:,} units on {width:,} features",
+            width * hidden * (0.6 * count + 12 * min(count, cores())),
+            f"Training {count} networks of {hidden:,} units on {width:,} features",
             "Lower model.hidden, or use fewer features, as with a higher min_df.",
         )
-        return cls(model, features, loss, as_truth(truth), outputs)
+        seeds = draw_seeds(self.model.random_state, count)
+        return thread_map(lambda at: self._run(rows[at], seeds[at]), range(count))
 
-    def run(self, among: np.ndarray, seed: int) -> Network:
-        """Train on the rows at the positions `among`."""
+    def _run(self, among: np.ndarray, seed: int) -> Network:
         from sommelier.models.backprop import Epoch, learn
 
         model, features, random = self.model, self.features, np.random.default_rng(seed)
@@ -166,7 +176,7 @@ class Training:
             )
         rows, origin, unit = self.features.rows, self.features.origin, self.features.unit
         stored: np.ndarray | Quantised
-        if self.model.quantise and len(first) > 2 * _EXACT_FEATURES:
+        if len(first) > 2 * _EXACT_FEATURES:
             commonest = np.argsort(-np.bincount(rows.indices, minlength=len(first)), kind="stable")
             stored = Quantised.of(first, np.sort(commonest[:_EXACT_FEATURES]))
         else:

@@ -7,50 +7,35 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils.validation import check_array, check_consistent_length
 
-from sommelier.models.base import Classifier, as_decision, draw_seeds
-from sommelier.models.losses import HUBER
+from sommelier.models.base import Classifier, as_decision
+from sommelier.models.losses import HUBER, as_truth
 from sommelier.models.mlp import MLPRegressor
-from sommelier.models.network import TRAINING_CONSTRAINTS, Network, Training, mean_outputs
+from sommelier.models.network import NetworkModel, Training, mean_outputs
 from sommelier.models.scaling import Centred, Scale
 from sommelier.models.thresholds import band_depths, band_edges, best_thresholds, class_ranks
-from sommelier.support.constraints import Constraints, at_least
-from sommelier.support.parallel import thread_map
+from sommelier.support.constraints import (
+    BELOW_ONE,
+    COUNT,
+    POSITIVE,
+    at_least,
+    setting,
+    with_settings,
+)
 
 
-class Ordinal(Classifier):
+@with_settings
+class Ordinal(Classifier, NetworkModel):
     """Averages one network per fold, and cuts where their out-of-fold macro F1 is best.
 
-    Without `values`, the classes are taken to be in sorted order, one step apart.
-
-    Args:
-        folds: How many networks, each trained without one fold of the rows.
-
-    The other settings are `MLP`'s.
+    Each of `folds` networks is trained without one fold of the rows. Without `values`, the classes
+    are taken to be in sorted order, one step apart.
     """
 
-    quantise = False
-    _parameter_constraints: Constraints = TRAINING_CONSTRAINTS | {"folds": at_least(2)}
-
-    def __init__(
-        self,
-        *,
-        folds: int = 6,
-        hidden: int = 64,
-        epochs: int = 4,
-        dropout: float = 0.4,
-        learning_rate: float = 2.0,
-        quantise: bool = False,
-        damp_long_texts: bool = False,
-        random_state: int | None = None,
-    ) -> None:
-        self.folds = folds
-        self.hidden = hidden
-        self.epochs = epochs
-        self.dropout = dropout
-        self.learning_rate = learning_rate
-        self.quantise = quantise
-        self.damp_long_texts = damp_long_texts
-        self.random_state = random_state
+    folds: int = setting(6, at_least(2))
+    hidden: int = setting(64, COUNT)
+    epochs: int = setting(4, COUNT)
+    dropout: float = setting(0.4, BELOW_ONE)
+    learning_rate: float = setting(2.0, POSITIVE)
 
     def fit(self, X: ArrayLike, y: ArrayLike, values: ArrayLike | None = None) -> Self:
         rows, labels = self._examples(X, y)
@@ -63,16 +48,11 @@ class Ordinal(Classifier):
         # Dealing the rows out in the order of their numbers spreads a rare class over the folds.
         count = min(self.folds, len(labels))
         folds = np.argsort(np.argsort(numbers, kind="stable")) % count
-        seeds, held_out = draw_seeds(self.random_state, count), np.empty(len(labels))
-
-        training = Training.of(self, features, HUBER, truth, 1, count)
-
-        def fit_without(fold: int) -> Network:
-            network = training.run(np.flatnonzero(folds != fold), seeds[fold])
-            held_out[folds == fold] = network.outputs(rows[folds == fold])[:, 0]
-            return network
-
-        self.networks_ = thread_map(fit_without, range(count))
+        training = Training(self, features, HUBER, as_truth(truth), 1)
+        self.networks_ = training.run_each([np.flatnonzero(folds != fold) for fold in range(count)])
+        held_out = np.empty(len(labels))
+        for fold, network in enumerate(self.networks_):
+            held_out[folds == fold] = mean_outputs([network], rows[folds == fold])[:, 0]
         self.thresholds_ = best_thresholds(held_out, self.ranks_[labels])
         return self
 

@@ -10,10 +10,22 @@ from sklearn.utils.validation import check_non_negative
 
 from sommelier.models.base import Classifier, MultiLabel, SparseModel
 from sommelier.models.linear import Logistic
-from sommelier.support.constraints import POSITIVE, Constraints
+from sommelier.support.constraints import (
+    POSITIVE,
+    SEED,
+    setting,
+    with_settings,
+)
 from sommelier.support.parallel import thread_map
 
 
+class _Undamped(Logistic):
+    """Its weights are applied to the rows as they are."""
+
+    _damps = False
+
+
+@with_settings
 class RatioModel(SparseModel):
     """One regression for each class against the rest.
 
@@ -23,18 +35,10 @@ class RatioModel(SparseModel):
         random_state: Seeds the order in which rows are visited.
     """
 
-    _parameter_constraints: Constraints = {
-        "C": POSITIVE,
-        "alpha": POSITIVE,
-        "random_state": ["random_state"],
-    }
-
-    def __init__(
-        self, *, C: float = 20.0, alpha: float = 1.0, random_state: int | None = None
-    ) -> None:
-        self.C = C
-        self.alpha = alpha
-        self.random_state = random_state
+    _damps = False
+    C: float = setting(20.0, POSITIVE)
+    alpha: float = setting(1.0, POSITIVE)
+    random_state: int | None = setting(None, SEED)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -54,7 +58,7 @@ class RatioModel(SparseModel):
             ratios = np.log(own / own.sum() / (rest / rest.sum())).astype(np.float32)
             values = rows.data * ratios[rows.indices]
             scaled = sparse.csr_matrix((values, rows.indices, rows.indptr), rows.shape)
-            model = Logistic(
+            model = _Undamped(
                 C=self.C, class_weight="sqrt", tol=0.02, random_state=self.random_state
             )
             model.fit(scaled, marked)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import row_norms
+from sklearn.preprocessing import normalize
 
-from sommelier.features.blocks import Matrix, column_sums, spread
+from sommelier.features.blocks import Matrix, column_sums, spread, squared_norms
 from sommelier.support.parallel import pieces
 
 _LONG = 3
@@ -54,7 +54,7 @@ class Damping:
         Otherwise it shrinks only new rows that are well beyond the longest of these.
         With `reweight`, counts whose mean square is over 3 become TF-IDF. Reviews have about 1.5.
         """
-        squares = _squared_norms(X)
+        squares = squared_norms(X)
         if not squares.any():
             return cls(np.inf)
         repeats = sparse.issparse(X) and squares.sum() > _MOST_REPEATS * X.nnz
@@ -68,21 +68,15 @@ class Damping:
 
     def apply(self, X: Matrix) -> Matrix:
         if self.idf is not None:
-            from sklearn.preprocessing import normalize
-
             X = sparse.csr_matrix(X, copy=True)
             X.data = np.minimum(X.data, 1 + np.log(np.maximum(X.data, 1))) * self.idf[X.indices]
             return normalize(X, copy=False)
         if sparse.issparse(X) and X.shape[0] == 1 and X.data @ X.data < self.max_norm**2:
-            return X  # one row is scored in less time than `row_norms` takes
-        excess = np.sqrt(_squared_norms(X)) / self.max_norm
+            return X  # one row is scored in less time than `squared_norms` takes
+        excess = np.sqrt(squared_norms(X)) / self.max_norm
         if excess.max(initial=0) <= 1:
             return X
         return sparse.diags((1 / np.maximum(excess, 1)).astype(X.dtype)) @ X
-
-
-def _squared_norms(X: Matrix) -> np.ndarray:
-    return np.asarray(row_norms(X, squared=True), float)
 
 
 @dataclass(frozen=True)

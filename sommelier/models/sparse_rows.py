@@ -5,9 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-LANES = 8
-"""The float32 numbers that one vector instruction takes."""
-
 
 class SparseRows(NamedTuple):
     """Columns are unsigned, which spares numba its check for negative indices."""

@@ -16,6 +16,8 @@ class WordShareNB(CountingClassifier):
     every class, so `feature_log_prob_` is taken relative to it, which makes it sparse.
     """
 
+    _damps = False
+
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._examples(X, y)
         shares = self._counts(rows, labels)
@@ -24,7 +26,6 @@ class WordShareNB(CountingClassifier):
         shares.data = np.log(shares.data / totals[shares.indices] / unseen)
         self.feature_log_prob_ = shares
         self.class_log_prior_ = np.log(np.bincount(labels) / len(labels))
-        self._table = self._make_table()
         return self
 
     def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:

@@ -114,11 +114,13 @@ KINDS = {
         f"{_MODEL} class_weight_ gamma_ machines_ support_ n_support_",
     ),
     "svm_pairs": Kind(
-        "models.svm.one_vs_one.OneVsOne", "kernel support vectors coefficients intercepts"
+        "models.svm.one_vs_one.OneVsOne",
+        "kernel support vectors coefficients intercepts",
+        upgrades.svm_pairs_1,
     ),
     "svm_kernel": Kind("models.svm.kernel.Kernel", "layout linear gamma"),
-    "svm_layout": Kind("models.svm.rows.Layout", "filled others levelled centre common precision"),
-    "svm_rows": Kind("models.svm.rows.ArrangedRows", "dense sparse sparse_norms half_norms"),
+    "svm_layout": Kind("models.svm.rows.Layout", "filled others centre common precision"),
+    "svm_rows": Kind("models.svm.rows.SplitRows", "dense sparse sparse_norms half_norms"),
     "sparse_rows": Kind("models.sparse_rows.SparseRows", "starts columns values"),
     "svm_by_votes": Kind("saving.format1.votes.ByVotes", ""),
 }

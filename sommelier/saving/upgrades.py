@@ -4,9 +4,11 @@ Each is named for the kind and the version that it reads, and imports what it ne
 every saved model loads this module.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 
 def track_record(thresholds: np.ndarray, answered: np.ndarray, right: np.ndarray) -> Any:
@@ -17,3 +19,17 @@ def track_record(thresholds: np.ndarray, answered: np.ndarray, right: np.ndarray
     bounds = lower_bound(right, answered - right, 1 - ASSURANCE)
     tested = bounds == np.maximum.accumulate(bounds[::-1])[::-1]
     return PrecisionCurve(thresholds, answered, right, tested.astype(float), 0.0)
+
+
+def svm_pairs_1(old: dict[str, Any]) -> dict[str, Any]:
+    """Dense columns could lead the sparse ones, as a row's commonest value and its remainders."""
+    kernel, vectors = old["kernel"], old["vectors"]
+    if vectors.dense.shape[1] == len(kernel.layout.filled):
+        return old
+    (starts, columns, values), lead = vectors.sparse, 1 + len(kernel.layout.filled)
+    shape = len(starts) - 1, lead + len(kernel.layout.others)
+    matrix = sparse.csr_array((values, columns, starts), shape)
+    dense = matrix[:, :1].toarray() + matrix[:, 1:lead].toarray()
+    vectors = vectors._replace(dense=dense, sparse=vectors.sparse.of(matrix[:, lead:]))
+    layout = replace(kernel.layout, common=kernel.layout.common - lead)
+    return old | {"kernel": replace(kernel, layout=layout), "vectors": vectors}

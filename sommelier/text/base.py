@@ -11,7 +11,13 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 
 from sommelier.errors import SommelierError
-from sommelier.support.constraints import COUNT
+from sommelier.support.constraints import (
+    COUNT,
+    LIST,
+    SWITCH,
+    setting,
+    with_settings,
+)
 from sommelier.text import nltk_data
 from sommelier.text.corpus import Corpus
 from sommelier.text.spelling import ONE_SIGN_WORD, lower_case
@@ -35,22 +41,15 @@ class TextTransformer(TransformerMixin, BaseEstimator):
         return tags
 
 
+@with_settings
 class Tokenizer(TextTransformer):
     """Learns nothing from texts: `fit` only reads the stop words, for a saved model to carry."""
 
-    stop_words: str | None
-    extra_stop_words: Sequence[str]
-    stem: str | None
-    min_length: int
-    digits: bool
-
-    _parameter_constraints = {
-        "stop_words": [str, None],
-        "extra_stop_words": ["array-like"],
-        "stem": [str, None],
-        "min_length": COUNT,
-        "digits": ["boolean"],
-    }
+    stop_words: str | None = setting(None, [str, None])
+    extra_stop_words: Sequence[str] = setting((), LIST)
+    stem: str | None = setting(None, [str, None])
+    min_length: int = setting(2, COUNT)
+    digits: bool = setting(True, SWITCH)
 
     def fit(self, texts: Iterable[str] = (), y: object = None) -> Self:
         if self.stem is not None:

@@ -9,18 +9,23 @@ import numpy as np
 
 from sommelier.errors import SommelierError
 from sommelier.support import progress
-from sommelier.support.parallel import pieces
+from sommelier.support.constraints import (
+    LIST,
+    SWITCH,
+    setting,
+    with_settings,
+)
 from sommelier.text import nltk_data
 from sommelier.text.base import Tokenizer, nltk_resources
-from sommelier.text.corpus import Corpus, Sequences, number_tokens, tokenize, unchanged
+from sommelier.text.corpus import Corpus, Sequences, number_strings, respelled
 
 STUDY_TAGS = ("JJ", "JJR", "JJS", "NN", "NNP", "NNS", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ")
 _PENN_TAGS = """CC CD DT EX FW IN JJ JJR JJS LS MD NN NNP NNPS NNS PDT POS PRP PRP$ RB RBR RBS RP
     SYM TO UH VB VBD VBG VBN VBP VBZ WDT WP WP$ WRB"""
-_BATCH = 2_000
 _NEEDED = (nltk_data.SENTENCES, nltk_data.TAGGER)
 
 
+@with_settings
 class ContentWords(Tokenizer):
     """Tokenises, drops short tokens and digits, tags, then lower-cases and drops stop words.
 
@@ -32,23 +37,9 @@ class ContentWords(Tokenizer):
     stop_words, extra_stop_words, stem, min_length, digits : As in `Words`.
     """
 
-    _parameter_constraints = Tokenizer._parameter_constraints | {"tags": ["array-like"]}
-
-    def __init__(
-        self,
-        tags: Sequence[str] = STUDY_TAGS,
-        stop_words: str | None = "nltk_english",
-        extra_stop_words: Sequence[str] = (),
-        stem: str | None = None,
-        min_length: int = 2,
-        digits: bool = False,
-    ) -> None:
-        self.tags = tags
-        self.stop_words = stop_words
-        self.extra_stop_words = extra_stop_words
-        self.stem = stem
-        self.min_length = min_length
-        self.digits = digits
+    tags: Sequence[str] = setting(STUDY_TAGS, LIST)
+    stop_words: str | None = setting("nltk_english", [str, None])
+    digits: bool = setting(False, SWITCH)
 
     def fit(self, texts: Iterable[str] = (), y: object = None) -> Self:
         known = _PENN_TAGS.split()
@@ -67,7 +58,8 @@ class ContentWords(Tokenizer):
         tagger = self._models[1]
         content = np.isin(tagger.tags, list(self.tags))[tagger.tag(cased, tokens)]
 
-        words, table = number_tokens(([token.lower()] for token in cased), self._stems)
+        lower, table = number_strings([token.lower()] for token in cased)
+        words, table = respelled(lower, table, self._stems(lower))
         kept = (np.diff(table.offsets) > 0)[tokens.ids]
         distinct = Corpus(rows, words, *tokens.expand(table), content[kept])
         return distinct.take(np.array([rows[text] for text in texts], np.int64))
@@ -87,13 +79,14 @@ class ContentWords(Tokenizer):
     def _tokenize(self, texts: list[str]) -> tuple[list[str], Sequences]:
         from sommelier.text.treebank import Treebank
 
-        treebank, spaced = Treebank(self._models[0]), []
+        def split(text: str) -> list[str]:
+            advance(1)
+            return treebank.tokenize(normalize("NFC", text))
+
+        treebank = Treebank(self._models[0])
         with progress.task("Splitting sentences", len(texts)) as advance:
-            for rows in pieces(len(texts), _BATCH):
-                batch = [normalize("NFC", text) for text in texts[rows]]
-                spaced += [" ".join(treebank.tokenize(text)) for text in batch]
-                advance(len(batch))
-        return tokenize(spaced, str.split, lambda tokens: unchanged(self._wanted(tokens)))
+            tokens, rows = number_strings(map(split, texts))
+        return respelled(tokens, rows, {token: token for token in self._wanted(tokens)})
 
 
 def _english() -> dict[str, Any]:

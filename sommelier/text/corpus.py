@@ -1,7 +1,10 @@
 """Texts as numbered tokens, so that work on a word is done once however often it occurs."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import accumulate, count, repeat
+from contextlib import suppress
+from itertools import count, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +12,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 from sommelier.support.parallel import pieces, thread_map
-from sommelier.text.packed import FEW_TEXTS, Packed
 
 UNKNOWN = -1
 _BATCH = 5_000
@@ -22,11 +24,17 @@ class Sequences(NamedTuple):
     offsets: NDArray[np.integer]
 
     @classmethod
-    def numbered(cls, rows: Sequence[Sequence[str]], numbers: dict[str, int]) -> "Sequences":
+    def of(cls, rows: Iterable[Iterable[int]]) -> "Sequences":
+        ids, offsets = array("i"), [0]
+        for row in rows:
+            ids.fromlist(list(row))
+            offsets.append(len(ids))
+        return cls(np.frombuffer(ids, np.int32), np.array(offsets, np.int64))
+
+    @classmethod
+    def looked_up(cls, rows: Iterable[Iterable[str]], numbers: dict[str, int]) -> "Sequences":
         """Each string's number, or UNKNOWN if it has none."""
-        ids = [numbers.get(string, UNKNOWN) for row in rows for string in row]
-        offsets = list(accumulate(map(len, rows), initial=0))
-        return cls(np.array(ids, np.int32), np.array(offsets, np.int64))
+        return cls.of(map(numbers.get, row, repeat(UNKNOWN)) for row in rows)
 
     @property
     def rows(self) -> int:
@@ -36,19 +44,15 @@ class Sequences(NamedTuple):
         offsets = self.offsets[rows.start : rows.stop + 1]
         return Sequences(self.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
 
-    def take(self, rows: NDArray[np.integer]) -> "Sequences":
-        starts = self.offsets[rows]
-        lengths = self.offsets[1:][rows] - starts
-        offsets = np.zeros(len(rows) + 1, np.int64)
+    def expand(self, table: "Sequences") -> "Sequences":
+        """Put row `n` of the table wherever the number `n` stands."""
+        starts = table.offsets[self.ids]
+        lengths = table.offsets[1:][self.ids] - starts
+        offsets = np.zeros(len(self.ids) + 1, np.int64)
         lengths.cumsum(out=offsets[1:])
         positions = (starts - offsets[:-1]).repeat(lengths)
         positions += np.arange(len(positions))
-        return Sequences(self.ids[positions], offsets)
-
-    def expand(self, table: "Sequences") -> "Sequences":
-        """Put row `n` of the table wherever the number `n` stands."""
-        ids, offsets = table.take(self.ids)
-        return Sequences(ids, offsets[self.offsets])
+        return Sequences(table.ids[positions], offsets[self.offsets])
 
     def known(self) -> "Sequences":
         """The rows without their UNKNOWN items."""
@@ -91,65 +95,52 @@ class Corpus(list[str]):
         return [flat[a:b] for a, b in zip(self.offsets[:-1], self.offsets[1:], strict=True)]
 
 
-Spellings = Callable[[list[str]], dict[str, str]]
-"""From distinct tokens to those that are kept, each with the word that it counts as."""
+def number_strings(rows: Iterable[Iterable[str]]) -> tuple[list[str], Sequences]:
+    """The distinct strings in order of appearance, and the rows as positions among them."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    numbered = Sequences.of(map(numbers.__getitem__, row) for row in rows)
+    return list(numbers), numbered
 
 
-def number_tokens(rows: Iterable[list[str]], spellings: Spellings) -> tuple[list[str], Sequences]:
-    """The words that the tokens count as, in sorted order, and the rows as positions among them."""
-    tokens, offsets = [], [0]
-    for row in rows:
-        tokens += row
-        offsets.append(len(tokens))
-    spelled = spellings(list(set(tokens)))
-    words = sorted(set(spelled.values()))
-    places = dict(zip(words, count()))
-    numbers = {token: places[word] for token, word in spelled.items()}
-    ids = np.fromiter(map(numbers.get, tokens, repeat(UNKNOWN)), np.int32, len(tokens))
-    return words, Sequences(ids, np.array(offsets, np.int64)).known()
+def tokenize(texts: list[str], split: Callable[[str], list[str]]) -> tuple[list[str], Sequences]:
+    """`number_strings` of each text's tokens, none of which may span white space."""
+    if len(texts) > _BATCH:
+        with suppress(ImportError, UnicodeError):  # no pyarrow, or half a surrogate pair
+            return _tokenize_in_arrow(texts, split)
+    chunks, rows = number_strings(map(str.split, texts))
+    tokens, table = number_strings(map(split, chunks))
+    return tokens, rows.expand(table)
 
 
-def tokenize(
-    texts: Sequence[str], split: Callable[[str], list[str]], spellings: Spellings, idle: str = ""
+def _tokenize_in_arrow(
+    texts: list[str], split: Callable[[str], list[str]]
 ) -> tuple[list[str], Sequences]:
-    """`number_tokens` of each text's tokens, none of which may span or depend on white space.
-
-    Many texts are cut into chunks at spaces, and each distinct chunk is split once. `idle` names
-    ASCII signs that change no token when they end a chunk, which makes more chunks equal.
-    """
-    if len(texts) < FEW_TEXTS:
-        return number_tokens(map(split, map(_encodable, texts)), spellings)
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    cut = thread_map(lambda rows: _chunks(texts[rows]), pieces(len(texts), _BATCH))
-    listed = pa.concat_arrays([distinct for distinct, _ in cut])
-    chunks = pc.ascii_rtrim(listed, f" \n{idle}").dictionary_encode()
-    words, table = number_tokens(map(split, chunks.dictionary.to_pylist()), spellings)
-    # Each batch has numbered its chunks by itself, so it takes its own rows of the table.
-    own = np.split(chunks.indices.to_numpy(), np.cumsum([len(distinct) for distinct, _ in cut]))
-    parts = thread_map(lambda at: cut[at][1].expand(table.take(own[at])), range(len(cut)))
-    cut.clear()
+    def cut(rows: slice) -> tuple[Any, Sequences]:
+        lists = pc.ascii_split_whitespace(pa.array(texts[rows], pa.large_string()))
+        chunks = lists.flatten().dictionary_encode()
+        return chunks.dictionary, Sequences(chunks.indices.to_numpy(), lists.offsets.to_numpy())
+
+    own_chunks, batches = zip(*thread_map(cut, pieces(len(texts), _BATCH)), strict=True)
+    chunks = pa.concat_arrays(own_chunks).dictionary_encode()
+    tokens, table = number_strings(map(split, chunks.dictionary.to_pylist()))
+    numbers = np.split(chunks.indices.to_numpy(), np.cumsum(list(map(len, own_chunks))))
+
+    def expand(at: int) -> Sequences:
+        return Sequences(numbers[at][batches[at].ids], batches[at].offsets).expand(table)
+
+    parts = thread_map(expand, range(len(batches)))
     lengths = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)])
-    return words, Sequences(np.concatenate([part.ids for part in parts]), lengths.cumsum())
+    return tokens, Sequences(np.concatenate([part.ids for part in parts]), lengths.cumsum())
 
 
-def unchanged(tokens: list[str]) -> dict[str, str]:
-    """The Spellings that keep every token as it is."""
-    return dict(zip(tokens, tokens, strict=True))
-
-
-def _chunks(texts: Sequence[str]) -> tuple[Any, Sequences]:
-    """Cut the texts after each space and line break: the distinct chunks, and each text's own."""
-    try:
-        packed = Packed.of(texts)
-    except UnicodeError:
-        packed = Packed.of(map(_encodable, texts))
-    chunks, offsets = packed.cut((packed.data[:-1] == ord(" ")) | (packed.data[:-1] == ord("\n")))
-    encoded = chunks.column().dictionary_encode()
-    return encoded.dictionary, Sequences(encoded.indices.to_numpy(), offsets)
-
-
-def _encodable(text: str) -> str:
-    """Half a surrogate pair, which Arrow refuses, becomes "?"."""
-    return text.encode(errors="replace").decode()
+def respelled(
+    tokens: list[str], rows: Sequences, spellings: dict[str, str]
+) -> tuple[list[str], Sequences]:
+    """The sorted words that tokens count as, and the rows in those. Unlisted tokens are dropped."""
+    words = sorted(set(spellings.values()))
+    places = dict(zip(words, count()))
+    numbers = [places[spellings[token]] if token in spellings else UNKNOWN for token in tokens]
+    return words, Sequences(np.array(numbers, np.int32)[rows.ids], rows.offsets).known()

@@ -1,18 +1,19 @@
 """Removing from a text the words that would give its label away."""
 
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 from typing import Any, Self
 from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 import regex
 from numpy.typing import NDArray
 
 from sommelier.errors import SommelierError
 from sommelier.text.base import TextTransformer
-from sommelier.text.screening import screen_for, suspects
-from sommelier.text.terms import Span, Terms
+from sommelier.text.terms import Span, Terms, term_key
 from sommelier.text.tidy import MAYBE_UNTIDY, tidy
 
 
@@ -33,74 +34,61 @@ class Mask(TextTransformer):
         return self
 
     def transform(self, texts: Iterable[str]) -> list[str]:
-        texts = list(texts)
-        for row, masked in self.changes(texts).items():
-            texts[row] = masked
-        return texts
-
-    def changes(self, texts: Any, rows: np.ndarray | None = None) -> dict[int, str]:
-        """By position, what becomes of the texts that masking changes, out of `rows` or of all."""
         if not len(self.terms) and not len(self.patterns):
-            return {}
-        compiled = self._compile()
-        found = suspects(texts, compiled.screen, rows)
-        distinct = list(set(found.values()))
-        masked = dict(zip(distinct, compiled.masked(distinct), strict=True))
-        return {row: masked[text] for row, text in found.items() if masked[text] != text}
+            return list(texts)
+        return list(map(cache(self._compile()), texts))
 
-    def _compile(self) -> "_CompiledMask":
+    def changes(self, texts: pd.Series, rows: np.ndarray) -> dict[int, str]:
+        """By position, the masked form of those of `rows` that masking changes."""
+        typed = texts.iloc[rows]
+        if self.patterns and not self.terms:  # most texts are left alone, and that is seen in bulk
+            suspect, listed = typed.str.contains(MAYBE_UNTIDY).to_numpy(), typed.tolist()
+            for pattern in map(_compile_pattern, map(str, self.patterns)):
+                suspect = suspect | np.fromiter(map(pattern.search, listed), bool, len(listed))
+            rows, typed = rows[suspect], typed[suspect]
+        each = zip(rows.tolist(), typed.tolist(), self.transform(typed.tolist()), strict=True)
+        return {row: masked for row, text, masked in each if masked != text}
+
+    def _compile(self) -> Callable[[str], str]:
         for name, value in (("terms", self.terms), ("patterns", self.patterns)):
             if isinstance(value, str):
                 raise SommelierError(f"A mask's {name} must be a list. Write [{value}].")
-        return _compiled(tuple(self.terms), tuple(self.patterns))
+        return _masker(tuple(map(str, self.terms)), tuple(map(str, self.patterns)))
 
 
 def mentions(
     texts: Any, labels: Iterable[object], rows: np.ndarray | None = None
 ) -> NDArray[np.bool_]:
     """Whether each text, or that of each of `rows`, holds its label as a mask would find it."""
-    import pandas as pd
-
-    own = pd.Series(labels)
-    rows = np.arange(len(texts)) if rows is None else rows
-    found = np.zeros(len(rows), bool)
+    texts, own = pd.Series(texts).iloc[slice(None) if rows is None else rows], pd.Series(labels)
+    found = np.zeros(len(texts), bool)
     for label, places in own.groupby(own, sort=False).indices.items():
+        # An ASCII text can hold the term only if it holds the start of its first word.
+        start = re.escape(re.match("[a-z0-9]*", term_key(str(label)))[0][:-1])  # type: ignore[index]
+        likely = places[texts.iloc[places].str.contains(f"(?i){start}|[^ -~]").to_numpy()]
         terms = Terms([str(label)])
-        likely = suspects(texts, terms.screen, rows[places])
-        holders = [row for row, text in likely.items() if terms.occur_in(normalize("NFC", text))]
-        found[places] = np.isin(rows[places], holders)
+        found[likely] = [
+            terms.occur_in(normalize("NFC", text)) for text in texts.iloc[likely].tolist()
+        ]
     return found
 
 
-class _CompiledMask:
-    def __init__(self, terms: tuple[str, ...], patterns: tuple[str, ...]) -> None:
-        self.terms = Terms(map(str, terms)) if terms else None
-        self.patterns = [_compile_pattern(str(pattern)) for pattern in patterns]
-        screens = [MAYBE_UNTIDY, *(screen_for(str(pattern)) for pattern in patterns)]
-        screens += [self.terms.screen] if self.terms else []
-        self.screen = "|".join(f"(?:{screen})" for screen in screens)
+@lru_cache(maxsize=32)
+def _masker(terms: tuple[str, ...], patterns: tuple[str, ...]) -> Callable[[str], str]:
+    finder, compiled = Terms(terms), list(map(_compile_pattern, patterns))
 
-    def masked(self, texts: list[str]) -> list[str]:
-        texts = [normalize("NFC", text) for text in texts]
-        pending = list(range(len(texts)))
-        while pending:  # closing a gap can bring the halves of another term together
-            changed = []
-            for row in pending:
-                before, texts[row] = texts[row], self._cut_once(texts[row])
-                if texts[row] != before:
-                    changed.append(row)
-            pending = [changed[at] for at in suspects([texts[row] for row in changed], self.screen)]
-        return texts
+    def mask(text: str) -> str:
+        text = normalize("NFC", text)
+        while True:  # closing a gap can bring the halves of another term together
+            spans = finder.spans(text) if terms else []
+            for pattern in compiled:
+                if pattern.search(text):
+                    spans += [found.span() for found in pattern.finditer(text) if found[0]]
+            before, text = text, tidy(_cut(text, spans) if spans else text)
+            if text == before:
+                return text
 
-    def _cut_once(self, text: str) -> str:
-        spans = self.terms.spans(text) if self.terms else []
-        for pattern in self.patterns:
-            if pattern.search(text):
-                spans += [found.span() for found in pattern.finditer(text) if found[0]]
-        return tidy(_cut(text, spans) if spans else text)
-
-
-_compiled = lru_cache(maxsize=32)(_CompiledMask)
+    return mask
 
 
 def _compile_pattern(pattern: str) -> regex.Pattern[str]:

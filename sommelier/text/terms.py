@@ -3,9 +3,7 @@
 import os
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 from itertools import groupby
 
 from sommelier.text.spelling import FOLDING, folded
@@ -28,9 +26,6 @@ class Terms:
         forms |= {term[:-1] + "ies" for term in forms if re.search("[^aeiou ]y$", term)}
         either = _prefix_tree(sorted(forms)) if forms else "(?!)"
         self._pattern = re.compile(rf"\W{either}{_ENDING}")
-        spellings, other_sign = _common_signs()
-        unfolded = rf"(?:^|[\W_]){either.translate(spellings)}(?:[eE]?[sS])?(?:[\W_]|$)"
-        self.screen = f"{unfolded}|{other_sign}"
 
     def occur_in(self, text: str) -> bool:
         return bool(self._pattern.search(" " + folded(text)))
@@ -41,19 +36,6 @@ class Terms:
             found.append((match.start(), match.end() - 1))
             position = match.start() + 1  # so that no part of overlapping terms is left over
         return found and _before_folding(text, found)
-
-
-@cache
-def _common_signs() -> tuple[dict[int, str], str]:
-    """For a screen, which reads texts unfolded: the common signs that fold to each sign, as a table
-    for `str.translate`, and a pattern for any other sign. More would make RE2 slow."""
-    signs = [*map(chr, [*range(0x20, 0x7F), *range(0xC0, 0x100)]), *"\t\n‘’“”–—"]
-    alike: dict[int, str] = defaultdict(str)
-    for sign in signs:
-        if len(form := FOLDING[ord(sign)]) == 1:
-            alike[ord(form)] += sign
-    spellings = {form: f"[{re.escape(each)}]" for form, each in alike.items() if len(each) > 1}
-    return spellings, f"[^{re.escape(''.join(alike.values()))}]"
 
 
 def _before_folding(text: str, spans: list[Span]) -> list[Span]:

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 import regex
 
-from sommelier.text.screening import PLAIN
 from sommelier.text.spelling import UNSPACED
 
 _STOPS = ".!?…。！？"
@@ -43,10 +42,10 @@ _NEEDLESS_SPACE = regex.compile(rf" (?:(?=[{UNSPACED}])|(?<=[{UNSPACED}。！？
 # A closing bracket is as good as a letter to what follows it, and an opening one to what precedes.
 _LEFT, _RIGHT = _MARKS.replace(_CLOSING, ""), _MARKS.replace(_OPENING, "")
 MAYBE_UNTIDY = (
-    rf"^[ {_RIGHT}]|[ {_LEFT}][{_RIGHT}]|[^{PLAIN}]"
-    rf"|[ {re.sub('[.,;:!?]', '', _LEFT)}] |[ {re.sub('[.!?]', '', _LEFT)}]$"
+    rf"^[ {_RIGHT}]|[ {_LEFT}][{_RIGHT}]|[^ -~¡-¬®-ž‐-‧€]"
+    rf"|[ {re.sub('[.,;:!?]', '', _LEFT)}] |[ {re.sub('[.!?]', '', _LEFT)}]\Z"
 )
-"""A screen for the texts that tidying changes, and for all that are not PLAIN."""
+"""Matches at least the texts that tidying or NFC changes. RE2 can run it: it has no look-around."""
 
 
 def tidy(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The tokens of `nltk.word_tokenize`, with short cuts for plain words and sentences."""
+"""The tokens of `nltk.word_tokenize`, with each distinct chunk between spaces split once."""
 
 import re
 from functools import cache
@@ -6,20 +6,19 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from nltk.tokenize import NLTKWordTokenizer, PunktTokenizer
-from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
+from nltk.data import find
+from nltk.tokenize import NLTKWordTokenizer
+from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer, load_punkt_params
 
 _SPLIT_BY_NLTK = "(?i:cannot|gimme|gonna|gotta|lemme|wanna)"
 _PLAIN_WORD = re.compile(rf"(?!.*{_SPLIT_BY_NLTK})([^\W_]+(?:-[^\W_]+)*)([,.]?)")
-_PLAIN_SENTENCE = re.compile(r"[^.?!]* ([A-Za-z]{2,})\. (?=[A-Za-z])")
-_LAST_SENTENCE = re.compile(r"[^.?!]+[.?!]?")
 _CLOSING_SIGNS = "])}>\"'»”’"
 
 
 @cache
 def english_punkt() -> dict[str, Any]:
     """What NLTK's English sentence splitter has learnt, as plain lists."""
-    learnt = PunktTokenizer("english")._params
+    learnt = load_punkt_params(find("tokenizers/punkt_tab/english/"))
     words = sorted(learnt.ortho_context)
     return {
         "abbreviations": sorted(learnt.abbrev_types),
@@ -40,35 +39,18 @@ def punkt_parameters(stored: dict[str, Any]) -> PunktParameters:
     return learnt
 
 
-class _Sentences(PunktSentenceTokenizer):
-    def __init__(self, learnt: PunktParameters) -> None:
-        super().__init__(learnt)
-        self._doubtful = learnt.abbrev_types | {word for word, _ in learnt.collocations}
-        self.text_contains_sentbreak = cache(super().text_contains_sentbreak)
-
-    def split(self, text: str) -> list[str]:
-        text, sentences, start = text.rstrip(), [], 0
-        while plain := _PLAIN_SENTENCE.match(text, start):
-            if plain[1].lower() in self._doubtful:
-                break
-            sentences.append(plain[0][:-1])
-            start = plain.end()
-        rest = text[start:]
-        return sentences + ([rest] if _LAST_SENTENCE.fullmatch(rest) else self.tokenize(rest))
-
-
 class Treebank:
     """Remembers the chunks it has seen, so keep one only as long as a batch of texts."""
 
     def __init__(self, learnt: PunktParameters) -> None:
-        self._sentences = _Sentences(learnt)
+        self._sentences = PunktSentenceTokenizer(learnt)
         self._stock = NLTKWordTokenizer().tokenize
         self._inner = cache(self._split_inner)
         self._last = cache(self._split_last)
 
     def tokenize(self, text: str) -> list[str]:
         tokens: list[str] = []
-        for sentence in self._sentences.split(text):
+        for sentence in self._sentences.tokenize(text):
             *inner, last = sentence.split(" ")
             if _depends_on_neighbours(sentence, last):
                 tokens += self._stock(sentence)

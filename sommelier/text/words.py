@@ -1,14 +1,19 @@
 """Lower-case words in any script, with nothing to download."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from itertools import pairwise
 
 import regex
 
+from sommelier.support.constraints import (
+    SWITCH,
+    setting,
+    with_settings,
+)
 from sommelier.text.base import Tokenizer
-from sommelier.text.corpus import Corpus, tokenize
+from sommelier.text.corpus import Corpus, respelled, tokenize
 from sommelier.text.spelling import EMOJI, ONE_SIGN_WORD, UNSPACED, lower_case
 
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
@@ -27,6 +32,7 @@ _SIGN = regex.compile(r"\P{M}\p{M}*")
 _INVISIBLE = regex.compile(r"[\p{Cf}™--\u200b]", regex.VERSION1)
 
 
+@with_settings
 class Words(Tokenizer):
     """Words, numbers and emoji. Scripts without spaces give overlapping pairs of characters.
 
@@ -40,34 +46,13 @@ class Words(Tokenizer):
     punctuation : Keep each punctuation mark or symbol as a token, whatever `min_length` is.
     """
 
-    _parameter_constraints = Tokenizer._parameter_constraints | {"punctuation": ["boolean"]}
-    punctuation = False
-
-    def __init__(
-        self,
-        stop_words: str | None = None,
-        extra_stop_words: Sequence[str] = (),
-        stem: str | None = None,
-        min_length: int = 2,
-        digits: bool = True,
-        punctuation: bool = False,
-    ) -> None:
-        self.stop_words = stop_words
-        self.extra_stop_words = extra_stop_words
-        self.stem = stem
-        self.min_length = min_length
-        self.digits = digits
-        self.punctuation = punctuation
+    punctuation: bool = setting(False, SWITCH)
 
     def transform(self, texts: Iterable[str]) -> Corpus:
         texts = list(texts)
-        words, (ids, offsets) = tokenize(
-            texts,
-            partial(_split, self.punctuation),
-            lambda tokens: self._stems(self._wanted(tokens, _ANY_LENGTH)),
-            idle="" if self.punctuation else ".,;:!?)",
-        )
-        return Corpus(texts, words, ids, offsets)
+        tokens, rows = tokenize(texts, partial(_split, self.punctuation))
+        words, rows = respelled(tokens, rows, self._stems(self._wanted(tokens, _ANY_LENGTH)))
+        return Corpus(texts, words, *rows)
 
     def _words_of_entry(self, entry: str) -> list[str]:
         return _split(False, entry) or _split(self.punctuation, entry)

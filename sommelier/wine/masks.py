@@ -20,8 +20,12 @@ _SCORE_PATTERNS = [
     rf"(?:{_RANGE}|{_SCORE})\+?(?:[ -]plus)?[ -]?(?i:points?|pointers?|pts?)\b"
     rf"|{_RANGE}\+?{_NOT_A_SCORE}(?:[.:]? (?i:barrel sample)\b\.?)?"
     rf"|{_SCORE}/100\b)",
-    rf"(?:[Ss]cor(?:e[sd]?|ing)|[Rr]at(?:e[sd]?|ing))\b"
-    rf"(?: (?:it|an?|of|only|over|above|below|under|at least))* {_SCORE}{_NOT_A_SCORE}",
+    # One pattern for each verb, since a text without its letters is then passed over quickly.
+    *(
+        rf"{verb}(?:e[sd]?|ing)\b"
+        rf"(?: (?:it|an?|of|only|over|above|below|under|at least))* {_SCORE}{_NOT_A_SCORE}"
+        for verb in ("[Ss]cor", "[Rr]at")
+    ),
 ]
 
 # Varieties whose name is also an everyday word in a tasting note.

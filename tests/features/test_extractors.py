@@ -23,6 +23,7 @@ from sommelier.features.lda import Topics
 from sommelier.features.length import Length
 from sommelier.features.tfidf import Tfidf
 from sommelier.features.w2v import Word2Vec
+from sommelier.support.constraints import check_settings
 from sommelier.text.corpus import Corpus
 
 CONF = Path(__file__).parents[2] / "conf" / "features"
@@ -150,7 +151,7 @@ def test_transform_needs_a_fit(extractor):
 def test_an_option_lists_every_setting_at_its_default(path):
     settings = OmegaConf.load(path)[path.stem]
     configured = instantiate(settings, _convert_="all")
-    configured._validate_params()
+    check_settings(configured)
     defaults = type(configured)().get_params()
     defaults.pop("random_state", None)
     listed = {name: configured.get_params()[name] for name in settings if name != "_target_"}

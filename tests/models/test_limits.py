@@ -33,7 +33,14 @@ def word_counts(rows=600, length=1):
 
 
 def damped(model):
-    return clone(model).set_params(damp_long_texts=True)
+    svm = isinstance(model, KernelSVC)
+    return clone(model).set_params(damp_long_texts=True) if svm else clone(model)
+
+
+def undamped(model):
+    model = clone(model)
+    model._damps = False
+    return model
 
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
@@ -43,7 +50,8 @@ def test_a_few_pasted_logs_do_no_harm(model, unit):
     X[:300:60, :12] += 3000
     X = sparse.csr_matrix(X * unit)
     plain, ours = (
-        each.fit(X[:300], y[:300]).score(X[300:], y[300:]) for each in (clone(model), damped(model))
+        each.fit(X[:300], y[:300]).score(X[300:], y[300:])
+        for each in (undamped(model), damped(model))
     )
     assert ours > 0.93
     assert plain < 0.85
@@ -54,7 +62,7 @@ def test_damping_leaves_ordinary_texts_alone(model):
     X, y = word_counts()
     X = sparse.csr_matrix(X)
     np.testing.assert_array_equal(
-        damped(model).fit(X, y).class_scores(X), clone(model).fit(X, y).class_scores(X)
+        damped(model).fit(X, y).class_scores(X), undamped(model).fit(X, y).class_scores(X)
     )
 
 

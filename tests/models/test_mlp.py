@@ -3,8 +3,10 @@ import pickle
 import numpy as np
 import pytest
 from scipy import optimize, sparse, special
+from sklearn.base import clone
 
 from sommelier.errors import SommelierError
+from sommelier.models import network
 from sommelier.models.backprop import OUTPUT_RATE, Epoch, learn
 from sommelier.models.losses import HUBER, LABEL_LOGISTIC, SOFTMAX
 from sommelier.models.mlp import MLP
@@ -73,7 +75,7 @@ def test_a_step_follows_the_gradient(kind, truth, loss):
 
 
 @pytest.mark.parametrize("hidden", [63, 64])
-def test_quantised_networks_are_a_third_of_the_size_and_answer_alike(hidden):
+def test_quantised_networks_are_a_third_of_the_size_and_answer_alike(hidden, monkeypatch):
     random, y = np.random.default_rng(0), np.arange(1500) % 3
     words = (
         3 * random.integers(0, 4000, (1500, 30))
@@ -82,12 +84,10 @@ def test_quantised_networks_are_a_third_of_the_size_and_answer_alike(hidden):
     X = sparse.csr_matrix(
         (np.ones(words.size), words.ravel(), np.arange(1501) * 30), (1500, 60_000)
     )
-    whole, small = (
-        MLP(networks=1, hidden=hidden, epochs=2, quantise=each, random_state=0).fit(
-            X[:1200], y[:1200]
-        )
-        for each in (False, True)
-    )
+    model = MLP(networks=1, hidden=hidden, epochs=2, random_state=0)
+    small = clone(model).fit(X[:1200], y[:1200])
+    monkeypatch.setattr(network, "_EXACT_FEATURES", X.shape[1])
+    whole = model.fit(X[:1200], y[:1200])
     assert len(pickle.dumps(small)) < len(pickle.dumps(whole)) / 3
     difference = whole.class_scores(X[1200:]) - small.class_scores(X[1200:])
     assert 0 < difference.std() < 0.05 * whole.class_scores(X[1200:]).std()

@@ -46,7 +46,7 @@ def test_regressors_learn_a_number_despite_one_wild_value(model, unit):
 
 
 def test_settings_carry_over():
-    regressor = Ordinal(folds=3, hidden=7, quantise=True, random_state=5).as_regressor()
+    regressor = Ordinal(folds=3, hidden=7, random_state=5).as_regressor()
     assert (regressor.networks, regressor.hidden, regressor.random_state) == (3, 7, 5)
     model = Logistic(C=3, class_weight="sqrt")
     assert model.as_multilabel().get_params() == model.get_params()

@@ -11,9 +11,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from sommelier.errors import SommelierError
-from sommelier.models.svm import KernelSVC, gram, one_vs_one, series, solver
-from sommelier.models.svm.kernel import Kernel
-from sommelier.models.svm.rows import ArrangedRows, Layout
+from sommelier.models.svm import KernelSVC, one_vs_one, solver
 from sommelier.support.parallel import thread_map
 
 ROWS, TRAIN = 700, 600
@@ -74,18 +72,14 @@ def problem(make, classes=3, rows=ROWS):
     return make(labels, rng), labels
 
 
-@pytest.fixture(params=["kept", "stored", "computed"])
+@pytest.fixture(params=["stored", "computed"])
 def large_problem_paths(request, monkeypatch):
     """Send a few hundred rows down the paths that otherwise take thousands."""
     monkeypatch.setattr(one_vs_one, "SMALL_CLASS", 16)
     monkeypatch.setattr(solver, "_FEWEST_CHOSEN", 96)
-    monkeypatch.setattr(solver, "_CHOSEN_OF_KEPT", 48)
-    if request.param == "stored":
-        monkeypatch.setattr(gram, "STORED_COLUMNS", 0)
     if request.param == "computed":
-        monkeypatch.setattr(ArrangedRows, "block_rows", 64)
-        monkeypatch.setattr(solver, "KEPT_ROWS", 100)
-        monkeypatch.setattr(one_vs_one, "KEPT_ROWS", 250)
+        monkeypatch.setattr(solver, "STORED_ROWS", 100)
+        monkeypatch.setattr(solver, "_BLOCK_ROWS", 64)
 
 
 @pytest.mark.usefixtures("large_problem_paths")
@@ -130,19 +124,6 @@ def test_the_solution_is_optimal_to_the_tolerance():
     assert residual[may_rise].max() - residual[may_fall].min() < 1.01e-3
     assert abs(coef.sum()) < 1e-9
     assert np.all((sign * coef >= 0) & (sign * coef <= 2))
-
-
-def test_the_series_is_taken_only_where_it_keeps_float32s_digits():
-    X, _ = problem(vectors)
-    weights, everyone, taken = np.sin(np.arange(ROWS)), np.arange(ROWS), 0
-    for gamma in (gammas := np.geomspace(1e-6, 1e-2, 12)):
-        kernel = Kernel(Layout.plan(X, gamma), False, gamma)
-        if series.is_exact(kernel, rows := kernel.layout.arrange(X)):
-            exact = (rbf_kernel(X.astype(float), gamma=gamma) - 1) @ weights
-            found = series.times(kernel, rows, everyone, everyone, weights)
-            np.testing.assert_allclose(found, exact, atol=1e-7)
-            taken += 1
-    assert 3 < taken < len(gammas)
 
 
 @pytest.mark.parametrize("classes", [2, 7])

@@ -19,10 +19,10 @@ from sommelier.support import progress
 COMPILE_ONE = """
 import numpy as np
 from numba.extending import is_jitted
-from sommelier.models.svm import kept, kernel_loops, smo
+from sommelier.models.svm import kernel_loops, smo
 
 smo.extremes(smo.Dual(*np.zeros((4, 1))))
-for module in kept, kernel_loops, smo:
+for module in kernel_loops, smo:
     for function in filter(is_jitted, vars(module).values()):
         print("folder:", function.stats.cache_path)
 """
@@ -80,14 +80,28 @@ def test_ctrl_c_stops_a_pair_midway(cores, monkeypatch):
     assert set(threading.enumerate()) <= threads
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="moves the user's cache by XDG_CACHE_HOME")
-def test_compiled_code_is_cached_when_the_package_folder_cannot_take_it(tmp_path):
+@pytest.fixture
+def read_only(tmp_path):
+    """The environment for a copy of the package in `tmp_path`, whose folder can take no cache."""
+    if sys.platform != "linux":
+        pytest.skip("moves the user's cache by XDG_CACHE_HOME")
     copy = tmp_path / "sommelier"
     shutil.copytree(Path(sommelier.__file__).parent, copy, ignore=lambda *_: ["__pycache__"])
     # Root ignores permissions, but nobody can make a folder where a file is.
-    (copy / "models/svm/__pycache__").touch()
-    environment = {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
-    environment |= {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
+    for package in copy.rglob("__init__.py"):
+        package.with_name("__pycache__").touch()
+    return {key: value for key, value in os.environ.items() if key != "NUMBA_CACHE_DIR"}
+
+
+def test_compiled_code_runs_where_nothing_can_be_written(tmp_path, read_only):
+    environment = read_only | {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull}
+    command = [sys.executable, "-c", COMPILE_ONE]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert set(printed.splitlines()) == {"folder: None"}
+
+
+def test_compiled_code_is_cached_when_the_package_folder_cannot_take_it(tmp_path, read_only):
+    environment = read_only | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "NUMBA_DEBUG_CACHE": "1"}
     first, second = (
         subprocess.check_output(
             [sys.executable, "-c", COMPILE_ONE], cwd=tmp_path, env=environment, text=True

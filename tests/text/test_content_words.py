@@ -80,7 +80,14 @@ def test_tags_do_not_depend_on_the_batch():
 
 
 def test_settings_survive_pickling():
-    fitted = ContentWords(["NNS"], None, ["old"], "english", min_length=3, digits=True).fit()
+    fitted = ContentWords(
+        tags=["NNS"],
+        stop_words=None,
+        extra_stop_words=["old"],
+        stem="english",
+        min_length=3,
+        digits=True,
+    ).fit()
     corpus = pickle.loads(pickle.dumps(fitted)).transform(["We opened the old bottles in 2015."])
     assert corpus.tokens() == [["open", "the", "bottl", "2015"]]
     assert corpus.content.tolist() == [False, False, True, False]

@@ -2,13 +2,15 @@ import re
 import unicodedata
 from itertools import product
 
+import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given, reject, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sommelier.errors import SommelierError
 from sommelier.text.mask import Mask, mentions
-from sommelier.text.packed import FEW_TEXTS
+from sommelier.text.terms import Terms
 
 MASK = Mask(
     ["Merlot", "Cabernet", "Cabernet Sauvignon", "Grüner", "Nero d'Avola", "berry", "红酒", "कम"],
@@ -81,56 +83,26 @@ def test_any_term_is_found_as_text(term):
 SIGNS = st.text("ab .,!?…—-/&([“)”'’\"\t\u00a0\u2003\u3000。酒", max_size=8)
 
 
+def masked_in_bulk(texts, mask):
+    changes = mask.changes(pd.Series(texts), np.arange(len(texts)))
+    return [changes.get(row, text) for row, text in enumerate(texts)]
+
+
 @settings(max_examples=30)
-@given(
-    st.lists(sentences(KEPT + CUT) | SIGNS, min_size=20, max_size=40),
-    st.sampled_from([[], [], ["\ud83d Merlot"]]),
-)
-def test_a_text_is_masked_alike_alone_and_in_bulk(texts, odd):
-    texts = [
-        *texts,
-        "berries",
-        "Merlots'",
-        "a红酒b",
-        "NERO_d’avola",
-        "MÉRLÔT",
-        "Merlõts",
-        "Mer\xadlot",
-        "Merłot",
-        *odd,
-    ]
-    bulk = [*texts, *map(str, range(FEW_TEXTS))]
-    assert MASK.transform(bulk)[: len(texts)] == list(map(masked, texts))
-    alone = [mentions([text], ["merlot"])[0] for text in bulk]
-    assert mentions(bulk, ["merlot"] * len(bulk)).tolist() == alone
+@given(st.lists(sentences(KEPT + CUT) | SIGNS, min_size=20, max_size=40))
+def test_a_text_is_masked_alike_alone_and_in_bulk(texts):
+    texts += ["berries", "Merlots'", "a红酒b", "NERO_d’avola", "MÉRLÔT", "Mer\xadlot", "Merłot"]
+    for mask in MASK, Mask(patterns=MASK.patterns):
+        assert masked_in_bulk(texts, mask) == [masked(text, mask) for text in texts]
+    for label in "merlot", "Berry":
+        alone = [Terms([label]).occur_in(text) for text in texts]
+        assert mentions(texts, [label] * len(texts)).tolist() == alone
 
 
 def test_every_short_run_of_marks_is_tidied_alike_alone_and_in_bulk():
     runs = ["".join(run) for size in range(5) for run in product("a .,…—-(“)'’", repeat=size)]
-    texts = [*runs, *(f"a{run}a" for run in runs)]
-    assert Mask(patterns=["z"]).transform(texts) == [masked(t, Mask(patterns=["z"])) for t in texts]
-
-
-ATOMS = r"a i K é ж 1 \. \d \w \W \s \b \B . ^ $ [a-c] [^a] [^\W\d] [-é] [À-ž] \p{Lu} \1 { ]"
-FORMS = """{}{} {}{}{} {}|{} ({}) (?i:{}) (?i){} (?={}) (?!{}) (?<!{}) (?>{}) (?:{})* (?:{})++
-    (?:{})? (?:{}){{2}} (?:{}){{,2}} (?:{}){{1,2}}? (?:{}){{s<=1}}"""
-PATTERNS = st.recursive(
-    st.sampled_from(ATOMS.split()),
-    lambda inner: st.builds(str.format, st.sampled_from(FORMS.split()), inner, inner, inner),
-    max_leaves=12,
-)
-SHORT_TEXTS = ["".join(text) for text in product("aAiIİıkKéÉЖ1٣. ", repeat=2)]
-
-
-@settings(max_examples=200)
-@given(PATTERNS)
-def test_any_pattern_masks_alike_alone_and_in_bulk(pattern):
-    mask = Mask(patterns=[pattern])
-    try:
-        alone = [masked(text, mask) for text in SHORT_TEXTS]
-    except SommelierError:
-        reject()
-    assert mask.transform(SHORT_TEXTS) == alone
+    texts, mask = [*runs, *(f"a{run}a" for run in runs)], Mask(patterns=["z"])
+    assert masked_in_bulk(texts, mask) == mask.transform(texts)
 
 
 def test_terms_are_never_patterns():

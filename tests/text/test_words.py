@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 import unicodedata
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -9,7 +10,6 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import CountVectorizer
 
 from sommelier.errors import SommelierError
-from sommelier.text.packed import FEW_TEXTS
 from sommelier.text.words import Words
 
 
@@ -57,7 +57,8 @@ def test_tokens_depend_on_neither_batch_nor_unicode_form(texts):
 def test_tokens_are_the_same_alone_in_bulk_and_beside_other_scripts(text, punctuation):
     words = Words(min_length=1, punctuation=punctuation)
     [alone] = words.transform([text]).tokens()
-    assert words.transform([text] * FEW_TEXTS).tokens() == [alone] * FEW_TEXTS
+    with patch("sommelier.text.corpus._BATCH", 2):
+        assert words.transform([text] * 5).tokens() == [alone] * 5
     assert words.transform([f"é {text}"]).tokens() == [["é", *alone]]
 
 

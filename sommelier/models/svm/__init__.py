@@ -1,8 +1,7 @@
 """An exact kernel SVM.
 
-`rows` arranges the features; `kernel_loops`, `kernel`, `series` and `gram` compute kernel values;
-`smo`, `kept` and `solver` train one pair of classes; `one_vs_one` trains and applies all the pairs,
-on the threads of `pool`.
+`rows` arranges the features, `kernel` and `kernel_loops` compute kernel values, `solver` and `smo`
+train one pair of classes, and `one_vs_one` trains and applies all pairs on the threads of `pool`.
 """
 
 from sommelier.models.svm.estimator import KernelSVC

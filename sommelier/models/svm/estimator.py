@@ -14,7 +14,15 @@ from sommelier.models.scaling import Damping
 from sommelier.models.svm.kernel import Kernel
 from sommelier.models.svm.one_vs_one import OneVsOne, tally
 from sommelier.models.svm.rows import Layout
-from sommelier.support.constraints import NOT_NEGATIVE, POSITIVE, check_settings, one_of
+from sommelier.support.constraints import (
+    NOT_NEGATIVE,
+    POSITIVE,
+    SWITCH,
+    check_settings,
+    one_of,
+    setting,
+    with_settings,
+)
 
 _LARGEST_VALUE = 1e15
 _FLOATS = (np.float64, np.float32)
@@ -24,6 +32,7 @@ _RARE_SHARE = 0.05
 _CORRECTIONS = {"balanced": 0.8, "sqrt": 0.4}
 
 
+@with_settings
 class KernelSVC(ClassifierMixin, BaseEstimator):
     """The problem that scikit-learn's `SVC` solves, to the same tolerance, on every core.
 
@@ -41,46 +50,18 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     """
 
     max_rows = 500_000
-    damp_long_texts = correct_intercepts = False
-    damping_: Damping | None = None
+    damping_ = None
 
-    _parameter_constraints = {
-        "C": POSITIVE,
-        "kernel": one_of("rbf", "linear"),
-        "gamma": one_of("scale", "auto") + NOT_NEGATIVE,
-        "gamma_factor": NOT_NEGATIVE,
-        "class_weight": CLASS_WEIGHT,
-        "tol": POSITIVE,
-        "decision_function_shape": one_of("ovr", "ovo"),
-        "break_ties": ["boolean"],
-        "damp_long_texts": ["boolean"],
-        "correct_intercepts": ["boolean"],
-    }
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: str = "rbf",
-        gamma: float | str = "scale",
-        gamma_factor: float = 1.0,
-        class_weight: ClassWeight = None,
-        tol: float = 1e-3,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        damp_long_texts: bool = False,
-        correct_intercepts: bool = False,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.gamma = gamma
-        self.gamma_factor = gamma_factor
-        self.class_weight = class_weight
-        self.tol = tol
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.damp_long_texts = damp_long_texts
-        self.correct_intercepts = correct_intercepts
+    C: float = setting(1.0, POSITIVE)
+    kernel: str = setting("rbf", one_of("rbf", "linear"))
+    gamma: float | str = setting("scale", one_of("scale", "auto") + NOT_NEGATIVE)
+    gamma_factor: float = setting(1.0, NOT_NEGATIVE)
+    class_weight: ClassWeight = setting(None, CLASS_WEIGHT)
+    tol: float = setting(1e-3, POSITIVE)
+    decision_function_shape: str = setting("ovr", one_of("ovr", "ovo"))
+    break_ties: bool = setting(False, SWITCH)
+    damp_long_texts: bool = setting(False, SWITCH)
+    correct_intercepts: bool = setting(False, SWITCH)
 
     @property
     def predicts_top_score(self) -> bool:

@@ -1,19 +1,21 @@
-"""Blocks of the kernel matrix and their products with weights."""
+"""The kernel function, and blocks of its matrix."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from sommelier.models.sparse_rows import SparseRows
-from sommelier.models.svm import kernel_loops as loops
-from sommelier.models.svm.rows import ArrangedRows, Layout
+from sommelier.models.svm import kernel_loops
+from sommelier.models.svm.rows import Layout, SplitRows
 
-# Blocks are padded to a multiple of this, so that no vector loop ends in a scalar one.
-LANES = 32
+LANES = 64
+"""Blocks are padded to a multiple of this, so that no vector loop ends in a scalar one."""
+BLAS_ROWS = 256
+_CACHED_ROWS = 16
 _CACHE_LINE = 64
 _BYTE = 255
-_LARGEST_EXPONENT = 600
 
 
 @dataclass(frozen=True)
@@ -24,95 +26,52 @@ class Kernel:
 
 
 class KernelColumns:
-    """The kernel between any rows and the given members of `rows`.
+    """K: the kernel between any rows and the given members of `rows`, with a column for each."""
 
-    Each product is one compiled call: many threads would queue for the GIL between NumPy's.
-    """
-
-    def __init__(self, kernel: Kernel, rows: ArrangedRows, members: np.ndarray) -> None:
-        self.size = len(members)
-        self.width = padded_width(self.size)
-        layout, values = kernel.layout, rows.sparse.values
-        table = aligned(layout.common, self.width, values.dtype)
-        features = 1 + len(layout.filled) + len(layout.others)
-        lists: loops.Lists = loops.transpose(rows.sparse, members, features, table)
-        layout.complete(table)
-        scale = min(2 * kernel.gamma / math.log(2), 1e38)
-        half_norms = np.empty(self.width, rows.half_norms.dtype)
-        largest_half_norm = loops.gather(rows.half_norms, members, half_norms)
-        # By Cauchy-Schwarz, a dot product is at most the product of the two norms.
-        longest = max(loops.gather(rows.sparse_norms, members, np.empty(self.size)), 1.0)
-        packable = _BYTE / longest if values.dtype == np.uint8 else math.inf
-        self.block = loops.ColumnBlock(
+    def __init__(self, kernel: Kernel, rows: SplitRows, members: np.ndarray) -> None:
+        self.size, self.width = len(members), len(members) + -len(members) % LANES
+        members = np.resize(members, self.width)
+        starts, columns, values = rows.sparse
+        shape = len(rows.half_norms), len(kernel.layout.others)
+        matrix = sparse.csr_array((values, columns.view(np.int32), starts.astype(np.int32)), shape)
+        by_feature, in_bytes = matrix[members].T.tocsr(), values.dtype == np.uint8
+        table = _aligned(kernel.layout.common, self.width, values.dtype)
+        by_feature[: len(table)].toarray(out=table)
+        self._block = kernel_loops.ColumnBlock(
             table,
-            *lists,
-            _packed(table),
-            packable,
-            self._padded(rows.dense[members]),
-            half_norms,
-            largest_half_norm,
+            table.view(np.uint16) if in_bytes else table,
+            # By Cauchy-Schwarz, a dot product is at most the product of the two norms.
+            _BYTE / rows.sparse_norms[members].max(initial=1.0) if in_bytes else math.inf,
+            SparseRows.of(by_feature),
+            rows.dense[members],
+            rows.half_norms[members],
             kernel.linear,
-            scale,
+            min(2 * kernel.gamma / math.log(2), 1e38),
         )
-        self._rate = 2.0 * kernel.gamma
-        only_counts = values.dtype == np.uint8 and not rows.dense.size
-        in_range = self._rate * _BYTE <= _LARGEST_EXPONENT
-        self._can_look_up = only_counts and in_range and not kernel.linear
 
-    def store(self, rows: ArrangedRows, which: np.ndarray, out: np.ndarray) -> None:
-        """Write one line for each of `which`, padded on the right."""
-        loops.store(self.block, batch_of(rows, which), out)
+    def store(self, rows: SplitRows, which: np.ndarray, out: np.ndarray) -> None:
+        """out = K[which], padded on the right to `width`."""
+        kernel_loops.store(self._block, rows, which, self._room(), out)
 
-    def times(self, rows: ArrangedRows, which: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """For each of `which`, the weighted sum over the members."""
-        batch, weights = batch_of(rows, which), self._padded(weights)
-        if self._can_look_up:
-            return loops.sum_by_lookup(self.block, batch, weights, self._rate)
-        return loops.sum_over_block(self.block, batch, weights)
+    def times(self, rows: SplitRows, which: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """K[which] @ weights, summed in float64."""
+        padded = _aligned(1, self.width, weights.dtype)[0]
+        padded[: self.size] = weights
+        return kernel_loops.times(self._block, rows, which, self._room(), padded)
 
-    def times_both_ways(
-        self, rows: ArrangedRows, which: np.ndarray, weights: np.ndarray, theirs: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """K @ weights and K.T @ theirs, for several columns of weights, from one K."""
-        weights, theirs = self._padded(weights).T.copy(), np.ascontiguousarray(theirs)
-        by_row, by_member = loops.sum_both_ways(self.block, batch_of(rows, which), weights, theirs)
-        return by_row, by_member.T[: self.size]
-
-    def weighted_by(self, rows: ArrangedRows, weights: SparseRows, outputs: int) -> np.ndarray:
-        """Outputs × members: a sum over all `rows` for each column of `weights`."""
-        out = aligned(outputs, self.size, np.dtype(np.float64))
-        out.fill(0)
-        loops.add_sums_over_rows(self.block, batch_of(rows, np.arange(len(rows))), weights, out)
+    def weighted_by(self, rows: SplitRows, weights: SparseRows, outputs: int) -> np.ndarray:
+        """weights.T @ K, where `weights` is all the rows × `outputs`."""
+        out, which = _aligned(outputs, self.size, np.dtype(float)), np.arange(len(rows.half_norms))
+        kernel_loops.add_product(self._block, rows, which, self._room(), weights, out)
         return out
 
-    def _padded(self, array: np.ndarray) -> np.ndarray:
-        padded = np.empty((self.width, *array.shape[1:]), array.dtype)
-        padded[: self.size], padded[self.size :] = array, 0
-        return padded
+    def _room(self) -> np.ndarray:
+        dense = self._block.dense
+        return _aligned(BLAS_ROWS if dense.size else _CACHED_ROWS, self.width, dense.dtype)
 
 
-def padded_width(size: int) -> int:
-    return -(-size // LANES) * LANES
-
-
-def chunks(items: np.ndarray, most: int) -> list[np.ndarray]:
-    """The fewest runs of at most `most` items, about equally long."""
-    if not len(items):
-        return []
-    length = min(padded_width(math.ceil(len(items) / math.ceil(len(items) / most))), most)
-    return [items[start : start + length] for start in range(0, len(items), length)]
-
-
-def batch_of(rows: ArrangedRows, which: np.ndarray) -> loops.RowBatch:
-    return loops.RowBatch(rows.sparse, rows.sparse_norms, rows.dense, rows.half_norms, which)
-
-
-def _packed(array: np.ndarray) -> np.ndarray:
-    return array.view(np.uint16) if array.dtype == np.uint8 else array
-
-
-def aligned(height: int, width: int, dtype: np.dtype) -> np.ndarray:
-    """Empty. At NumPy's 16 bytes, every other vector load would straddle two cache lines."""
-    spare = np.empty(height * width + _CACHE_LINE, dtype)
-    skip = -spare.__array_interface__["data"][0] % _CACHE_LINE // dtype.itemsize
+def _aligned(height: int, width: int, dtype: np.dtype) -> np.ndarray:
+    """Zeros. At NumPy's 16 bytes, most vector loads would straddle two cache lines."""
+    spare = np.zeros(height * width + _CACHE_LINE, dtype)
+    skip = -spare.ctypes.data % _CACHE_LINE // dtype.itemsize
     return spare[skip : skip + height * width].reshape(height, width)

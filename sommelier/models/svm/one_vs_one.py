@@ -7,15 +7,15 @@ from itertools import combinations, combinations_with_replacement
 import numpy as np
 
 from sommelier.features.blocks import Matrix
-from sommelier.models.compiled import compiled
 from sommelier.models.sparse_rows import SparseRows
-from sommelier.models.svm import series, smo, solver
-from sommelier.models.svm.gram import KEPT_ROWS, Gram
-from sommelier.models.svm.kernel import Kernel, KernelColumns, chunks
+from sommelier.models.svm import smo
+from sommelier.models.svm.kernel import LANES, Kernel, KernelColumns
 from sommelier.models.svm.pool import PairPool
-from sommelier.models.svm.rows import ArrangedRows
+from sommelier.models.svm.rows import SplitRows
+from sommelier.models.svm.solver import BinarySolver, Gram
 from sommelier.support import progress
-from sommelier.support.parallel import thread_map
+from sommelier.support.compiled import compiled
+from sommelier.support.parallel import pieces, thread_map
 
 _FINEST_TOLERANCE = 1e-12
 SMALL_CLASS = 256
@@ -29,7 +29,7 @@ class OneVsOne:
 
     kernel: Kernel
     support: np.ndarray
-    vectors: ArrangedRows
+    vectors: SplitRows
     coefficients: SparseRows
     """Support vectors × pairs."""
     intercepts: np.ndarray
@@ -48,71 +48,52 @@ class OneVsOne:
         support = np.flatnonzero(used.any(axis=1))
         starts = np.r_[0, used.sum(axis=1)[support].cumsum()]
         coefficients = SparseRows(starts, pair_of[labels][used], coef[used])
-        return cls(kernel, order[support], rows.take(support), coefficients, intercepts[pairs])
+        vectors = kernel.layout.arrange(X[order[support]])
+        return cls(kernel, order[support], vectors, coefficients, intercepts[pairs])
 
     def decide(self, X: Matrix, summarise: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """What `summarise` makes of the decisions, pairs × rows, a batch of rows at a time."""
-        rows = self.kernel.layout.arrange(X).comparable_with(self.vectors)
-        vectors, pairs = self.vectors.comparable_with(rows), len(self.intercepts)
+        rows = self.kernel.layout.arrange(X).with_values_like(self.vectors)
+        vectors, pairs = self.vectors.with_values_like(rows), len(self.intercepts)
 
-        def decide_batch(batch: np.ndarray) -> np.ndarray:
-            columns = KernelColumns(self.kernel, rows, batch)
+        def decide_batch(batch: slice) -> np.ndarray:
+            columns = KernelColumns(self.kernel, rows, np.arange(batch.start, batch.stop))
             decisions = columns.weighted_by(vectors, self.coefficients, pairs)
             decisions += self.intercepts[:, None]
-            advance(len(batch))
+            advance(columns.size)
             return summarise(decisions)
 
         size = min(max(_BATCH_DECISIONS // pairs // 8 * 8, 8), _BATCH_ROWS)
-        with progress.task("Applying the SVM", len(rows)) as advance:
-            return np.concatenate(thread_map(decide_batch, chunks(np.arange(len(rows)), size)))
+        with progress.task("Applying the SVM", X.shape[0]) as advance:
+            return np.concatenate(thread_map(decide_batch, pieces(X.shape[0], size)))
 
 
 def _train_pairs(
-    kernel: Kernel, rows: ArrangedRows, labels: np.ndarray, costs: np.ndarray, tolerance: float
+    kernel: Kernel, rows: SplitRows, labels: np.ndarray, costs: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's coefficient against each other class, and the intercepts, classes × classes.
 
     The rows are sorted by class.
     """
     sizes, tolerance = np.bincount(labels), max(tolerance, _FINEST_TOLERANCE)
-    members_of = np.split(np.arange(len(rows)), sizes.cumsum()[:-1])
-    coef, intercepts = np.zeros((len(rows), len(sizes))), np.zeros((len(sizes), len(sizes)))
-    gram, decisions = Gram(kernel, rows, pool := PairPool()), np.broadcast_to(0.0, coef.shape)
-    tasks = _tasks(sizes)
-
-    def problem(classes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The rows of two classes, each one's rival class, and its C, negated in the second."""
-        members = np.concatenate([members_of[each] for each in classes])
-        signed = np.repeat(costs[classes] * [1, -1], sizes[classes])
-        return members, np.repeat(classes[::-1], sizes[classes]), signed
-
-    def start(task: _Task) -> None:
-        members, rivals, signed = problem(task.classes)
-        coef[members, rivals] = solver.rough_start(gram, members, signed)
+    members_of = np.split(np.arange(len(labels)), sizes.cumsum()[:-1])
+    coef, intercepts = np.zeros((len(labels), len(sizes))), np.zeros((len(sizes), len(sizes)))
+    gram, tasks = Gram(kernel, rows, pool := PairPool()), _tasks(sizes)
 
     def train(task: _Task) -> None:
         pool.check()
         classes = task.classes
+        members = np.concatenate([members_of[each] for each in classes])
         if sizes[classes].max() <= SMALL_CLASS:
-            members = np.concatenate([members_of[each] for each in classes])
-            block = gram.block(members)
-            tile = block, members, labels[members], task.firsts, task.seconds
+            tile = gram.block(members), members, labels[members], task.firsts, task.seconds
             _train_tile(*tile, costs, tolerance, coef, intercepts)
             advance(task.work)
             return
-        members, rivals, signed = problem(classes)
-        dual = smo.start(signed)
-        dual.coef[:] = coef[members, rivals]
-        dual.residual[:] -= decisions[members, rivals]
-        binary = solver.BinarySolver(gram, tolerance, lambda done: advance(done * task.work))
-        binary.solve(dual, members)
-        coef[members, rivals], intercepts[tuple(classes)] = dual.coef, smo.intercept(dual)
+        solver = BinarySolver(gram, tolerance, lambda done: advance(done * task.work))
+        dual = solver.solve(members, np.repeat(costs[classes] * [1, -1], sizes[classes]))
+        coef[members, np.repeat(classes[::-1], sizes[classes])] = dual.coef
+        intercepts[tuple(classes)] = smo.intercept(dual)
 
-    large = [task for task in tasks if task.rows > KEPT_ROWS]
-    if large and series.is_close(kernel, rows):
-        with progress.task("Finding a start for the SVM"):
-            pool.map(start, large)
-            decisions = gram.decisions(coef, members_of)
     with progress.task("Training the SVM", sum(task.work for task in tasks)) as advance:
         pool.map(train, tasks)
     return coef, intercepts
@@ -123,7 +104,6 @@ class _Task:
 
     def __init__(self, firsts: np.ndarray, seconds: np.ndarray, sizes: np.ndarray) -> None:
         self.firsts, self.seconds, self.classes = firsts, seconds, np.union1d(firsts, seconds)
-        self.rows = int(sizes[self.classes].sum())
         self.work = int(sizes[firsts].sum() * sizes[seconds].sum())
 
 
@@ -140,7 +120,7 @@ def _tasks(sizes: np.ndarray) -> list[_Task]:
     return sorted(tasks, key=lambda task: task.work, reverse=True)
 
 
-@compiled(allocates=True)
+@compiled()
 def _train_tile(
     gram: np.ndarray,
     rows: np.ndarray,
@@ -152,24 +132,22 @@ def _train_tile(
     coef: np.ndarray,
     intercepts: np.ndarray,
 ) -> None:
-    """Train a task of small classes, on their `rows`."""
-    members, signed = np.empty(len(rows), np.int64), np.empty(len(rows))
+    """Train a task of small classes on their `rows`, whose kernel is `gram`."""
     for a in firsts:
-        for b in seconds:
-            if a >= b:
-                continue
-            size = 0
-            for t in range(len(rows)):
-                if labels[t] == a or labels[t] == b:
-                    members[size], signed[size] = t, costs[a] if labels[t] == a else -costs[b]
-                    size += 1
-            dual = smo.solve_pair(gram, members[:size], signed[:size], tolerance)
+        for b in seconds[seconds > a]:
+            members = np.flatnonzero((labels == a) | (labels == b))
+            block = np.zeros((len(members), -(-len(members) // LANES) * LANES), np.float32)
+            for s, line in enumerate(members):
+                for t in range(len(members)):
+                    block[s, t] = gram[line, np.uint64(members[t])]
+            dual = smo.start(np.where(labels[members] == a, costs[a], -costs[b]))
+            smo.solve(dual, block, tolerance)
             intercepts[a, b] = smo.intercept(dual)
-            for s in range(size):
-                coef[rows[members[s]], b if signed[s] > 0 else a] = dual.coef[s]
+            for s, member in enumerate(members):
+                coef[rows[member], a + b - labels[member]] = dual.coef[s]
 
 
-@compiled(allocates=True)
+@compiled()
 def tally(decisions: np.ndarray, classes: int, zero_is_first: bool) -> np.ndarray:
     """Three arrays of classes × rows: the votes, the summed margins and the worst margin."""
     totals = np.zeros((3, classes, decisions.shape[1]))

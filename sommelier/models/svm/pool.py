@@ -1,16 +1,13 @@
 """A thread pool that trains class pairs, and lends its idle threads to the last, large ones."""
 
-import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import TypeVar
 
-from sommelier.support.parallel import cores, pieces, single_threaded_blas
+from sommelier.support.parallel import cores, single_threaded_blas
 
 Item = TypeVar("Item")
-
-_MOST_STEPS = 32  # in one run, so that an interrupt is soon noticed
 
 
 class PairPool:
@@ -38,22 +35,18 @@ class PairPool:
         if self._stopped.is_set():
             raise CancelledError
 
-    def share(self, function: Callable[[slice], None], count: int, step: int) -> None:
-        """Work through `range(count)`, in runs of whole steps, along with some idle threads."""
-        if not count:
-            return
-        busy = len(self._unfinished)
-        # Twice a fair share, since the other items do not use theirs all the time.
-        threads = max(min(self._size - busy + 1, 2 * self._size // busy), 1)
-        runs = pieces(count, step * min(math.ceil(count / step / threads), _MOST_STEPS))
-        queue = iter(runs)
+    def share(self, function: Callable[[Item], None], items: Sequence[Item]) -> None:
+        """Work through the items from within a `map`, along with some idle threads."""
+        busy, queue = len(self._unfinished), iter(items)
+        # Twice a fair share, since the other pairs do not use theirs all the time.
+        threads = min(self._size - busy + 1, 2 * self._size // busy, len(items))
 
         def work() -> None:
-            for run in queue:
+            for item in queue:
                 self.check()
-                function(run)
+                function(item)
 
-        helpers = [self._pool.submit(work) for _ in range(min(threads, len(runs)) - 1)]
+        helpers = [self._pool.submit(work) for _ in range(threads - 1)]
         work()
         for helper in helpers:
             if not helper.cancel():

@@ -1,21 +1,13 @@
-"""The compiled steps of the binary solver: choosing a working set, and optimising over it."""
+"""Sequential minimal optimisation, compiled, for rows whose kernel matrix is at hand."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sommelier.models.compiled import compiled
-from sommelier.models.svm.kernel import LANES
+from sommelier.support.compiled import compiled
 
-MOST_CHOSEN = 2048
-# Overshooting anticipates the other rows' reply, which saves about a fifth of the kernel values.
-OVER_RELAXATION = 1.35
-# The share of the present gap at which a working set hands back, and the same where the other
-# rows are cheap to update. Going further is wasted while they stand still.
-CHOSEN_GAP, CHEAP_GAP = 0.3, 0.15
-_BINS = 1024
-_STAYING, _NEW = 1, 2
-_INDEX_MASK = MOST_CHOSEN - 1
+MOST_ROWS = 8192
+_INDEX_MASK = MOST_ROWS - 1
 _FLAT = np.float32(1e-12)
 _BLOCKED = np.float32(1e30)
 _LEAST = np.int32(-(2**31))
@@ -48,75 +40,7 @@ def extremes(dual: Dual) -> tuple[float, float]:
     return top, bottom
 
 
-@compiled(allocates=True)
-def unsettled(dual: Dual, top: float, bottom: float) -> np.ndarray:
-    """The rows that belong to some violating pair."""
-    rows, count = np.empty(len(dual.coef), np.int64), 0
-    for row in range(len(rows)):
-        may_rise = (dual.coef[row] < dual.upper[row]) & (dual.residual[row] >= bottom)
-        may_fall = (dual.coef[row] > dual.lower[row]) & (dual.residual[row] <= top)
-        rows[count] = row
-        count += may_rise | may_fall
-    return rows[:count]
-
-
-@compiled(allocates=True)
-def _mark_violators(dual: Dual, first: float, last: float, count: int, marks: np.ndarray) -> None:
-    """Mark up to `count` more rows, by a histogram of residuals from one extreme to the other."""
-    bound = dual.upper if first > last else dual.lower
-    bins, room = np.empty(len(marks), np.uint32), np.zeros(_BINS + 1, np.int64)
-    scale = _BINS / (last - first)
-    for row in range(len(marks)):
-        depth = min((dual.residual[row] - first) * scale, _BINS)
-        bins[row] = np.int32(_BINS if (marks[row] != 0) | (dual.coef[row] == bound[row]) else depth)
-    for row in range(len(marks)):
-        room[bins[row]] += 1
-    room[_BINS] = 0
-    for index in range(_BINS):
-        room[index] = min(room[index], count)
-        count -= room[index]
-    for row in range(len(marks)):
-        if room[bins[row]]:
-            room[bins[row]] -= 1
-            marks[row] = _NEW
-
-
-@compiled(allocates=True)
-def choose(dual: Dual, size: int, marks: np.ndarray) -> tuple[np.ndarray, float]:
-    """A working set, and the gap. `marks` starts as zeros and remembers the last set.
-
-    It takes the worst violators on either side, and half of those that were new last time.
-    Without the second kind, each set undoes the one before along the kernel's main directions.
-    """
-    top, bottom = extremes(dual)
-    if top > bottom:
-        _mark_violators(dual, top, bottom, size // 3, marks)
-        _mark_violators(dual, bottom, top, size // 3, marks)
-    chosen, count, new = np.empty(size, np.int64), 0, 0
-    for row in range(len(marks)):
-        if marks[row]:
-            chosen[count], count = row, count + 1
-            new += marks[row] == _NEW
-            marks[row] = _STAYING * (marks[row] == _NEW and new % 2 == 1)
-    return chosen[:count], top - bottom
-
-
-@compiled(allocates=True)
-def merge(dual: Dual, chosen: np.ndarray, part: Dual) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Copy the chosen rows' state back. Returns the other rows, those that moved, and how far."""
-    others, moved = np.empty(len(dual.coef) - len(chosen), np.int64), np.empty_like(chosen)
-    change, at, count = np.empty(len(chosen)), 0, 0
-    for row in range(len(dual.coef)):
-        if at < len(chosen) and chosen[at] == row:
-            moved[count], change[count] = row, part.coef[at] - dual.coef[row]
-            dual.coef[row], dual.residual[row] = part.coef[at], part.residual[at]
-            at, count = at + 1, count + (change[count] != 0)
-        else:
-            others[row - at] = row
-    return others, moved[:count], change[:count]
-
-
-@compiled(inline="always")
+@compiled()
 def _key(value: float, index: int) -> np.int32:
     """An integer that sorts as `value` does and ends in `index`.
 
@@ -126,32 +50,23 @@ def _key(value: float, index: int) -> np.int32:
     return np.int32((bits ^ (bits >> 31 & 0x7FFFFFFF)) & ~_INDEX_MASK | index)
 
 
-@compiled(allocates=True, fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
-def optimise(
-    dual: Dual, chosen: np.ndarray, gram: np.ndarray, tolerance: float, reach: float
-) -> np.ndarray:
-    """Second-order SMO (Fan, Chen and Lin 2005) on the chosen rows, whose kernel is `gram`.
+@compiled(fastmath={"contract", "nnan", "nsz"}, error_model="numpy")
+def optimise(dual: Dual, gram: np.ndarray, tolerance: float, reach: float) -> bool:
+    """Second-order SMO (Fan, Chen and Lin 2005). Returns whether any coefficient moved.
 
     Steps are picked on float32 copies of the residuals, kept relative to the last one that fell.
-    It returns the coefficients' change, from which the caller updates the true residuals.
     A `reach` between 1 and 2 aims that many times as far, which still improves the objective.
     """
     size, width = gram.shape
     scratch = np.empty((4, width), np.float32)
     residual, diagonal, no_rise, no_fall = scratch[0], scratch[1], scratch[2], scratch[3]
-    change = np.empty(size)
-    origin = np.inf
+    coef, lower, upper, exact = dual
+    before, origin = coef.copy(), extremes(dual)[1]
     for t in range(width):
         residual[t], diagonal[t], no_rise[t], no_fall[t] = 0, 0, _BLOCKED, _BLOCKED
     for t in range(size):
-        row = chosen[t]
-        diagonal[t], change[t] = gram[t, t], -dual.coef[row]
-        no_rise[t] = _BLOCKED * (dual.coef[row] == dual.upper[row])
-        no_fall[t] = _BLOCKED * (dual.coef[row] == dual.lower[row])
-        if not no_fall[t]:
-            origin = min(origin, dual.residual[row])
-    for t in range(size):
-        residual[t] = reach * (dual.residual[chosen[t]] - origin)
+        residual[t], diagonal[t] = reach * (exact[t] - origin), gram[t, t]
+        no_rise[t], no_fall[t] = _BLOCKED * (coef[t] == upper[t]), _BLOCKED * (coef[t] == lower[t])
 
     i, j, step, shift = 0, 0, np.float32(0), np.float32(0)
     for _ in range(_STEPS_PER_ROW * width):
@@ -172,48 +87,26 @@ def optimise(
             break
         j = int(best & _INDEX_MASK)
 
-        rising, falling = chosen[i], chosen[j]
         curvature = max(own + diagonal[j] - np.float32(2) * gram[i, j], _FLAT)
-        headroom = dual.upper[rising] - dual.coef[rising]
-        legroom = dual.coef[falling] - dual.lower[falling]
+        headroom, legroom = upper[i] - coef[i], coef[j] - lower[j]
         amount = min(min(headroom, legroom), (top - residual[j]) / curvature)
-        dual.coef[rising] = dual.upper[rising] if amount == headroom else dual.coef[rising] + amount
-        dual.coef[falling] = (
-            dual.lower[falling] if amount == legroom else dual.coef[falling] - amount
-        )
-        no_rise[i], no_fall[i] = _BLOCKED * (dual.coef[rising] >= dual.upper[rising]), 0
-        no_rise[j], no_fall[j] = 0, _BLOCKED * (dual.coef[falling] <= dual.lower[falling])
+        coef[i] = upper[i] if amount == headroom else coef[i] + amount
+        coef[j] = lower[j] if amount == legroom else coef[j] - amount
+        no_rise[i], no_fall[i] = _BLOCKED * (coef[i] >= upper[i]), 0
+        no_rise[j], no_fall[j] = 0, _BLOCKED * (coef[j] <= lower[j])
         step = np.float32(amount)
         shift = residual[j] - step * (gram[i, j] - gram[j, j])
-
-    for t in range(size):
-        change[t] += dual.coef[chosen[t]]
-    return change
+    return _subtract(exact, gram, coef - before)
 
 
-@compiled(allocates=True, fastmath={"contract"})
-def subtract(residual: np.ndarray, gram: np.ndarray, lines: np.ndarray, change: np.ndarray) -> bool:
-    """residual -= change @ gram[lines], four lines at a time. Returns whether any has changed."""
-    moved, weights, count = np.zeros(len(lines) + 4, np.int64), np.zeros(len(lines) + 4), 0
-    for index, weight in enumerate(change):
-        if weight:
-            moved[count], weights[count], count = lines[index], weight, count + 1
-    for at in range(0, count, 4):
-        a, b, c, d = weights[at], weights[at + 1], weights[at + 2], weights[at + 3]
-        p, q, r, s = moved[at], moved[at + 1], moved[at + 2], moved[at + 3]
+@compiled(fastmath={"contract"})
+def _subtract(residual: np.ndarray, gram: np.ndarray, change: np.ndarray) -> bool:
+    """residual -= change @ gram, in float64. Returns whether there is any change."""
+    for s in np.flatnonzero(change):
+        weight = change[s]
         for t in range(len(residual)):
-            residual[t] -= a * gram[p, t] + b * gram[q, t] + c * gram[r, t] + d * gram[s, t]
-    return count > 0
-
-
-@compiled(allocates=True)
-def gather(gram: np.ndarray, lines: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """gram[lines][:, columns], padded on the right."""
-    block = np.zeros((len(lines), -(-len(columns) // LANES) * LANES), np.float32)
-    for s, line in enumerate(lines):
-        for t in range(len(columns)):
-            block[s, t] = gram[line, np.uint64(columns[t])]
-    return block
+            residual[t] -= weight * gram[s, t]
+    return bool(change.any())
 
 
 @compiled()
@@ -227,7 +120,7 @@ def intercept(dual: Dual) -> float:
     return total / count if count else (top + bottom) / 2
 
 
-@compiled(allocates=True)
+@compiled()
 def start(costs: np.ndarray) -> Dual:
     """The problem with every coefficient at zero. `costs` are the rows' C, negated in one class."""
     state = np.zeros((4, len(costs)))
@@ -236,15 +129,11 @@ def start(costs: np.ndarray) -> Dual:
     return Dual(state[0], state[1], state[2], state[3])
 
 
-@compiled(allocates=True)
-def solve_pair(gram: np.ndarray, members: np.ndarray, costs: np.ndarray, tolerance: float) -> Dual:
-    """What `BinarySolver` gives, for a few `members` of a kernel matrix that is at hand."""
-    dual, block, everyone = start(costs), gather(gram, members, members), np.arange(len(costs))
+@compiled()
+def solve(dual: Dual, gram: np.ndarray, tolerance: float) -> None:
+    """Optimise until the gap is under `tolerance`, or the steps are too small for float64."""
     while True:
         top, bottom = extremes(dual)
-        if not top - bottom >= tolerance:
-            return dual
         enough = max(0.9 * tolerance, _FLOAT32_GAP * (top - bottom))
-        change = optimise(dual, everyone, block, enough, 1.0)
-        if not subtract(dual.residual, block, everyone, change):
-            return dual
+        if not (top - bottom >= tolerance and optimise(dual, gram, enough, 1.0)):
+            return

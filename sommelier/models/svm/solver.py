@@ -1,93 +1,128 @@
 """The two-class problem, by working-set decomposition (Wen et al. 2018) with shrinking."""
 
 import math
+import threading
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from sommelier.models.svm import kept, series, smo
-from sommelier.models.svm.gram import KEPT_ROWS, Gram
+from sommelier.models.svm import smo
+from sommelier.models.svm.kernel import BLAS_ROWS, Kernel, KernelColumns
+from sommelier.models.svm.pool import PairPool
+from sommelier.models.svm.rows import SplitRows
+from sommelier.support.parallel import pieces
 
-_FEWEST_CHOSEN = 1024
-_CHOSEN_OF_KEPT = 256
+STORED_ROWS = smo.MOST_ROWS
+"""Among so few rows, the whole kernel is computed once: up to 270 MB for each thread."""
+_FEWEST_CHOSEN, _MOST_CHOSEN = 1024, 2048
+_BLOCK_ROWS = 2048
+"""With half as many for floats as for bytes, a table's busy part fits the L2 cache."""
 _FIRST_GAP = 2.0
-_SHRUNK_GAP = 1e-4  # the share of the present gap at which a shrunk problem hands back
+# The shares of the present gap at which a working set, and a shrunk problem, hand back.
+_CHOSEN_GAP, _SHRUNK_GAP = 0.3, 1e-4
 _WORTH_SHRINKING = 0.85
-_ROUGH_GAP = 1.5
-_ROUGH_PASSES = 6
+# Overshooting anticipates the other rows' reply, which saves about a fifth of the kernel values.
+_OVER_RELAXATION = 1.35
 
 
-def rough_start(gram: Gram, members: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    """Coefficients near the solution, found with the kernel's series in place of the kernel."""
-    dual, marks, size = smo.start(costs), np.zeros(len(costs), np.uint8), _set_size(len(costs))
-    for _ in range(_ROUGH_PASSES * len(members) // size):
-        gram.pool.check()
-        chosen, gap = smo.choose(dual, size, marks)
-        if gap < _ROUGH_GAP:
-            break
-        part = dual.take(chosen)
-        _optimise_block(part, gram.block(members[chosen]), smo.CHEAP_GAP * gap)
-        stale, moved, change = smo.merge(dual, chosen, part)
-        product = series.times(gram.kernel, gram.rows, members[stale], members[moved], change)
-        dual.residual[stale] -= product
-    return dual.coef
+class Gram:
+    """The training rows' kernel matrix, computed piece by piece on any threads that are idle."""
+
+    def __init__(self, kernel: Kernel, rows: SplitRows, pool: PairPool) -> None:
+        self.kernel, self.rows, self.pool = kernel, rows, pool
+        self._thread = threading.local()
+
+    def block(self, members: np.ndarray) -> np.ndarray:
+        """The kernel among `members`, padded on the right. It lasts until the thread asks again."""
+        columns = KernelColumns(self.kernel, self.rows, members)
+        # A fresh page of memory costs as much as the values on it.
+        if len(getattr(self._thread, "room", ())) < (cells := columns.size * columns.width):
+            self._thread.room = np.empty(cells, np.float32)
+        out = self._thread.room[:cells].reshape(columns.size, -1)
+        parts = pieces(len(out), BLAS_ROWS)
+        self.pool.share(lambda part: columns.store(self.rows, members[part], out[part]), parts)
+        return out
+
+    def times(self, which: np.ndarray, members: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """K[which, members] @ weights"""
+        out = np.zeros(len(which))
+
+        def add(columns: KernelColumns, weights: np.ndarray, part: slice) -> None:
+            out[part] += columns.times(self.rows, which[part], weights)
+
+        for some in pieces(len(members), _BLOCK_ROWS // min(self.rows.sparse.values.itemsize, 2)):
+            columns = KernelColumns(self.kernel, self.rows, members[some])
+            self.pool.share(partial(add, columns, weights[some]), pieces(len(which), 8 * BLAS_ROWS))
+        return out
 
 
+@dataclass
 class BinarySolver:
-    """Trains one pair of classes. `advance` is given 1 in all."""
+    """Trains one pair of classes. The amounts that it gives `advance` add up to 1."""
 
-    def __init__(self, gram: Gram, tolerance: float, advance: Callable[[float], None]) -> None:
-        self._gram, self._tolerance, self._advance = gram, tolerance, advance
-        self._done = 0.0
+    gram: Gram
+    tolerance: float
+    advance: Callable[[float], None]
+    done: float = 0.0
 
-    def solve(self, dual: smo.Dual, members: np.ndarray) -> None:
-        self._optimise(dual, members, self._tolerance)
-        self._advance(1 - self._done)
+    def solve(self, members: np.ndarray, costs: np.ndarray) -> smo.Dual:
+        """`costs` are the members' C, negated in one class."""
+        dual = smo.start(costs)
+        self._optimise(dual, members, self.tolerance)
+        self.advance(1 - self.done)
+        return dual
 
     def _optimise(self, dual: smo.Dual, members: np.ndarray, tolerance: float) -> None:
         """Optimise a part of the rows and bring the rest up to date, until all agree."""
-        if len(members) <= KEPT_ROWS:
-            self._optimise_kept(dual, members, tolerance)
-            return
-        marks = np.zeros(len(members), np.uint8)
+        stored = self.gram.block(members) if len(members) <= STORED_ROWS else None
+        marks = np.zeros(len(members), bool)
         while True:
             top, bottom = smo.extremes(dual)
             if not (gap := top - bottom) >= tolerance:
                 return
             self._report(gap)
-            chosen = smo.unsettled(dual, top, bottom)
-            if len(chosen) < _WORTH_SHRINKING * len(members):
+            enough = max(0.9 * tolerance, _CHOSEN_GAP * gap)
+            if stored is not None:
+                if smo.optimise(dual, stored, enough, _OVER_RELAXATION):
+                    continue
+                return
+            may_rise = (dual.coef < dual.upper) & (dual.residual >= bottom)
+            chosen = may_rise | (dual.coef > dual.lower) & (dual.residual <= top)
+            if chosen.mean() < _WORTH_SHRINKING:
                 part = dual.take(chosen)
                 self._optimise(part, members[chosen], max(tolerance, _SHRUNK_GAP * gap))
             else:
-                chosen, _ = smo.choose(dual, _set_size(len(members)), marks)
-                part, block = dual.take(chosen), self._gram.block(members[chosen])
-                _optimise_block(part, block, max(0.9 * tolerance, smo.CHOSEN_GAP * gap))
-            stale, moved, change = smo.merge(dual, chosen, part)
-            if not len(moved):  # The steps that remain are too small for float64.
-                return
-            dual.residual[stale] -= self._gram.times(members[stale], members[moved], change)
-
-    def _optimise_kept(self, dual: smo.Dual, members: np.ndarray, tolerance: float) -> None:
-        lines, marks = self._gram.kept_lines(members), np.zeros(len(members), np.uint8)
-        while gap := kept.advance(dual, lines, _CHOSEN_OF_KEPT, marks, tolerance):
-            self._report(gap)
+                part = dual.take(chosen := _working_set(dual, marks))
+                smo.optimise(part, self.gram.block(members[chosen]), enough, _OVER_RELAXATION)
+            if not (change := part.coef - dual.coef[chosen]).any():
+                return  # the steps left are too small for float64
+            dual.coef[chosen], dual.residual[chosen] = part.coef, part.residual
+            moved = members[chosen][change != 0]
+            dual.residual[~chosen] -= self.gram.times(members[~chosen], moved, change[change != 0])
 
     def _report(self, gap: float) -> None:
         """Stop if interrupted, or else tell the progress: the gap falls about exponentially."""
-        self._gram.pool.check()
-        if self._tolerance < gap < _FIRST_GAP:
-            done = math.log(_FIRST_GAP / gap) / math.log(_FIRST_GAP / self._tolerance)
-            if done > self._done:
-                self._advance(done - self._done)
-                self._done = done
+        self.gram.pool.check()
+        if self.tolerance < gap < _FIRST_GAP:
+            done = math.log(_FIRST_GAP / gap) / math.log(_FIRST_GAP / self.tolerance)
+            if done > self.done:
+                self.advance(done - self.done)
+                self.done = done
 
 
-def _set_size(rows: int) -> int:
-    return min(max(rows // 16, _FEWEST_CHOSEN), smo.MOST_CHOSEN)
+def _working_set(dual: smo.Dual, marks: np.ndarray) -> np.ndarray:
+    """Mask the worst violators on either side, and `marks`: half of the last set's new rows.
 
-
-def _optimise_block(dual: smo.Dual, block: np.ndarray, tolerance: float) -> None:
-    everyone = np.arange(len(block))
-    change = smo.optimise(dual, everyone, block, tolerance, smo.OVER_RELAXATION)
-    smo.subtract(dual.residual, block, everyone, change)
+    Without the second kind, each set undoes the one before along the kernel's main directions.
+    """
+    taken, count = marks.copy(), min(max(len(marks) // 16, _FEWEST_CHOSEN), _MOST_CHOSEN) // 3
+    for bound, sign in (dual.upper, -1), (dual.lower, 1):
+        free = np.flatnonzero(~taken & (dual.coef != bound))
+        if len(free) > count:
+            free = free[np.argpartition(sign * dual.residual[free], count)[:count]]
+        taken[free] = True
+    new = np.flatnonzero(taken & ~marks)
+    marks[:], marks[new[::2]] = False, True
+    return taken
