@@ -16,8 +16,8 @@ from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline
 from sommelier.models.naive_bayes import NaiveBayes
+from sommelier.prediction.model import Model
 from sommelier.saving.mlflow_model import save_model
-from sommelier.saving.model import Model
 from sommelier.tasks import Classes
 from sommelier.text.mask import Mask
 from sommelier.text.words import Words

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sommelier
 from sommelier import features
-from sommelier.saving.model import Model
+from sommelier.prediction.model import Model
 
 PAGE = (Path(__file__).parents[1] / "docs/python.md").read_text(encoding="utf-8")
 

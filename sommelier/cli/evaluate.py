@@ -11,10 +11,10 @@ from sommelier.cli.terminal import Terminal
 from sommelier.data.rows import Rows
 from sommelier.data.sources import data_digest
 from sommelier.errors import SommelierError, first_few
+from sommelier.prediction.model import Model
 from sommelier.runs import evaluating
 from sommelier.runs.artifacts import write_scored
 from sommelier.runs.evaluating import Evaluated
-from sommelier.saving.model import Model
 from sommelier.tables.files import files_of
 from sommelier.tracking.evaluations import log_evaluation
 from sommelier.tracking.records import DatasetRecord

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 from sommelier.comparison.winner import find_winner, named_winner
 from sommelier.errors import SommelierError
+from sommelier.prediction.model import Model
 from sommelier.runs.loading import load_model
-from sommelier.saving.model import Model
 from sommelier.tracking.store import Store, open_store
 from sommelier.tracking.stored_run import StoredRun
 

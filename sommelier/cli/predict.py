@@ -18,7 +18,7 @@ from sommelier.cli.model_choice import say
 from sommelier.cli.overwriting import check_replaceable
 from sommelier.errors import SommelierError
 from sommelier.prediction.inputs import Inputs
-from sommelier.saving.model import Model
+from sommelier.prediction.model import Model
 from sommelier.tables import ReadOptions, Table, layouts, writing
 from sommelier.tables.files import files_of
 from sommelier.tables.layouts import Opened
@@ -46,7 +46,7 @@ def main(argv: list[str]) -> int:
     if arguments.precision is not None:
         least, share = model.threshold(arguments.precision)
         say(f"Answering from a confidence of {least:.3f}: expect answers for {share:.0%} of rows.")
-    if arguments.top_k and model.calibration and not model.track_record:
+    if arguments.top_k and model.calibration and not model.precision_curve:
         say("This model was saved without calibration, so its scores only rank the labels.")
     if isinstance(sys.stdout, io.TextIOWrapper):  # Windows would redirect in its code page
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")

@@ -13,7 +13,6 @@ from sommelier.data.splits import Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Targets
-from sommelier.learners.blend import Blend
 from sommelier.learners.candidates import (
     Candidate,
     blended,
@@ -26,6 +25,7 @@ from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
 from sommelier.learners.recipes import LENGTH_WEIGHT, Recipe, own_features, recipes
+from sommelier.prediction.predictors import Blend
 from sommelier.support import progress, stopwatch
 from sommelier.support.constraints import POSITIVE, Constraints, at_least
 from sommelier.support.parallel import thread_map

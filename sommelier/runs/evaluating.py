@@ -11,8 +11,8 @@ from sommelier.data.rows import Rows
 from sommelier.errors import SommelierError, first_few
 from sommelier.evaluation.scorecard import Scored
 from sommelier.learners.base import Inputs
+from sommelier.prediction.model import Model
 from sommelier.runs.scoring import judged
-from sommelier.saving.model import Model
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,11 @@ from sommelier.config.planning import plan
 from sommelier.config.settings import literal
 from sommelier.errors import SommelierError, first_few
 from sommelier.learners import refit
+from sommelier.prediction.model import Model
 from sommelier.runs.pipeline import load_dataset
 from sommelier.runs.training import examples_of
 from sommelier.saving import folder as model_folder
 from sommelier.saving.mlflow_model import save_model
-from sommelier.saving.model import Model
 from sommelier.support import cache, progress
 from sommelier.support.parallel import single_threaded_blas
 from sommelier.tracking import schema

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 
 from sommelier.errors import SommelierError
+from sommelier.prediction.model import Model
 from sommelier.saving import folder
-from sommelier.saving.model import Model
 
 
 def load_model(source: str | PathLike[str], tracking_uri: str | None = None) -> Model:

@@ -12,11 +12,11 @@ from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
 from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
+from sommelier.prediction.model import Model
 from sommelier.runs.artifacts import write_run
 from sommelier.runs.scoring import Scores, score
 from sommelier.runs.training import Trained, learner_for, train
 from sommelier.saving.mlflow_model import save_model
-from sommelier.saving.model import Model
 from sommelier.support import cache, progress, stopwatch
 from sommelier.support.digests import digest, library_versions
 from sommelier.support.parallel import single_threaded_blas
@@ -108,7 +108,7 @@ def _model(
         },
         reads_text=trained.fit.predictor.reads_text,
         calibration=scores.confidence.calibration,
-        track_record=scores.confidence.curve,
+        precision_curve=scores.confidence.curve,
         seen=dataset.seen(dataset.whole.train),
         run={
             "id": run.run_id,

@@ -13,8 +13,8 @@ import numpy as np
 
 from sommelier import __version__
 from sommelier.errors import SommelierError
+from sommelier.prediction.model import Model
 from sommelier.saving import requirements
-from sommelier.saving.model import Model
 from sommelier.saving.state import Decoder, Encoder, Parts
 from sommelier.support.digests import digest, file_digest
 

@@ -43,8 +43,9 @@ _TRANSFORMER = "classes_ files_ max_tokens_ coef_ intercept_ curves_"
 
 KINDS = {
     "model": Kind(
-        "saving.model.Model",
-        "mask predictor layout columns reads_text calibration track_record seen run",
+        "prediction.model.Model",
+        "mask predictor layout columns reads_text calibration precision_curve seen run",
+        upgrades.model_1,
     ),
     "seen_texts": Kind("leaks.seen.SeenTexts", "hashes templates lengths signatures"),
     # Tasks

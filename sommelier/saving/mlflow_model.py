@@ -16,9 +16,9 @@ from typing import Any
 import yaml
 
 from sommelier.errors import SommelierError
+from sommelier.prediction.model import Model
 from sommelier.saving import folder as model_folder
 from sommelier.saving import loader
-from sommelier.saving.model import Model
 
 # Python imports a name once, so models of different formats must not share one.
 _LOADER = f"sommelier_loader_v{model_folder.FORMAT}"

@@ -11,6 +11,10 @@ import numpy as np
 from scipy import sparse
 
 
+def model_1(old: dict[str, Any]) -> dict[str, Any]:
+    return old | {"precision_curve": old["track_record"]}
+
+
 def track_record(thresholds: np.ndarray, answered: np.ndarray, right: np.ndarray) -> Any:
     """It took the lowest threshold that passed by itself. Testing only those that vouch for more
     than any lower one gives the same answers."""

@@ -15,7 +15,7 @@ from sommelier.tasks import KINDS, Task
 from sommelier.tracking import schema
 
 if TYPE_CHECKING:
-    from sommelier.saving.model import Model
+    from sommelier.prediction.model import Model
 
 
 @dataclass(frozen=True, repr=False)

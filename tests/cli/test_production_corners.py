@@ -13,7 +13,7 @@ import pytest
 import sommelier
 from sommelier import SommelierError
 from sommelier.learners.base import Inputs
-from sommelier.saving import model as saved_model
+from sommelier.prediction import model as saved_model
 from sommelier.saving.loader import Served
 from tests.cli.test_production import NB, tickets
 from tests.programs import in_process, write

@@ -96,7 +96,7 @@ def test_nine_promises_in_ten_hold(source):
     broken = 0
     for seed in range(20):
         run, _, fresh = trained(source, seed, LINEAR)
-        most = run.model.track_record.assured().max()
+        most = run.model.precision_curve.assured().max()
         broken += precision_of(run, fresh, most) < most
     print(f"\n{source.__name__}: {broken} of 20 promises broken")
     assert broken <= 4  # more would be a 4% event at the stated risk

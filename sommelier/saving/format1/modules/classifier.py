@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sommelier.learners.base import Inputs
+from sommelier.prediction.inputs import Inputs
+from sommelier.prediction.model import Model
 from sommelier.saving import kinds, old_pickles
-from sommelier.saving.model import Model
 
 
 def _version_1(kind: str, **fields: Any) -> Any:

@@ -12,8 +12,9 @@ from pandas.api.types import is_list_like
 
 from sommelier.errors import SommelierError
 from sommelier.leaks.seen import SeenTexts
-from sommelier.learners.base import Inputs, Predictor
-from sommelier.learners.explanation import explain
+from sommelier.prediction.explanation import explain
+from sommelier.prediction.inputs import Inputs
+from sommelier.prediction.predictors import Predictor
 from sommelier.support.lookup import at_path, matching, without_short_lists
 from sommelier.support.notation import Notation
 from sommelier.support.parallel import pieces, single_threaded_blas
@@ -42,7 +43,7 @@ class Model:
     """The other columns that it reads, each with its kind in `Notation.read`."""
     reads_text: bool = True
     calibration: Calibration | None = None
-    track_record: PrecisionCurve | None = None
+    precision_curve: PrecisionCurve | None = None
     seen: SeenTexts | None = None
     """Digests of the training texts."""
     run: dict[str, Any] = field(default_factory=dict)
@@ -109,9 +110,9 @@ class Model:
         explain: bool,
     ) -> dict[str, np.ndarray]:
         made, more = self.score(inputs), {}
-        if self.track_record or top_k:
+        if self.precision_curve or top_k:
             calibrated = self.calibrate(made)
-        if self.track_record:
+        if self.precision_curve:
             more["confidence"] = calibrated.confidence.round(6)
         if made.values is not None:
             more["predicted_value"] = made.values
@@ -129,7 +130,7 @@ class Model:
         """The least confidence that gives this precision, and the share of rows that have it."""
         if not 0 < precision < 1:
             raise SommelierError(f"The precision is {precision:g}. Give a share, such as 0.98.")
-        if not (curve := self.track_record):
+        if not (curve := self.precision_curve):
             raise SommelierError(f"This model cannot abstain: {self._why_uncalibrated()}")
         # The rows on which it won a contest flatter it, so they must vouch more strongly.
         rivals = self.run.get("best_of", 1) if self.run.get("calibrated_on_test", True) else 1
@@ -138,7 +139,7 @@ class Model:
         raise SommelierError(
             f"A precision of {precision:g} is out of reach: the model's {curve.answered[-1]:,} "
             f"held-out rows can vouch for {np.floor(curve.assured(rivals).max() * 1000) / 1000:g} "
-            "at most. Ask for less, or train a better model or on more rows."
+            "at most. Ask for less, use split=cv, or train a better model or on more rows."
         )
 
     def columns_from(self, table: Any) -> pd.DataFrame:
