@@ -19,7 +19,7 @@ from sommelier.tracking.credentials import redact
 
 # Sommelier drives these itself, so their warnings and logs hold nothing that a user could act on.
 _PLUMBING = (
-    *("gensim", "huggingface_hub", "hydra", "joblib", "matplotlib", "multiprocessing"),
+    *("huggingface_hub", "hydra", "joblib", "matplotlib", "multiprocessing"),
     *("numba", "openpyxl", "pandas", "pydantic", "sqlalchemy", "torch", "transformers"),
     *("sklearn.metrics", "sklearn.model_selection", "sklearn.utils"),
 )

@@ -81,7 +81,7 @@ class Topics(WordExtractor):
                 alpha=self.alpha_,
                 eta=self.eta,
             )
-        self.summary_ = self._summary(expected.T)
+        self.summary_ = self._summary(expected)
         return self._shares(counts)
 
     def _transform(self, texts: list[str]) -> NDArray[np.float32]:

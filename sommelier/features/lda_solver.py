@@ -28,25 +28,29 @@ def train(
     alpha: float,
     eta: float,
 ) -> tuple[Floats, Floats]:
-    """The word weights that `infer` takes, and each word's expected count in each topic."""
-    from gensim.matutils import dirichlet_expectation
-
+    """The word weights that `infer` takes, and the expected counts, topics × words."""
     texts, words = counts.shape
-    start = random.gamma(100.0, 0.01, (topics, words)).astype(float32)
-    word_weights = np.ascontiguousarray(np.exp(dirichlet_expectation(start)).T)
-    expected = np.ascontiguousarray(start.T)
+    expected = random.gamma(100.0, 0.01, (topics, words)).astype(float32)
+    word_weights = _word_weights(expected)
     order = random.permutation(texts)  # online learning favours the last texts; files are sorted
     seen = 0
     for done in range(passes):
         for rows in pieces(texts, chunk):
             _, weights, ratios = infer(counts[order[rows]], word_weights, alpha, iterations)
             rate = (1 + done + seen / min(chunk, texts)) ** -0.5
-            kept, added = float32(1 - rate), float32(rate * (texts / len(weights)))
-            _update(expected, kept, ratios.T @ weights, added, word_weights)
-            _weigh_words(expected, float32(eta), word_weights)
+            expected *= 1 - rate
+            expected += (rate * texts / len(weights) * (ratios.T @ weights) * word_weights).T
+            word_weights = _word_weights(expected + float32(eta))
             seen += 0 if done else len(weights)
             advance(len(weights))
     return word_weights, expected
+
+
+def _word_weights(topics: Floats) -> Floats:
+    weights = np.empty_like(topics)
+    for topic, own in zip(topics, weights, strict=True):
+        _weigh(topic, own)
+    return np.ascontiguousarray(weights.T)
 
 
 def infer(
@@ -108,32 +112,6 @@ def _infer(
             counts[at] /= _dot(weights, word_weights[words[at]]) + EPSILON
 
 
-@compiled()
-def _update(
-    expected: Floats, kept: float32, batch: Floats, added: float32, weights: Floats
-) -> None:
-    """Move the expected counts towards those of one batch."""
-    for word in range(len(expected)):
-        for topic in range(expected.shape[1]):
-            found = batch[word, topic] * weights[word, topic]
-            expected[word, topic] = kept * expected[word, topic] + added * found
-
-
-@compiled(error_model="numpy", fastmath={"contract"})
-def _weigh_words(counts: Floats, eta: np.float32, weights: Floats) -> None:
-    words, topics = counts.shape
-    totals = np.zeros(topics)
-    for word in range(words):
-        for topic in range(topics):
-            totals[topic] += counts[word, topic] + eta
-    scales = np.empty(topics, np.float32)
-    for topic in range(topics):
-        scales[topic] = 1 / (exp_digamma(np.float32(totals[topic])) + 1e-30)
-    for word in range(words):
-        for topic in range(topics):
-            weights[word, topic] = exp_digamma(counts[word, topic] + eta) * scales[topic]
-
-
 @compiled(fastmath=True)
 def _sum(values: Floats) -> float32:
     total = float32(0)
@@ -152,7 +130,8 @@ def _dot(left: Floats, right: Floats) -> float32:
 
 @compiled(error_model="numpy", fastmath={"contract"})
 def _weigh(gamma: Floats, weights: Floats) -> None:
-    scale = float32(1) / exp_digamma(_sum(gamma))
+    """weights = exp(E[log p]), for p from a Dirichlet distribution with parameters `gamma`."""
+    scale = float32(1) / (exp_digamma(_sum(gamma)) + float32(1e-30))
     for topic in range(len(gamma)):
         weights[topic] = exp_digamma(gamma[topic]) * scale
 

@@ -2,8 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +30,8 @@ class CountingClassifier(Classifier):
     A feature's log probability is its class's floor, plus a gain if it was seen with the class.
     """
 
+    _table: tuple[Matrix, np.ndarray] | None = None
+
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         return special.softmax(self.class_scores(X), axis=1)
 
@@ -47,12 +48,14 @@ class CountingClassifier(Classifier):
         tags.input_tags.positive_only = tags.classifier_tags.poor_score = True
         return tags
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_table": None}
+
     @abstractmethod
     def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:
         """Classes × features, and one for each class."""
 
-    @cached_property
-    def _table(self) -> tuple[Matrix, np.ndarray]:
+    def _make_table(self) -> tuple[Matrix, np.ndarray]:
         """The same with the gains transposed, and dense if they are few."""
         gains, floors = self._gains_and_floors()
         small = np.prod(gains.shape) <= _DENSE_CELLS
@@ -61,12 +64,11 @@ class CountingClassifier(Classifier):
     def _counts(self, rows: sparse.csr_matrix, labels: np.ndarray) -> sparse.csr_matrix:
         """Each feature's total in each class."""
         check_non_negative(rows, type(self).__name__)
-        vars(self).pop("_table", None)  # that of an earlier fit
         members = sparse.csr_matrix((np.ones(len(labels)), (labels, np.arange(len(labels)))))
         return members @ rows
 
     def _log_likelihoods(self, rows: sparse.csr_matrix) -> np.ndarray:
-        gains, floors = self._table
+        gains, floors = self._table = self._table or self._make_table()
         sums = rows @ gains
         sums = sums.toarray() if sparse.issparse(sums) else sums
         sums += (rows @ np.ones(rows.shape[1]))[:, None] * floors
@@ -93,11 +95,13 @@ class NaiveBayes(CountingClassifier):
         rows, labels = self._examples(X, y)
         counts = self._counts(rows, labels)
         self.scale_ = 1.0
-        if self.words is not None and np.any(sparse.csr_matrix(X).data % 1):
+        given = sparse.csr_matrix(X, dtype=np.float32).data  # as they were before damping
+        if self.words is not None and np.any(given % 1):
             self.scale_ = float(self.words * len(labels) / counts.sum())
         self.feature_count_ = (counts * self.scale_).astype(np.float32)
         sizes = np.bincount(labels) if self.fit_prior else np.ones(len(self.classes_))
         self.class_log_prior_ = np.log(sizes / sizes.sum())
+        self._table = self._make_table()
         return self
 
     def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:

@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.preprocessing import normalize
 
 from sommelier.features.blocks import Matrix, column_sums, spread, squared_norms
-from sommelier.support.parallel import pieces
+from sommelier.features.counts import occurrences
 
 _LONG = 3
 _HEADROOM = 1.2
@@ -27,11 +27,8 @@ class Centred:
     @classmethod
     def of(cls, rows: sparse.csr_matrix) -> "Centred":
         count, width = rows.shape
-        holders = np.zeros(width, int)
-        for part in pieces(rows.nnz, 1 << 20):  # bincount makes a wide copy of what it is given
-            holders += np.bincount(rows.indices[part], minlength=width)
         origin = np.zeros(width, np.float32)
-        if (filled := holders > count / 2).any():
+        if (filled := occurrences(rows.indices, width) > count / 2).any():
             origin[filled] = column_sums(rows)[filled] / count
             ones = sparse.csr_matrix(np.ones((count, 1), np.float32))
             rows = rows - ones @ sparse.csr_matrix(origin)

@@ -26,6 +26,7 @@ class WordShareNB(CountingClassifier):
         shares.data = np.log(shares.data / totals[shares.indices] / unseen)
         self.feature_log_prob_ = shares
         self.class_log_prior_ = np.log(np.bincount(labels) / len(labels))
+        self._table = self._make_table()
         return self
 
     def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:

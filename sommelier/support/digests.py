@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-LIBRARIES = ("gensim", "nltk", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
+LIBRARIES = ("nltk", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
 
 def digest(value: object, default: Callable[[Any], Any] | None = None) -> str:

@@ -57,7 +57,7 @@ def test_training_matches_gensim(counts, priors):
     )
     settings = {"topics": 4, "chunk": 70, "passes": 2, "iterations": reference.iterations}
     _, expected = train(counts[:200], FileOrder(0), lambda amount: None, **settings, **priors)
-    topics = expected.T + priors["eta"]
+    topics = expected + priors["eta"]
     topics /= topics.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(topics, reference.get_topics(), atol=1e-3)
 

@@ -1,5 +1,6 @@
 import pickle
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
 from sommelier.errors import SommelierError
+from sommelier.models.sparse_rows import SparseRows
 from sommelier.models.svm import KernelSVC, one_vs_one, solver
+from sommelier.saving import kinds
 from sommelier.support.parallel import thread_map
 
 ROWS, TRAIN = 700, 600
@@ -312,3 +315,18 @@ def test_corrected_intercepts_give_small_classes_their_rows_under_tfidf():
     np.testing.assert_array_equal(
         *(fitted(words, each).class_scores(words) for each in (False, True))
     )
+
+
+def test_support_vectors_that_were_saved_in_levels_give_the_same_scores():
+    X, y = problem(vectors)
+    model = KernelSVC().fit(X, y)
+    expected, pairs = model.class_scores(X), model.machines_
+    dense = pairs.vectors.dense
+    levels = SparseRows.of(sparse.csr_array(np.hstack([dense[:, :1], dense - dense[:, :1]])))
+    layout = replace(pairs.kernel.layout, common=1 + dense.shape[1])
+    old = vars(pairs) | {
+        "kernel": replace(pairs.kernel, layout=layout),
+        "vectors": pairs.vectors._replace(dense=dense[:, :0], sparse=levels),
+    }
+    model.machines_ = kinds.restore("svm_pairs", 1, old)
+    np.testing.assert_allclose(model.class_scores(X), expected, atol=1e-5)
