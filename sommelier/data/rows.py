@@ -12,7 +12,6 @@ from sommelier.data.sources import Column, LabelledFile, Part, Source
 from sommelier.support.notation import kind_of
 from sommelier.tables import ReadOptions, Table, layouts
 from sommelier.text.joining import join_texts
-from sommelier.text.packed import as_column
 
 
 class Rows:
@@ -70,9 +69,7 @@ class Rows:
         return self._gather(lambda table: table.column(name, setting, whole_lists))
 
     def joined(self, names: Sequence[Column]) -> pd.Series:
-        """The text of some columns, in one piece, which every later pass can read in place."""
-        texts = join_texts([self.column(name, "data.text") for name in names])
-        return pd.Series(as_column(texts), dtype="str")
+        return join_texts([self.column(name, "data.text") for name in names])
 
     def typed(self, name: Column, setting: str, kind: str | None = None) -> pd.Series:
         """The column as floats, dates or text: as `kind` says, or else as its cells look."""
