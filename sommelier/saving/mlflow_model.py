@@ -24,6 +24,7 @@ from sommelier.saving import loader
 _LOADER = f"sommelier_loader_v{model_folder.FORMAT}"
 _PACKAGE = Path(__file__).parents[1]
 _NOT_FOR_PREDICTION = {"__pycache__", "cli", "comparison", "conf", "config", "experiments", "wine"}
+_NOT_FOR_PREDICTION |= {"data", "evaluation", "tables", "tracking"}
 _PARAMS = [
     ("precision", "double", 0.0),
     ("confidence", "boolean", False),

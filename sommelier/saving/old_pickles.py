@@ -84,7 +84,7 @@ _KIND_OF_CLASS = {_importable(path): kind for path, kind in _KINDS.items()}
 class _Upgrader(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if kind := _KIND_OF_CLASS.get(type(value)):
-            fields = value._asdict() if isinstance(value, tuple) else vars(value)
+            fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
             return kinds.restore, (kind, 1, _LACKING | fields)
         return super().reducer_override(value)
 

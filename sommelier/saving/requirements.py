@@ -7,7 +7,7 @@ from sommelier.support.user_modules import local_code, versions
 
 _ALWAYS = (
     "cloudpickle filelock mlflow-skinny numpy pandas platformdirs regex scikit-learn scipy "
-    "threadpoolctl numba pyarrow"
+    "threadpoolctl"
 )
 _BY_MODULE = {
     "sommelier.encoders.onnx_encoder": "onnxruntime tokenizers",
