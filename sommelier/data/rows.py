@@ -1,6 +1,7 @@
 """A source's files as one sequence of rows."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,12 @@ class Rows:
 
     def has(self, name: Column) -> bool:
         return all(table.has(name) for table in self.tables.values())
+
+    def add_if_absent(self, name: Column) -> bool:
+        """Give the data file an empty column of this name if it has none, and say whether."""
+        if is_absent := not (table := self.tables["data"]).has(name):
+            self.tables["data"] = replace(table, cells=table.cells.assign(**{str(name): ""}))
+        return is_absent
 
     def of(self, part: Part) -> NDArray[np.bool_]:
         return (self.origins["file"] == part).to_numpy()

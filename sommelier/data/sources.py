@@ -142,17 +142,15 @@ class LabelledFile(FileSource):
 
     def read(self) -> dict[Part, Table]:
         tables, text, options = {}, self.text_columns, self.read_options
+        labels = self.label_columns
         for part, path in self.files.items():
-            wanted = [*text, *self.label_columns]
-            table = read_table(path, wanted, self.header, options)
-            labels = [table.column(name, "data.label") for name in self.label_columns]
+            table = read_table(path, [*text, *labels], self.header, options)
             if part == "data" and text == ["text"] and not table.has("text"):
                 text = table.found["text_columns"] = [self._free_text(table)]
-            if len(table.cells) and all((cells == "").all() for cells in labels):
-                setting = "data.label" if part == "data" else f"data.{part}_path"
+            if part != "data" and all((table.column(n, "data.label") == "").all() for n in labels):
                 raise SommelierError(
                     f'{table.name} has no labels: "{self.category}" is empty, or -1, in every row. '
-                    f"Change {setting}. To label such rows, use sommelier predict --input."
+                    f"Change data.{part}_path. To label such rows, use sommelier predict --input."
                 )
             tables[part] = table
         return tables

@@ -1,15 +1,15 @@
 """What to predict, and what in a text would give it away: the options of the `target` group."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from sommelier.data import label_cells
 from sommelier.data.folding import spelling_key, unify_spellings
@@ -20,6 +20,7 @@ from sommelier.support.options import Options
 from sommelier.tasks import Classes, LabelSets, Number, Task
 from sommelier.text.mask import Mask
 
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _NOT_ACCEPTED = '"answer" is reject or ignore'
 
 
@@ -35,9 +36,11 @@ class Labels:
     """The number behind each ordered label."""
     unlabelled: str = "no label"
     kind: type[Task] = Classes
-    note: str | None = None
+    note: str = ""
     rejected: dict[str, np.ndarray] = field(default_factory=dict)
     """The rows whose label was not believed, by the reason."""
+    named: dict[str, str] = field(default_factory=dict)
+    """The classes that the user named, each with its description or "". They may have no row."""
 
     @cached_property
     def known(self) -> np.ndarray:
@@ -57,12 +60,19 @@ class Labels:
         """Every column that the labels are read from."""
         return rows.source.label_columns if self.column == rows.source.category else [self.column]
 
-    def task(self, rows: np.ndarray) -> Task:
-        """The task that these labelled rows pose."""
-        return self.kind.of(self.true.iloc[rows], self.order)
+    def task(self, rows: np.ndarray, with_named: bool = False) -> Task:
+        """The task that these labelled rows pose; if asked, with the named classes too."""
+        true = self.true.iloc[rows]
+        if with_named and self.named:
+            named = [name if self.kind.exclusive else (name,) for name in self.named]
+            true = pd.concat([true, pd.Series(named)])
+        return self.kind.of(true, self.order)
 
     def strata(self, rows: np.ndarray) -> np.ndarray:
         return self.task(rows).strata(self.true.iloc[rows])
+
+    def noting(self, note: str) -> "Labels":
+        return replace(self, note=f"{self.note} {note}".strip())
 
     def renamed(self, rename: Callable[[str], str]) -> "Labels":
         """With each class under the name that `rename` gives it. Several may get one name."""
@@ -79,7 +89,14 @@ class Labels:
         return replace(self, true=true, order=order)
 
 
+def spelt_as(names: Mapping[str, str]) -> Callable[[str], str]:
+    """A function that gives each key's value for the key in any spelling, and keeps other names."""
+    by_key = {spelling_key(old): new for old, new in names.items()}
+    return lambda name: by_key.get(spelling_key(name), name)
+
+
 class Target(Options):
+    rename: dict[str, Name] = {}
     mask_terms: list[str] = []
     mask_patterns: list[str] = []
 
@@ -88,16 +105,23 @@ class Target(Options):
         return False
 
     @abstractmethod
-    def labels(self, rows: Rows) -> Labels: ...
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
+        """The labels as the file has them. `kind` is that of a trained model's task, if any."""
+
+    def labels(self, rows: Rows, kind: type[Task] | None = None) -> Labels:
+        labels = self.read(rows, kind)
+        if not self.rename:
+            return labels
+        present = set(map(spelling_key, labels.true.drop_duplicates().explode().dropna()))
+        if unused := [old for old in self.rename if spelling_key(old) not in present]:
+            labels = labels.noting(f"target.rename: no row has the label {first_few(unused)}.")
+        return labels.renamed(spelt_as({new: new for new in self.rename.values()} | self.rename))
 
     def labels_as(self, rows: Rows, task: Task) -> Labels:
         """A new file's labels for a trained model: of its task's kind, and spelt as its classes."""
-        spelt = {spelling_key(name): name for name in task.classes}
-        labels = self._labels_of_kind(rows, type(task))
-        return labels.renamed(lambda name: spelt.get(spelling_key(name), name))
-
-    def _labels_of_kind(self, rows: Rows, kind: type[Task]) -> Labels:
-        return self.labels(rows)
+        return self.labels(rows, type(task)).renamed(
+            spelt_as({name: name for name in task.classes})
+        )
 
     def giveaways(self, classes: Sequence[str]) -> Mask:
         """The words and patterns by which a text would state its label."""
@@ -113,7 +137,7 @@ class Quantity(Target):
 
     column: Column | None = None
 
-    def labels(self, rows: Rows) -> Labels:
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
         labels = self._numbers(rows)
         if not (stray := label_cells.stray_numbers(labels.true)).any():
             return labels
@@ -121,7 +145,7 @@ class Quantity(Target):
         listed = [f"{n:g} in row {row} of {rows.tables[part].name}" for part, row, n in origins]
         note = f"Far from all other numbers, so left out: {first_few(listed)} (rows count from 0)."
         rejected = {f"{labels.column} far from all others": stray.to_numpy()}
-        return replace(labels, true=labels.true.mask(stray), note=note, rejected=rejected)
+        return replace(labels, true=labels.true.mask(stray), rejected=rejected).noting(note)
 
     def _numbers(self, rows: Rows) -> Labels:
         if self.column is None:
@@ -152,7 +176,7 @@ class Bands(Quantity):
     def ordered(self) -> bool:
         return True
 
-    def labels(self, rows: Rows) -> Labels:
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
         inner = [f"{low:g} to under {high:g}" for low, high in pairwise(self.cuts)]
         order = self.names or [f"under {self.cuts[0]:g}", *inner, f"{self.cuts[-1]:g} and over"]
         numbers = self._numbers(rows)
@@ -165,6 +189,7 @@ class Bands(Quantity):
 class LabelColumn(Target):
     """data.label: classes, unless it holds several labels a row or a plainly continuous number."""
 
+    classes: list[Name] | dict[Name, str | None] | None = None
     order: list[str] | None = None
     separator: str | None = Field(None, min_length=1)
     keep_empty: bool | None = None
@@ -175,14 +200,29 @@ class LabelColumn(Target):
     def ordered(self) -> bool:
         return self.order is not None
 
-    def labels(self, rows: Rows) -> Labels:
-        return self._labels_of_kind(rows, Classes if self.as_classes else None)
+    def labels(self, rows: Rows, kind: type[Task] | None = None) -> Labels:
+        classes = self.classes or {}
+        named = classes if isinstance(classes, dict) else dict.fromkeys(classes)
+        is_absent = bool(named) and not kind and rows.add_if_absent(rows.source.category)
+        labels = super().labels(rows, kind)
+        if is_absent:
+            labels = labels.noting(f'There is no column "{labels.column}", so no row has a label.')
+        if named:
+            labels = labels.renamed(spelt_as({name: name for name in named}))
+            labels = replace(labels, named={name: about or "" for name, about in named.items()})
+        elif not kind and len(rows.texts) and not labels.known[rows.splittable].any():
+            raise SommelierError(
+                f'{rows.source.name} has no labels: "{labels.column}" is empty, or -1, in every '
+                "row. Change data.label, or name the classes in target.classes."
+            )
+        return _ranked(labels, self.order, complete=not kind) if self.order else labels
 
     def giveaways(self, classes: Sequence[str]) -> Mask:
-        return Mask([name.replace("_", " ") for name in classes] if self.mask_labels else [])
+        names = [*classes, *self.rename] if self.mask_labels else []
+        return Mask([name.replace("_", " ") for name in names])
 
-    def _labels_of_kind(self, rows: Rows, kind: type[Task] | None) -> Labels:
-        """With no `kind`, the cells decide it."""
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
+        kind = kind or (Classes if self.as_classes else None)
         if kind is Number:
             return Quantity().labels(rows)
         column, refused = rows.source.category, label_cells.rejected_rows(rows)
@@ -207,29 +247,28 @@ class LabelColumn(Target):
                 return Labels(sets, column, kind=LabelSets, rejected=rejected)
             names = lists.str[0].fillna("").astype("str")
         labels = Labels(unify_spellings(names).mask(refused, ""), column, rejected=rejected)
-        if self.order:
-            return _ranked(labels, self.order, complete=kind is None or self.as_classes)
-        return labels if kind else _of_likeliest_kind(rows, labels)
+        if kind or self.order:
+            return labels
+        return _of_likeliest_kind(rows, labels, may_be_number=not (self.classes or self.rename))
 
 
-def _of_likeliest_kind(rows: Rows, labels: Labels) -> Labels:
+def _of_likeliest_kind(rows: Rows, labels: Labels, may_be_number: bool) -> Labels:
     """One name in each cell is a class, unless the column as a whole shows otherwise."""
     cure = "For classes, add target.as_classes=true."
-    if label_cells.are_amounts(rows, labels.true):
-        numbers = Quantity().labels(rows)
+    if may_be_number and label_cells.are_amounts(rows, labels.true):
         note = f'"{labels.column}" has many values, so it is predicted as a number. {cure}'
-        return replace(numbers, note=" ".join(filter(None, [note, numbers.note])))
+        return Quantity().labels(rows).noting(note)
     label_cells.check_not_joined(labels.true)
     if not label_cells.has_a_row_per_label(rows, labels.true):
         return labels
     sets = label_cells.as_sets(rows, labels.true.replace("", None), by_text=True)
     note = f"Texts recur with other labels, so each is given the set of its labels. {cure}"
-    return replace(labels, true=sets, kind=LabelSets, note=note)
+    return replace(labels, true=sets, kind=LabelSets).noting(note)
 
 
 def _ranked(labels: Labels, order: list[str], complete: bool) -> Labels:
     """Unless the order must be `complete`, labels that it lacks come last."""
-    spelt = {spelling_key(name): name for name in labels.true.unique() if name}
+    spelt = {spelling_key(name): name for name in [*labels.true.unique(), *labels.named] if name}
     keys = list(map(spelling_key, order))
     if (missing := [name for key, name in spelt.items() if key not in keys]) and complete:
         raise SommelierError(

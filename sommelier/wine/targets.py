@@ -6,6 +6,7 @@ from sommelier.data.folding import unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
 from sommelier.data.targets import Bands, Labels, Quantity, Target
+from sommelier.tasks import Task
 from sommelier.text.mask import Mask
 from sommelier.wine import masks, varieties
 
@@ -31,7 +32,7 @@ class Named(Target):
 
     column: Column
 
-    def labels(self, rows: Rows) -> Labels:
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
         names = unify_spellings(rows.column(self.column, "target.column"))
         return Labels(names, self.column, unlabelled=f"no {self.column}")
 
@@ -44,8 +45,8 @@ class Country(Named):
 class Variety(Named):
     merge_synonyms: bool = False
 
-    def labels(self, rows: Rows) -> Labels:
-        labels = super().labels(rows)
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
+        labels = super().read(rows, kind)
         return labels.renamed(varieties.canonical_name) if self.merge_synonyms else labels
 
     def giveaways(self, classes: Sequence[str]) -> Mask:
@@ -55,8 +56,8 @@ class Variety(Named):
 
 
 class Color(Named):
-    def labels(self, rows: Rows) -> Labels:
-        colors = super().labels(rows).renamed(lambda name: varieties.color_of(name) or "")
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
+        colors = super().read(rows, kind).renamed(lambda name: varieties.color_of(name) or "")
         still = colors.true.where(colors.true.isin(COLORS), "")
         return Labels(still, self.column, unlabelled="sparkling, fortified or of unknown colour")
 

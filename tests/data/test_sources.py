@@ -111,7 +111,7 @@ def test_dotted_paths_lead_into_label_studio_s_export(text, label):
     write("t.json", [[*(task(text, [label] * 2) for text, label in PAIRS), task("not yet", [])]])
     assert pairs(read("t.json", text, label)) == [*PAIRS, ("not yet", "")]
     with pytest.raises(SommelierError, match=r"id, annotations, data\.text\."):
-        read("t.json", text, "annotations.choice")
+        pairs(read("t.json", text, "annotations.choice"))
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_the_free_text_is_found_and_named():
 def test_a_missing_header_is_pointed_out(line):
     write("t.tsv", [line.format(*pair) for pair in PAIRS[::-1]])
     with pytest.raises(SommelierError, match=r"data\.header=false"):
-        read("t.tsv")
+        pairs(read("t.tsv"))
 
 
 @pytest.mark.parametrize("header", ["body,queue", "Description,queue"])
