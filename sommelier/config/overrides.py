@@ -12,18 +12,29 @@ from hydra.core.override_parser.types import Quote, QuotedString, ValueType
 from hydra.errors import HydraException
 
 from sommelier.config.hydra_internals import swept_values
-from sommelier.config.settings import Override, literal
+from sommelier.config.settings import LABEL_MAPPINGS, Override, literal
 from sommelier.errors import SommelierError
 
 MAX_JOBS = 10_000
 FREE_TEXT = {"name", "note", "tracking.uri", "tracking.experiment"}
-CELL_VALUES = ("filter.keep.", "filter.drop.", "target.order", "target.names", "target.mask_terms")
+CELL_VALUES = (
+    "filter.keep.",
+    "filter.drop.",
+    "target.order",
+    "target.names",
+    "target.mask_terms",
+    *LABEL_MAPPINGS,
+)
 """Settings whose values are a table's text, where 1.10 is not 1.1."""
 
 _OVERRIDE = re.compile(r"(?P<prefix>~|\+{0,2})(?P<key>[^=]+)(=(?P<text>.*))?", re.DOTALL)
 _QUOTED = r""""[^"]*"|'[^']*'"""
 _ITEM = re.compile(rf"(?:{_QUOTED}|(?![\s\[])(?:\(.*?\)|\[.*?\]|\{{.*?\}}|[^\[\],])+)")
 """One item of a list or a sweep. Commas inside its own brackets belong to it."""
+_BRACED = rf"\{{((?:{_QUOTED}|[^{{}}])*)\}}"
+_NAME = rf"(?:{_QUOTED}|[^:,]+?)"
+_PAIR = rf"\s*({_NAME})\s*:\s*({_QUOTED}|.*?)\s*(?:,(?=\s*{_NAME}\s*:)|,?\s*$)"
+"""A comma ends a value only before the next name and its colon."""
 
 
 def parse(argument: str, options: Callable[[str], Iterable[str]] = lambda _: ()) -> list[Override]:
@@ -46,10 +57,11 @@ def parse(argument: str, options: Callable[[str], Iterable[str]] = lambda _: ())
 
 def _values(key: str, text: str, options: Callable[[str], Iterable[str]]) -> list[Any]:
     if key in FREE_TEXT:
-        unquoted = text[1:-1] if re.fullmatch(_QUOTED, text) else text
-        return [None if text in {"", "null"} else _plain(unquoted)]
+        return [None if text in {"", "null"} else _plain(_unquoted(text))]
     if key.endswith("path") and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         return [literal(text)]
+    if key in LABEL_MAPPINGS and text.startswith("{"):
+        return [_mapping(key, inner) for inner in re.findall(_BRACED, text)] or [_plain(text)]
     if key.startswith(CELL_VALUES) and text != "null":
         parsed = _parsed(_ITEM.sub(lambda item: _quoted(item[0]), text))
     else:
@@ -69,6 +81,18 @@ def _values(key: str, text: str, options: Callable[[str], Iterable[str]]) -> lis
     if parsed.is_sweep_override():
         return list(islice(swept_values(parsed), MAX_JOBS + 1))
     return [parsed.value()]
+
+
+def _mapping(key: str, text: str) -> dict[str, str]:
+    """Labels and their texts. Hydra allows no accents, brackets or quotes in a mapping's keys."""
+    if re.sub(_PAIR, "", text, flags=re.DOTALL).strip():
+        raise SommelierError(f"{key}={{{text}}} lacks a colon. Write it as {{name: text, ...}}.")
+    pairs = re.findall(_PAIR, text, re.DOTALL)
+    return {_unquoted(name): _plain(_unquoted(value)) for name, value in pairs}
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if re.fullmatch(_QUOTED, text) else text
 
 
 def _parsed(text: str) -> Parsed | None:

@@ -13,8 +13,10 @@ from sommelier.errors import SommelierError
 
 Settings = dict[str, Any]
 
-OPEN_MAPPINGS = {"filter.at_least", "filter.at_most", "filter.drop", "filter.keep"}
+OPEN_MAPPINGS = {"filter.at_least", "filter.at_most", "filter.drop", "filter.keep", "target.rename"}
 """Settings whose keys are the user's to name."""
+LABEL_MAPPINGS = ("target.classes", "target.rename")
+"""Mappings by label. Each is one setting, since a label may hold any character."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def _combined(present: Any, new: Any) -> Any:
 def leaves(settings: Settings, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each setting's dotted key and value."""
     for key, value in settings.items():
-        if isinstance(value, dict) and value:
+        if isinstance(value, dict) and value and f"{prefix}{key}" not in LABEL_MAPPINGS:
             yield from leaves(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

@@ -23,6 +23,12 @@ def dataset(*arguments, columns=()):
     return prepare(recipe, Rows(recipe.source, recipe.source.read()))
 
 
+def labels_of(*arguments):
+    (job,) = plan([*OWN, *arguments, "model=majority"], Catalogue(), multirun=False)
+    recipe = build(job).recipe
+    return recipe.target.labels(Rows(recipe.source, recipe.source.read()))
+
+
 def table(extra=(), name="own.csv", count=20, **columns):
     rows = [(f"text number {n}", "ab"[n % 2]) for n in range(count)] + list(extra)
     pd.DataFrame(rows, columns=["text", "label"]).assign(**columns).to_csv(name, index=False)

@@ -1,13 +1,17 @@
 """Which task a label column poses: classes, a number, or sets of labels."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import sommelier
 from sommelier import SommelierError
 from sommelier.data.label_cells import stray_numbers
 from sommelier.tasks import Classes, LabelSets, Number
-from tests.data.preparing import OWN, dataset, reasons, sentences, write
+from tests.data.preparing import OWN, dataset, labels_of, reasons, sentences, write
+from tests.programs import in_process
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -207,3 +211,48 @@ def test_a_split_gives_each_label_its_share():
 def test_unusable_labels_are_refused(labels, argument, message):
     with pytest.raises(SommelierError, match=message):
         labelled(labels, argument)
+
+
+def test_named_classes_need_no_row_and_set_the_spelling():
+    typed = "{Billing: invoices, refunds, 007: 'spies: all', Nero d'Avola (red):}"
+    write(text=TEXTS[:20], label=["billing", "login"] * 10)
+    labels = labels_of(f"target.classes={typed}")
+    about = {"Billing": "invoices, refunds", "007": "spies: all", "Nero d'Avola (red)": ""}
+    assert labels.named == about and set(labels.true) == {"Billing", "login"}
+    assert labels.task(labels.known, with_named=True).classes == sorted([*about, "login"])
+
+
+@pytest.mark.parametrize("columns", [{}, {"label": ""}])
+def test_with_named_classes_the_labels_may_be_empty_or_absent(columns):
+    write(text=TEXTS[:20], **columns)
+    labels = labels_of("target.classes=[01,b]")
+    assert list(labels.named) == ["01", "b"] and not labels.known.any()
+    with pytest.raises(SommelierError, match=r'has no labels|No column "label"'):
+        labels_of()
+
+
+@pytest.mark.parametrize(
+    ("labels", "settings", "expected"),
+    [
+        (["Refunds", "billing", "a"], ["{refunds: billing}"], ["billing", "billing", "a"]),
+        (["a", "b", "c"], ["{a: b, b: a}"], ["b", "a", "c"]),
+        ([1, 2, 3], ["{1: low, 2: low}", "target.order=[low,3]"], ["low", "low", "3"]),
+        ([["a", "b"], ["a", "c"], ["c"]], ["{b: a}"], [("a",), ("a", "c"), ("c",)]),
+    ],
+)
+def test_classes_are_renamed_and_merged(labels, settings, expected):
+    prepared = labelled(labels * 10, f"target.rename={settings[0]}", *settings[1:])
+    assert prepared.rows["true"].tolist() == expected * 10
+
+
+def test_a_renamed_class_that_no_row_has_is_pointed_out():
+    assert "no row has the label x." in labelled(["a", "b"] * 10, "target.rename.x=a").summary()
+
+
+def test_a_new_file_is_renamed_as_the_training_file_was():
+    rows = pd.DataFrame({"text": TEXTS[:90], "label": ["it's", "b", "c"] * 30})
+    rows["text"] += rows["label"].map({"it's": " refund", "b": " refund", "c": " parcel"})
+    settings = ["features=tfidf", "model=nb", "target.rename={it's: b}"]
+    assert sommelier.run(settings, data=rows[:60]).params["target.rename"] == '{"it\'s": "b"}'
+    rows[60:].to_csv("new.csv")
+    assert json.loads(in_process("evaluate", "new.csv", "--json").out)["accuracy"] == 1
