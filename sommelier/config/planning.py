@@ -7,7 +7,7 @@ preset or of the command line then goes to the jobs that have it, and to no othe
 import copy
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import product
@@ -39,6 +39,7 @@ Axes = dict[str, list[Override]]
 
 # The experiment's name tells the task, and the rest does not shape the run.
 _NOT_IN_NAMES = {"data", "filter", "target", "tracking", "name", "note", "rerun"}
+_DATA_FILES = ("data.path", "data.test_path", "data.validation_path")
 _LONGEST_VALUE = 32
 
 
@@ -120,7 +121,7 @@ def plan(
     unused = {axis[0].key for axis in typed.values()} - set(GROUPS)
     for preset, axes, launch in sweeps:
         swept = {axis[0].key for axis in axes.values() if len(axis) > 1}
-        for overrides in product(*axes.values()):
+        for overrides in _combinations(axes):
             job, applied = _job(preset, overrides, swept, catalogue)
             if count == 1 and job.choice("features") == "none":
                 _check_no_features(job, preset, overrides)
@@ -153,6 +154,16 @@ def _axes(arguments: Iterable[str], catalogue: Catalogue) -> Axes:
         edits_features = sign and first.key == "features"
         axes[argument if edits_features else sign + first.key] = axis
     return axes
+
+
+def _combinations(axes: Axes) -> Iterator[list[Override]]:
+    """Every combination of values, but equally long lists of data files go together in order."""
+    count = len(axes.get("data.path", ()))
+    paired = [key for key in _DATA_FILES if len(axes.get(key, ())) == count > 1]
+    for places in product(*(range(len(axis)) for axis in axes.values())):
+        chosen = dict(zip(axes, places, strict=True))
+        if len({chosen[key] for key in paired}) <= 1:
+            yield [axes[key][place] for key, place in chosen.items()]
 
 
 def _job(

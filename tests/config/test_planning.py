@@ -27,6 +27,19 @@ def test_a_swept_setting_goes_only_to_the_jobs_that_have_it():
     assert list(planned[0].settings["features"]) == ["bow"]
 
 
+def test_equally_long_lists_of_training_and_test_files_go_in_pairs():
+    def files(*arguments):
+        planned = jobs("data=file", "data.path=a.csv,b.csv", *arguments)
+        return [
+            job.settings["data"]["path"][0] + job.settings["data"]["test_path"][0]
+            for job in planned
+        ]
+
+    assert files("model=nb,logreg", "data.test_path=x.csv,y.csv") == ["ax", "ax", "by", "by"]
+    assert files("data.test_path=x.csv") == ["ax", "bx"]
+    assert files("data.test_path=x.csv,y.csv,z.csv") == ["ax", "ay", "az", "bx", "by", "bz"]
+
+
 def test_a_presets_settings_stay_with_their_options():
     svm, linear = jobs("experiments=artificial_sommelier", "model=svm,linear_svm")
     assert (svm.settings["model"]["C"], svm.settings["model"]["gamma"]) == (5, 0.02)
