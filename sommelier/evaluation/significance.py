@@ -18,6 +18,9 @@ from sommelier.tasks.outcomes import effective_count
 
 LEVEL = 0.05
 ROUNDING = 1e-24
+ALIKE_SPLITS = 4
+"""On real data, their different test rows explain nearly all the spread between splits. That
+knowledge counts as this many more splits, so that one odd split of three cannot hide a gap."""
 
 
 @dataclass(frozen=True)
@@ -77,21 +80,27 @@ def estimate(predictions: pd.DataFrame, metric: Metric) -> Estimate:
     return Estimate(statistic.value, shifts, count, statistic.parts(units), high - low)
 
 
-def mean_of(estimates: Sequence[Estimate]) -> Estimate:
-    """The mean over seeds or splits. A row that several of them score counts as one row."""
+def mean_of(estimates: Sequence[Estimate], alike: int = 0) -> Estimate:
+    """The mean over seeds or splits. A row that several of them score counts as one row.
+
+    The spread that the rows do not explain is pooled with `alike` repeats that show none.
+    """
     count = len(estimates)
     if count == 1:
         return estimates[0]
     values = np.array([estimate.value for estimate in estimates])
     shifts = _side_by_side([estimate.shifts for estimate in estimates])
-    unexplained = max(0.0, values.var(ddof=1) - shifts.to_numpy().var(axis=1, ddof=1).sum())
+    within = [Variance(v.size / count**2, v.freedom) for each in estimates for v in each.repeats]
+    explained = shifts.to_numpy().var(axis=1, ddof=1).sum() + count * sum(v.size for v in within)
+    freedom = count - 1 + alike
+    unexplained = max(0.0, values.var(ddof=1) - explained) * (count - 1) / freedom
     return Estimate(
         float(values.mean()),
         shifts.mean(axis=1),
         max(estimate.units for estimate in estimates),
         _side_by_side([estimate.parts for estimate in estimates]).mean(axis=1),
         estimates[0].largest_gap,
-        (Variance(unexplained / count, count - 1),),
+        (*within, Variance(unexplained / count, freedom)),
     )
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from sommelier.evaluation import interval, significance
-from sommelier.evaluation.significance import judge, mean_of
+from sommelier.evaluation.significance import ALIKE_SPLITS, Estimate, judge, mean_of
 from sommelier.tasks.metrics import F1
 from sommelier.tasks.outcomes import Outcomes, one_hot
 
@@ -150,6 +150,43 @@ def test_noise_between_seeds_counts():
         chosen = [seeds[number] for number in random.choice(240, 8, replace=False)]
         called.append(judge(mean_of(chosen[:4]) - mean_of(chosen[4:])).significant)
     assert 0.01 <= rate("false positives, 4 noisy seeds each", called) <= 0.09
+
+
+def gap_on(rows, gaps):
+    """The mean of the rows' gaps."""
+    shifts = pd.Series((gaps.mean() - gaps) / len(rows), rows)
+    return Estimate(gaps.mean(), shifts, len(rows), pd.Series([0.0]))
+
+
+def three_splits(random, gap, training_noise):
+    """Fifths of one table. Half of a row's variance is the same under every split's models.
+
+    The gap and the noise are in standard errors of one split.
+    """
+    shared, error, each = random.normal(size=1000), np.sqrt(2 / 200), []
+    for _ in range(3):
+        rows = random.choice(1000, 200, replace=False)
+        own = error * random.normal(gap, training_noise)
+        each.append(gap_on(rows, shared[rows] + random.normal(own, 1, 200)))
+    return each
+
+
+@pytest.mark.parametrize(
+    ("gap", "training_noise", "least", "most"),
+    [(0, 0, 0.02, 0.06), (0, 0.5, 0.02, 0.08), (2, 0, 0.8, 1), (2, 0.5, 0.75, 1)],
+)
+def test_the_error_rates_across_three_splits(gap, training_noise, least, most):
+    random = np.random.default_rng(0)
+    tables = (three_splits(random, gap, training_noise) for _ in range(300))
+    called = [judge(mean_of(splits, ALIKE_SPLITS)).significant for splits in tables]
+    assert least <= rate(f"called different, gap {gap}, noise {training_noise}", called) <= most
+
+
+def test_one_weak_split_does_not_hide_a_gap_that_two_show():
+    noise = stats.zscore(np.random.default_rng(0).normal(size=400))
+    splits = [gap_on(400 * k + np.arange(400), noise + z / 20) for k, z in enumerate([4, 4, 0.3])]
+    assert [judge(split).p_value < 0.001 for split in splits] == [True, True, False]
+    assert judge(mean_of(splits, ALIKE_SPLITS)).p_value < 0.01
 
 
 def test_a_rare_class_does_not_hide_a_large_difference(population):
