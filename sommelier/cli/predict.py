@@ -5,6 +5,7 @@ import io
 import re
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from os.path import isfile
@@ -43,6 +44,7 @@ def main(argv: list[str]) -> int:
     model = choice.model
     if arguments.output:
         check_replaceable({"--output": arguments.output}, choice.store, model.run.get("data"))
+    least = 0.0
     if arguments.precision is not None:
         least, share = model.threshold(arguments.precision)
         say(f"Answering from a confidence of {least:.3f}: expect answers for {share:.0%} of rows.")
@@ -52,7 +54,8 @@ def main(argv: list[str]) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
     with ExitStack() as stack:
         source = _open_source(arguments, options, model, stack)
-        tables = _labelled(source, model, arguments)
+        tally: Counter[str] = Counter()
+        tables = _labelled(source, model, arguments, tally)
         if arguments.output:
             notes = writing.save_tables(tables, arguments.output, header=source.header)
             say(f"Wrote {arguments.output}.", *notes)
@@ -60,6 +63,8 @@ def main(argv: list[str]) -> int:
             writing.write_tables(tables, sys.stdout, ".csv", header=source.header)
         else:
             _print_labels(tables)
+    if tally["rows"] and (arguments.input or arguments.precision is not None):
+        say(_closing_line(tally, model, least))
     return 0
 
 
@@ -159,21 +164,37 @@ def _open_source(
     return source
 
 
-def _labelled(source: Opened, model: Model, arguments: argparse.Namespace) -> Iterator[Table]:
-    rows = empty = blank = 0
+def _labelled(
+    source: Opened, model: Model, arguments: argparse.Namespace, tally: Counter
+) -> Iterator[Table]:
+    """Each chunk with its answers. `tally` gathers what the closing line needs."""
     for table in source.chunks:
         texts = join_texts([table.column(name, "--text") for name in source.text_columns])
         given = Inputs(texts.tolist(), model.columns_from(table) if model.columns else None)
-        empty += 0 if model.columns else (texts == "").sum()
         answers = model.answers(given, arguments.top_k or 0, arguments.precision, arguments.explain)
-        rows += len(texts)
-        blank += sum(answer is None or answer == "" for answer in answers["predicted"].tolist())
+        answered = model.task.known(answers["predicted"])
+        empty = 0 if model.columns else (texts == "").sum()
+        tally.update(rows=len(texts), empty=empty, answered=answered.sum())
+        if (sure := answers.get("confidence")) is not None:
+            tally.update(confidence=sure.sum(), confidence_of_answered=sure[answered].sum())
         yield table.with_columns(answers.set_axis(texts.index))
     say(*table.notes)
-    if empty:
-        say(f"Left without a label for lack of text: {empty:,} of {rows:,} rows.")
-    if arguments.precision is not None:
-        say(f"Answered {rows - blank:,} of {rows:,} rows.")
+    if empty := tally["empty"]:
+        say(f"Left without a label for lack of text: {empty:,} of {tally['rows']:,} rows.")
+
+
+def _closing_line(tally: Counter, model: Model, least: float) -> str:
+    rows, answered, texts = tally["rows"], tally["answered"], tally["rows"] - tally["empty"]
+    line = f"Answered {answered:,} of {rows:,} rows ({answered / rows:.0%})."
+    if (curve := model.precision_curve) and answered:
+        implied = tally["confidence_of_answered"] / answered
+        line += (
+            f" Their confidence implies an accuracy of {implied:.3f}, against "
+            f"{curve.accuracy_from(least):.3f} on the held-out rows."
+        )
+    if curve and texts and curve.is_clearly_surer(tally["confidence"] / texts, texts):
+        line += " Caution: the texts look unlike the held-out ones. Label and evaluate some."
+    return line
 
 
 def _print_labels(tables: Iterator[Table]) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from sommelier.evaluation.interval import interval
 from sommelier.tasks import Task
 from sommelier.tasks.metrics import F1, PRECISION, RECALL, ratio
-from sommelier.tasks.outcomes import Outcomes
+from sommelier.tasks.outcomes import Outcomes, kept_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,8 @@ def score_rows(task: Task, predictions: pd.DataFrame) -> Scored:
 
 def _mistakes(outcomes: Outcomes) -> pd.DataFrame:
     """Every wrong answer, the surest or the farthest off first. Many are wrong labels."""
-    rows = outcomes.rows.filter(["row", "true", "predicted", "confidence", "text"])
+    kept = kept_columns(outcomes.rows)
+    rows = outcomes.rows.filter(["row", *kept, "true", "predicted", "confidence", "text"])
     order = np.argsort(-np.asarray(rows.get("confidence", outcomes.misses)), kind="stable")
     return rows.iloc[order[~outcomes.right[order]]]
 

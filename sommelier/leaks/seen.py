@@ -1,5 +1,6 @@
 """What a saved model remembers of its training texts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,6 +28,11 @@ class SeenTexts:
 
         own = hashes(folded := fold(texts))
         return cls(own.whole, own.templates, own.lengths, signatures(folded)[0][:, :SAVED_BINS])
+
+    @classmethod
+    def union(cls, each: Iterable[Self]) -> Self:
+        every = cls(*map(np.concatenate, zip(*(vars(own).values() for own in each), strict=True)))
+        return every.take(np.unique(every.hashes, return_index=True)[1])
 
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(array[rows] for array in vars(self).values()))

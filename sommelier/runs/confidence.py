@@ -25,7 +25,7 @@ class Confidence:
 
 def calibrate(dataset: Dataset, trained: Trained) -> tuple[Confidence, dict[str, Calibrated]]:
     """Also gives each scored part's probabilities, from a calibration that did not see it."""
-    if not (kind := dataset.task.calibration):
+    if not (kind := dataset.task.calibration) or not trained.parts:
         return Confidence(), {}
     source = _source(dataset, trained)
     held = _with_disputed_copies(dataset, trained, source)

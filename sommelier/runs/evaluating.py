@@ -9,10 +9,10 @@ from sommelier.config.building import target_of
 from sommelier.data.folding import unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.errors import SommelierError, first_few
-from sommelier.evaluation.scorecard import Scored
+from sommelier.evaluation.scorecard import Scored, score_rows
 from sommelier.learners.base import Inputs
 from sommelier.prediction.model import Model
-from sommelier.runs.scoring import judged
+from sommelier.runs.scoring import predictions_frame
 
 
 @dataclass(frozen=True)
@@ -81,4 +81,4 @@ def evaluate(model: Model, rows: Rows, label: list[str] | None = None) -> Evalua
     columns = model.columns_from(rows).iloc[kept] if model.columns else None
     made = model.score(Inputs([masked[row] for row in kept], columns))
     calibrated = model.calibration.apply(made.scores) if model.calibration else None
-    return Evaluated(judged(task, frame, made, calibrated), left_out, unseen)
+    return Evaluated(score_rows(task, predictions_frame(frame, made, calibrated)), left_out, unseen)

@@ -13,7 +13,7 @@ from sommelier.runs.confidence import Confidence, calibrate
 from sommelier.runs.training import TEST, Trained
 from sommelier.tasks import Predictions, Task
 from sommelier.tasks.calibration import Calibrated
-from sommelier.tasks.outcomes import SCORE_PREFIX
+from sommelier.tasks.outcomes import SCORE_PREFIX, kept_columns
 from sommelier.tracking import schema
 
 MOST_SUSPECTS = 5000
@@ -27,6 +27,8 @@ class Scores:
 
     @property
     def tags(self) -> dict[str, str]:
+        if not self.parts:
+            return {}
         last = list(self.parts.values())[-1]
         lists = {schema.NEVER_PREDICTED_TAG: last.never_predicted, schema.RARE_TAG: last.rare}
         return {tag: _as_tag(classes) for tag, classes in lists.items() if classes}
@@ -36,12 +38,13 @@ def score(dataset: Dataset, trained: Trained) -> Scores:
     task, targets, rows = dataset.task, trained.targets, dataset.rows
     confidence, calibrated = calibrate(dataset, trained)
     trained_on = (dataset.whole if len(dataset.folds) > 1 else dataset.folds[0]).train
-    guess = task.baseline(rows["true"].iloc[trained_on])
     metrics: dict[str, float] = {"n_train": len(trained_on)}
     parts = {}
     for prefix, held in trained.parts.items():
         made, y = held.predictions, targets.y[held.rows]
-        parts[prefix] = judged(task, rows.iloc[held.rows], made, calibrated.get(prefix))
+        frame = predictions_frame(rows.iloc[held.rows], made, calibrated.get(prefix))
+        parts[prefix] = score_rows(task, frame)
+        guess = task.baseline(rows["true"].iloc[trained_on])
         baseline = task.measure(y, np.repeat([guess], len(y), axis=0))
         found = parts[prefix].metrics | {task.baseline_prefix + k: v for k, v in baseline.items()}
         metrics |= {prefix + name: value for name, value in found.items()}
@@ -53,18 +56,19 @@ def score(dataset: Dataset, trained: Trained) -> Scores:
     return Scores(parts, metrics, confidence)
 
 
-def judged(
-    task: Task, rows: pd.DataFrame, made: Predictions, calibrated: Calibrated | None
-) -> Scored:
-    """Score predictions against the `true` column of `rows`."""
-    frame = rows.filter(["row", "id", "text", "true", "group"]).assign(predicted=made.predicted)
+def predictions_frame(
+    rows: pd.DataFrame, made: Predictions, calibrated: Calibrated | None = None
+) -> pd.DataFrame:
+    """The rows' own columns, with the predictions beside them."""
+    frame = rows.filter(["row", "id", *kept_columns(rows), "text", "true", "group"])
+    frame = frame.assign(predicted=made.predicted)
     if made.values is not None and "value" in rows:
         frame = frame.assign(value=rows["value"], predicted_value=made.values)
     if calibrated:
         names = [SCORE_PREFIX + name for name in made.task.classes]
         scores = pd.DataFrame(calibrated.probabilities.astype(np.float32), frame.index, names)
         frame = pd.concat([frame.assign(confidence=calibrated.confidence), scores], axis=1)
-    return score_rows(task, frame)
+    return frame
 
 
 def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.DataFrame | None:
@@ -79,7 +83,7 @@ def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.Dat
     positions = np.concatenate([each.rows for each in held])
     made = Predictions.joined([each.predictions for each in held])
     y, rows = trained.targets.y[positions], dataset.rows.iloc[positions]
-    table = rows[["row"]].assign(label=rows["true"], likelier=made.predicted)
+    table = rows[["row", *kept_columns(rows)]].assign(label=rows["true"], likelier=made.predicted)
     if calibration := scores.confidence.calibration:
         calibrated = calibration.apply(made.scores)
         likelihood = calibration.likelihood(calibrated.probabilities, y, made.task.classes)

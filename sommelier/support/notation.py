@@ -41,12 +41,16 @@ def refuse(cells: pd.Series, source: str, marked: pd.Series, problem: str) -> No
         raise SommelierError(f'"{cells[row][:40]}" in {place} {problem}')
 
 
+def are_numbers(cells: pd.Series) -> pd.Series:
+    return _floats(_filled(cells), ".,").notna().any(axis=1).reindex(cells.index, fill_value=False)
+
+
 def kind_of(cells: pd.Series) -> str:
     """What nine in ten of the filled cells are. Numbers with leading zeros are codes, so text."""
     counts = cells.value_counts()
     text = _filled(pd.Series(counts.index, dtype="str"))
     counts = counts.iloc[text.index].set_axis(text.index)
-    if counts[_floats(text, ".,").notna().any(axis=1)].sum() > 0.9 * counts.sum():
+    if counts[are_numbers(text)].sum() > 0.9 * counts.sum():
         return "text" if text.str.match(r"0\d").any() else "number"
     return "local date" if counts[text.str.fullmatch(_DATE)].sum() > 0.9 * counts.sum() else "text"
 

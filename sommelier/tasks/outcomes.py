@@ -14,6 +14,8 @@ import pandas as pd
 from scipy import sparse, special
 
 SCORE_PREFIX = "score_"
+OWN_COLUMNS = {"row", "id", "text", "masked", "true", "value", "group", "fold", "label"}
+OWN_COLUMNS |= {"predicted", "predicted_value", "confidence", "likelier", "label_probability"}
 RARE_BELOW = 20  # a class with fewer scored rows is too small to trust
 
 
@@ -98,6 +100,17 @@ def scored_classes(predictions: pd.DataFrame) -> list[str]:
     """The classes that have a column of probabilities, in the columns' order."""
     columns = [name for name in predictions.columns if name.startswith(SCORE_PREFIX)]
     return [name.removeprefix(SCORE_PREFIX) for name in columns]
+
+
+def kept_name(name: object) -> str:
+    """What a column of the user's is called among the predictions: the same, unless it clashes."""
+    clashes = str(name) in OWN_COLUMNS or str(name).startswith(SCORE_PREFIX)
+    return f"kept_{name}" if clashes else str(name)
+
+
+def kept_columns(rows: pd.DataFrame) -> list[str]:
+    """The columns that are the user's."""
+    return [name for name in rows.columns if kept_name(name) == name]
 
 
 def labels_in(*columns: pd.Series) -> list[str]:

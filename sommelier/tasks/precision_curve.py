@@ -15,6 +15,7 @@ UNFAMILIAR_SHARE = 1 / 8
 """The least sure share of the held-out rows. Most texts of no known class are as unsure."""
 _LEAST_CORRELATION = 0.05
 """Within a group. A few groups can all look alike when the next one is far noisier."""
+_CLEAR_DROP = 0.05
 _MOST_THRESHOLDS = 2000
 
 
@@ -69,6 +70,17 @@ class PrecisionCurve:
             return None
         least = max(enough[-1], min(precision, self.unfamiliar_below))
         return float(least), float(self.answered[self.thresholds >= least][-1] / self.answered[-1])
+
+    def accuracy_from(self, least: float) -> float:
+        """The share of right answers among the rows with at least this confidence."""
+        return float((self.right / self.answered)[self.thresholds >= least][-1])
+
+    def is_clearly_surer(self, mean_confidence: float, rows: int) -> bool:
+        """Whether the held-out rows' mean confidence is above this by a margin, beyond chance."""
+        shares = np.diff(self.answered, prepend=0) / self.answered[-1]
+        own = shares @ self.thresholds
+        variance = shares @ (self.thresholds - own) ** 2 * (1 / rows + 1 / self.answered[-1])
+        return bool(own - mean_confidence > _CLEAR_DROP + 2 * np.sqrt(variance))
 
 
 def lower_bound(right: np.ndarray, wrong: np.ndarray, risk: float) -> np.ndarray:
