@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
 
 from sommelier.cli import leaderboard
 from sommelier.cli.single import show_source
@@ -30,7 +29,7 @@ def run_sweep(jobs: Sequence[Job], launcher: Launcher) -> int:
         count = "1 job" if total == 1 else f"{total} jobs"
         terminal.say(f"{count}: {len(sweep.done)} already done, {len(sweep.pending)} to run.")
         try:
-            for outcome in chain(sweep.done, launcher.run(sweep.pending, sweep.store.uri)):
+            for outcome in sweep.outcomes(launcher.run(sweep.pending, sweep.store.uri)):
                 if outcome.rows and all(outcome.rows != earlier.rows for earlier in outcomes):
                     terminal.say(outcome.rows)
                 outcomes.append(outcome)

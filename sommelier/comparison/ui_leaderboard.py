@@ -8,6 +8,7 @@ from filelock import FileLock
 from sommelier.comparison.ranking import TEST, Ranking, differing_settings, is_scored, rank
 from sommelier.errors import SommelierError
 from sommelier.tracking import schema, views
+from sommelier.tracking.records import RunRecord
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 
@@ -21,16 +22,21 @@ def publish(store: Store, experiment: str) -> bool:
         with FileLock(store.address.locks / "leaderboard"):
             if not (runs := store.runs(experiment)):
                 return True
-            ranking = rank(runs)
-            places = dict(_places(ranking))
-            for run in filter(is_scored, runs):
-                order, standing = places.get(run.run_id, ("999999", "ran again"))
+            ranking, home = rank(runs), store.experiment(experiment)
+            places = {run.run_id: ("999999", "ran again") for run in runs if is_scored(run)}
+            places |= _places(ranking)
+            evaluations = store.client.runs(home, having=schema.EVALUATED_TAG)
+            for each in evaluations:  # each goes below the run whose model it scored
+                if parent := places.get(each.tags[schema.EVALUATED_TAG]):
+                    places[each.id] = (f"{parent[0]}+", "evaluation")
+            stored = {run.run_id: run.tags for run in runs} | {e.id: e.tags for e in evaluations}
+            for run_id, (order, standing) in places.items():
                 tags = {schema.ORDER_TAG: order, schema.RANK_TAG: standing}
-                if tags.items() - run.tags.items():
-                    store.client.log(run.run_id, tags=tags)
-            longest_name = max(len(run.name) for run in runs)
-            view = views.saved_view(_columns(runs, ranking), longest_name, runs[-1].started)
-            store.tag_experiment(store.experiment(experiment), {views.VIEW_TAG: view})
+                if tags.items() - stored[run_id].items():
+                    store.client.log(run_id, tags=tags)
+            columns = _columns([*runs, *evaluations], ranking)
+            view = views.saved_view(columns, max(len(run.name) for run in runs), runs[-1].started)
+            store.tag_experiment(home, {views.VIEW_TAG: view})
     except (SommelierError, OSError):  # the next run, or `sommelier ui`, makes it good
         return False
     return True
@@ -50,8 +56,8 @@ def _places(ranking: Ranking) -> Iterator[tuple[str, tuple[str, str]]]:
         yield from ((run.run_id, (order, standing)) for run in contender.runs)
 
 
-def _columns(runs: Sequence[StoredRun], ranking: Ranking) -> list[tuple[str, str]]:
-    """What decides a run's place comes first, then what tells it from the others."""
+def _columns(runs: Sequence[StoredRun | RunRecord], ranking: Ranking) -> list[tuple[str, str]]:
+    """The scores come first, to stay on a small screen, since a run's name has its settings."""
 
     def present(kind: str, names: Sequence[str]) -> list[tuple[str, str]]:
         return [(kind, name) for name in names if any(name in getattr(run, kind) for run in runs)]
@@ -64,10 +70,12 @@ def _columns(runs: Sequence[StoredRun], ranking: Ranking) -> list[tuple[str, str
     differing = {name for each in differing_settings(ranking.contenders).values() for name in each}
     if any(len(contender.runs) > 1 for contender in ranking.contenders):
         differing.add("seed")
-    columns = present("metrics", deciding)
+    evaluated = schema.EVALUATION_PREFIX + ranking.metric.name
+    columns = present("metrics", [*deciding, *scores, evaluated])
     columns += [("tags", schema.RANK_TAG)] if ranking.ranked else []
     columns += present("tags", [schema.RULES_OFF_TAG])
+    columns += present("metrics", ["ms_per_text", "model_mb", "tokens_per_text"])
     columns += present("params", ["features", "model"])
     columns += present("params", sorted(differing))[:MOST_SETTINGS]
-    columns += present("metrics", scores) + present("tags", [schema.ERROR_TAG])
+    columns += present("tags", [schema.ERROR_TAG])
     return list(dict.fromkeys(columns))

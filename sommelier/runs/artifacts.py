@@ -20,6 +20,8 @@ from sommelier.tables import write_csv
 from sommelier.tasks.outcomes import Outcomes
 from sommelier.tracking import schema
 
+_MAIN = ["text", "f1", "score", "mean"]
+
 
 def write_run(
     folder: Path, config: RunConfig, dataset: Dataset, trained: Trained, scores: Scores
@@ -74,6 +76,9 @@ def _write(path: Path, content: pd.DataFrame | bytes | None) -> None:
     if isinstance(content, bytes):
         path.write_bytes(content)
     elif content is not None:
+        # MLflow's preview shows three columns or so, and the main one must be among them.
+        order = dict.fromkeys([*content.columns[:1], *content.filter(_MAIN), *content])
+        content = content[list(order)]
         labels = [name for name in ("true", "predicted", "label", "likelier") if name in content]
         write_csv(content.assign(**{name: content[name].map(_shown) for name in labels}), path)
 

@@ -17,3 +17,5 @@ class Outcome:
     """A job that was scored but could not be stored has both a result and an error."""
     rows: str = ""
     """Its dataset's summary."""
+    unrecorded: str = ""
+    """The traceback of a job that failed before it had a run."""

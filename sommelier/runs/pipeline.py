@@ -14,6 +14,7 @@ from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
 from sommelier.prediction.model import Model
 from sommelier.runs.artifacts import write_run
+from sommelier.runs.costs import cost_metrics
 from sommelier.runs.scoring import Scores, score
 from sommelier.runs.training import Trained, learner_for, train
 from sommelier.saving.mlflow_model import save_model
@@ -25,8 +26,6 @@ from sommelier.tracking.run_writer import RunWriter
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 
-UNPREPARED = "Failed before training"
-
 
 class Observer:
     """Told of a run's milestones. The terminal overrides what it shows."""
@@ -34,11 +33,14 @@ class Observer:
     def prepared(self, dataset: Dataset) -> None:
         pass
 
+    def starting(self) -> None:
+        """Called just before the run is created in the store."""
+
     def scored(self, result: StoredRun) -> None:
         """Called before anything is stored, so that a failing store cannot take the scores."""
 
 
-def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = False) -> StoredRun:
+def run(config: RunConfig, store: Store, observer: Observer) -> StoredRun:
     """Run the config, unless the store already has its result."""
     if config.job.original_data not in ("", config.data_digest):
         progress.note("The data differs from the original run's, so the scores may differ too.")
@@ -46,14 +48,15 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
         if not config.general.rerun and (done := store.finished([config.fingerprint])):
             store.mark_used(done[config.fingerprint].experiment)
             return replace(done[config.fingerprint], reused=True)
-        with stopwatch.stage("data"), _failure_recorded(config, store, in_sweep):
+        with stopwatch.stage("data"):
             dataset = load_dataset(config)
             observer.prepared(dataset)
             learner = learner_for(config, dataset)
 
         source = config.recipe.source
         experiment = config.general.tracking.experiment or _task_name(config, dataset)
-        with _started(store, experiment, config, _tags(config, dataset)) as writer:
+        observer.starting()
+        with started(store, experiment, config, _tags(config, dataset)) as writer:
             with single_threaded_blas():
                 trained = train(learner, dataset, config)
                 scores = score(dataset, trained)
@@ -71,12 +74,14 @@ def run(config: RunConfig, store: Store, observer: Observer, in_sweep: bool = Fa
             result = replace(writer.stored(), status="FINISHED")
             observer.scored(result)
             with progress.task("Saving the run"), tempfile.TemporaryDirectory() as scratch:
-                save_model(_model(config, dataset, trained, scores, result), Path(scratch, "model"))
-                writer.log_model(Path(scratch, "model"))
+                model = _model(config, dataset, trained, scores, result)
+                save_model(model, folder := Path(scratch, "model"))
+                writer.log_model(folder)
+                writer.log_metrics(cost_metrics(model, dataset, folder))
                 (files := Path(scratch, "files")).mkdir()
                 write_run(files, config, dataset, trained, scores)
                 writer.log_artifacts(files)
-    return result
+    return replace(writer.stored(), status="FINISHED")
 
 
 def load_dataset(config: RunConfig) -> Dataset:
@@ -159,23 +164,12 @@ def _tags(config: RunConfig, dataset: Dataset) -> dict[str, str]:
 
 
 @contextmanager
-def _started(
+def started(
     store: Store, experiment: str, config: RunConfig, tags: dict[str, str]
 ) -> Iterator[RunWriter]:
+    """A run in the store. However it ends, the leaderboard in MLflow's table is then updated."""
     try:
         with store.start_run(experiment, config.job.name, config.params(), tags) as writer:
             yield writer
     finally:
         publish(store, experiment)
-
-
-@contextmanager
-def _failure_recorded(config: RunConfig, store: Store, in_sweep: bool) -> Iterator[None]:
-    """Keep a sweep's failure on record even where there is no task yet to file it under."""
-    try:
-        yield
-    except Exception:
-        if not in_sweep:
-            raise
-        with _started(store, config.general.tracking.experiment or UNPREPARED, config, {}):
-            raise

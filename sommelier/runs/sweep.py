@@ -1,7 +1,10 @@
 """A sweep checks every job first, skips the finished ones, and goes on when one fails."""
 
-from collections.abc import Sequence
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from sommelier.config import user_code
 from sommelier.config.building import build
@@ -13,6 +16,8 @@ from sommelier.runs.outcome import Outcome
 from sommelier.tracking.credentials import redact
 from sommelier.tracking.store import open_store
 from sommelier.tracking.stored_run import StoredRun
+
+UNPREPARED = "Failed before training"
 
 
 class Sweep:
@@ -43,15 +48,38 @@ class Sweep:
         ]
         self.pending = [config.job for key, config in configs.items() if key not in finished]
 
+    def outcomes(self, launched: Iterable[Outcome]) -> Iterator[Outcome]:
+        """Yield `done`, then the pending jobs' outcomes, and record the jobs that made no run.
+
+        Those have no test rows to name an experiment by, so they go beside the sweep's results.
+        """
+        home, refused = UNPREPARED, []
+        for outcome in chain(self.done, launched):
+            yield outcome
+            home = outcome.result.experiment if outcome.result else home
+            if outcome.unrecorded:
+                refused.append(outcome)
+        for outcome in refused:
+            config = next(each for each in self.configs if each.job == outcome.job)
+            error = SommelierError(outcome.error)
+            error.add_note(outcome.unrecorded)
+            experiment = config.general.tracking.experiment or home
+            with suppress(SommelierError), pipeline.started(self.store, experiment, config, {}):
+                raise error
+
 
 class _Progress(pipeline.Observer):
     """What a job had reached, in case it fails later."""
 
     result: StoredRun | None = None
     rows = ""
+    has_run = False
 
     def prepared(self, dataset: Dataset) -> None:
         self.rows = dataset.summary()
+
+    def starting(self) -> None:
+        self.has_run = True
 
     def scored(self, result: StoredRun) -> None:
         self.result = result
@@ -62,7 +90,8 @@ def attempt(job: Job, uri: str) -> Outcome:
     reached = _Progress()
     try:
         with user_code.importable():
-            result = pipeline.run(build(job), open_store(uri), reached, in_sweep=True)
+            result = pipeline.run(build(job), open_store(uri), reached)
     except Exception as error:
-        return Outcome(job, reached.result, redact(describe(error)), reached.rows)
+        unrecorded = "" if reached.has_run else redact(traceback.format_exc())
+        return Outcome(job, reached.result, redact(describe(error)), reached.rows, unrecorded)
     return Outcome(job, result, None, reached.rows)

@@ -58,15 +58,16 @@ class Client(mlflow_internals.Database):
         tags: Mapping[str, str] = {},
         id_prefix: str = "",
         most: int | None = None,
+        having: str = FORMAT_TAG,
     ) -> list[RunRecord]:
-        """Sommelier's undeleted runs, in one experiment or in all, newest first."""
+        """The undeleted runs with the tag `having`, in one experiment or in all, newest first."""
         scope = {each.id: each for each in ([experiment] if experiment else self.experiments())}
         if not scope:
             return []
         # MLflow's filters cannot escape every character, so odd ones match any, and are checked.
         patterns = {key: re.sub(r"[^a-zA-Z0-9]", "_", value) for key, value in tags.items()}
         conditions = [
-            _OURS,
+            f"tags.`{having}` != ''",
             status and f"attributes.status = '{status}'",
             *(f"tags.`{key}` LIKE '{pattern}'" for key, pattern in patterns.items()),
             id_prefix and f"attributes.run_id LIKE '{id_prefix}%'",
@@ -106,8 +107,8 @@ class Client(mlflow_internals.Database):
         metrics = [entities.Metric(name, value, time, step, **ties) for name, step, value in points]
         self._mlflow.log_batch(run_id, metrics, synchronous=True)
 
-    def end_run(self, run_id: str, status: str) -> None:
-        self._mlflow.set_terminated(run_id, status)
+    def end_run(self, run_id: str, status: str, ended: int | None = None) -> None:
+        self._mlflow.set_terminated(run_id, status, ended)
 
     def model(self, run_id: str) -> ModelRecord | None:
         """The run's logged model, unless it has none or that was deleted."""

@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from sommelier.errors import first_few
 from sommelier.tracking import names, schema
@@ -32,7 +33,7 @@ def paragraph(text: str, heading: str = "") -> str:
 
 def of_finished(run: StoredRun, has_model: bool) -> str:
     """The run's note, then its scores, its cautions, and how to use its model."""
-    blocks = [run.tags.get(schema.NOTE_TAG, ""), *(_scores(run, part) for part in _PARTS)]
+    blocks = [run.tags.get(schema.NOTE_TAG, ""), *(_scores(run, *each) for each in _PARTS.items())]
     blocks.append(paragraph(run.tags.get(schema.SEARCH_TAG, "")))
     blocks.append(paragraph("\n".join(_cautions(run)), "Caution."))
     if has_model:
@@ -40,13 +41,23 @@ def of_finished(run: StoredRun, has_model: bool) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
+def of_evaluation(
+    run: StoredRun, experiment_id: str, data: str, metrics: Mapping[str, float]
+) -> str:
+    """The scores of the run's model on other data, and a link to the run."""
+    scored = replace(run, metrics=dict(metrics))
+    link = f"[its run](#/experiments/{experiment_id}/runs/{run.run_id})"
+    blocks = [paragraph(f"{run.name} on {data}.", "Evaluation of"), _scores(scored, "", "Scored")]
+    return "\n\n".join([*blocks, f"The model is that of {link}."])
+
+
 def of_unfinished(note: str, status: str, cause: str) -> str:
     return f"{paragraph(cause, f'{status.capitalize()}.')}\n\n{note}".strip()
 
 
-def _scores(run: StoredRun, part: str) -> str:
+def _scores(run: StoredRun, part: str, rows: str) -> str:
     scores = ", ".join(f"{title} {score}" for title, score in run.headline(part).items())
-    return scores and f"**{_PARTS[part]} rows:** {scores}."
+    return scores and f"**{rows} rows:** {scores}."
 
 
 def _cautions(run: StoredRun) -> Iterator[str]:

@@ -42,8 +42,8 @@ def open_store(uri: str | None, *, create: bool = True) -> "Store":
         else:
             connect(address, ONE_TRY).experiments()
         store = Store(opened, address.location)
-        for claim in claims.abandoned(opened.locks):
-            store._settle(claim, "KILLED", DIED)
+        for claim, died in claims.abandoned(opened.locks):
+            store._settle(claim, "KILLED", DIED, died)
     return store
 
 
@@ -67,7 +67,7 @@ class Store:
         claim = claims.Claim.new(self.address.locks)
         writer = None
         try:
-            claim.take()
+            claim.hold()
             writer = self._create_run(experiment, name, params, tags, claim)
             writer.begin()
             yield writer
@@ -76,7 +76,8 @@ class Store:
             kept = writer.rescue() if writer else ""
             failed = isinstance(error, Exception)
             cause = f"{describe(error) if isinstance(error, Exception) else STOPPED} {kept}".strip()
-            if self._settle(claim, "FAILED" if failed else "KILLED", cause) and writer and failed:
+            recorded = self._settle(claim, "FAILED" if failed else "KILLED", cause, now())
+            if recorded and writer and failed:
                 with suppress(SommelierError):
                     writer.upload_text(schema.TRACEBACK, redact(traceback.format_exc()))
             if kept and failed:
@@ -211,7 +212,7 @@ class Store:
         row = self.client.create_run(home, name, stored)._replace(params=names.fit_all(params))
         return RunWriter(self.address, row, self._stored(row))
 
-    def _settle(self, claim: claims.Claim, status: str, cause: str) -> bool:
+    def _settle(self, claim: claims.Claim, status: str, cause: str, ended: int) -> bool:
         """End the claim's run, found by its tag since its id may never have reached us.
 
         Returns whether there was one. If the store fails, the claim is left for the next start.
@@ -222,7 +223,7 @@ class Store:
             for row in rows:
                 text = description.of_unfinished(row.tags.get(NOTE_TAG, ""), status, cause)
                 client.log(row.id, tags=names.fit_all({schema.ERROR_TAG: cause, NOTE_TAG: text}))
-                client.end_run(row.id, status)
+                client.end_run(row.id, status, max(ended, row.start_time))
             settled = True
         except SommelierError:
             pass

@@ -37,7 +37,7 @@ for (const [id, view] of Object.entries(%s)) {
 
 def saved_view(columns: Sequence[tuple[str, str]], longest_name: int, created: float) -> str:
     """The value of VIEW_TAG. A column is ("metrics", "params" or "tags", its name)."""
-    widths = {"attributes.`Run Name`": min(max(190, 60 + 7 * longest_name), 380)}
+    widths = {"attributes.`Run Name`": min(max(190, 60 + 7 * longest_name), 290)}
     for kind, name in columns:
         letters = 70 if name == schema.ERROR_TAG else max(len(name), 10)
         widths[f"{kind}.`{name}`"] = 30 + 7 * letters

@@ -60,6 +60,9 @@ def test_the_leaderboard_holds_while_a_user_looks_around(store):
         assert_leaderboard()
         page.reload()
         assert_leaderboard()
+        for name in ("precision_macro", "recall_macro"):
+            box = page.locator(f'.ag-cell[col-id$=".`{name}`"]').first.bounding_box()
+            assert box["x"] + box["width"] < 1280 - 32  # less the page's margin
 
         open_run("best")
         best = next(run for run in store.runs("plain") if run.name == "best")

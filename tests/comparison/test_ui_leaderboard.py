@@ -6,6 +6,8 @@ from mlflow import MlflowClient
 
 from sommelier.comparison import ui_leaderboard
 from sommelier.comparison.ui_leaderboard import publish
+from sommelier.tracking.evaluations import log_evaluation
+from sommelier.tracking.records import DatasetRecord
 from sommelier.tracking.store import open_store
 from tests.mlflow_ui import scored_run
 
@@ -37,6 +39,18 @@ def test_the_order_follows_the_ranking_as_runs_arrive(workdir):
     assert (rows[:2], rows[-1]) == ([("a", "1"), ("b", "2")], ("b", "ran again"))
 
 
+def test_an_evaluation_follows_its_run_and_shows_its_score(workdir):
+    store = open_store(None)
+    run = store.run(scored_run(store, "task", "a", {"f1_macro": 0.5}))
+    log_evaluation(store, run, {"f1_macro": 0.9}, DatasetRecord.of("may.csv", "0", "may.csv"))
+    for name, f1 in (("b", 0.7), ("c", 0.2)):
+        scored_run(store, "task", name, {"f1_macro": f1, "ms_per_text": 1})
+        publish(store, "task")
+    columns, rows = table(store)
+    assert rows == [("b", "1"), ("a", "2"), ("may.csv: a", "evaluation"), ("c", "3")]
+    assert columns[:4] == ["f1_macro", "eval_f1_macro", "sommelier.rank", "ms_per_text"]
+
+
 def test_the_lowest_error_comes_first(workdir):
     store = open_store(None)
     for name, error in (("far", 3.0), ("near", 1.0), ("between", 2.0)):
@@ -45,7 +59,7 @@ def test_the_lowest_error_comes_first(workdir):
     publish(store, "task")
     columns, rows = table(store)
     assert rows == [("near", "1"), ("between", "2"), ("far", "3")]
-    assert columns == ["mae", "sommelier.rank", "features", "model", "model.alpha", "r2"]
+    assert columns == ["mae", "r2", "sommelier.rank", "features", "model", "model.alpha"]
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")

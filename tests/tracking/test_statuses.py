@@ -103,6 +103,18 @@ def test_a_second_ctrl_c_is_made_good_at_the_next_start(store, monkeypatch):
     assert statuses(open_store(None)) == {"twice": "KILLED"}
 
 
+def test_a_killed_run_ends_when_it_died_and_not_when_that_was_noticed(store, long_run, monkeypatch):
+    monkeypatch.setattr(claims, "TOUCH_SECONDS", 0.02)
+    process = long_run("dead")
+    alive = time.time()
+    time.sleep(0.5)
+    kill(process)
+    dead = time.time()
+    time.sleep(0.1)
+    (run,) = open_store(None).runs("task")
+    assert alive < MlflowClient(store.uri).get_run(run.run_id).info.end_time / 1000 <= dead
+
+
 def test_only_the_orphan_is_marked(store, long_run):
     long_run("live")
     kill(long_run("orphan"))
