@@ -15,6 +15,7 @@ from sommelier.models.sparse_rows import SparseRows
 from sommelier.support.parallel import pieces, thread_map
 
 OUTPUTS_AT_ONCE = 32
+_WORTH_TWO_THREADS = 1_000_000
 _FREE_SHARE = 0.1  # a free intercept ends the same with a smaller constant, and sooner
 
 
@@ -45,7 +46,8 @@ class Descent:
             weights[:, group] = part.weights
             return part.intercepts, part.passes, part.converged
 
-        parts = thread_map(solve, pieces(loss.outputs, OUTPUTS_AT_ONCE))
+        half = -(-loss.outputs // 2) if matrix.nnz > _WORTH_TWO_THREADS else loss.outputs
+        parts = thread_map(solve, pieces(loss.outputs, min(half, OUTPUTS_AT_ONCE)))
         intercepts, passes, converged = zip(*parts, strict=True)
         return Solution(weights, np.concatenate(intercepts), max(passes), all(converged))
 
