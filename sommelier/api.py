@@ -47,10 +47,11 @@ def compare(
     metric: str | None = None,
     baseline: str | None = None,
     across_data: bool = False,
+    by: str | None = None,
 ) -> pd.DataFrame:
     """An experiment's leaderboard, best first; by default the latest experiment's."""
     store = open_store(tracking_uri, create=False)
-    options = top, across_splits, metric, baseline, across_data
+    options = top, across_splits, metric, baseline, across_data, by
     return leaderboard.load(store, experiment, *options).frame()
 
 

@@ -27,6 +27,9 @@ def show(board: Table, console: Console) -> None:
         console.print(line, soft_wrap=True)
     for note in board.notes:
         console.print(Text(printable(str(note)), "yellow" if note.is_warning else "dim"))
+    if board.slices:
+        console.print()
+        show(board.slices, console)
 
 
 def _blocks(columns: Sequence[Column], width: int) -> Iterator[Text]:

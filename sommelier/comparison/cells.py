@@ -9,10 +9,13 @@ from sommelier.comparison.ranking import PART_NAMES, TEST, VALIDATION, Ranking, 
 from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.comparison.standings import Row, Standings
 from sommelier.comparison.table import Column
-from sommelier.comparison.wording import number, printable, settings_text
+from sommelier.comparison.wording import amount, number, printable, settings_text
+from sommelier.evaluation.significance import Difference
 from sommelier.tracking import schema
 
 PART_HEADINGS = {TEST: "test", VALIDATION: "val"}
+COSTS = {"ms_per_text": "ms/text", "model_mb": "MB", "tokens_per_text": "tokens/text"}
+MARKS = {Verdict.WORSE: " ↓", Verdict.BETTER: " ↑"}
 DIFFERENCE_KEYS = ("difference", "difference_low", "difference_high", "p_value", "p_uncorrected")
 
 
@@ -20,7 +23,6 @@ def columns(ranking: Ranking, rows: Sequence[Row]) -> dict[str, Column]:
     """Every column that has something to show. `score` does the ranking."""
     part, other, metric = ranking.part, VALIDATION if ranking.part == TEST else TEST, ranking.metric
     prefix = f"{PART_HEADINGS[part]} " if part else ""
-    gaps = [row.difference for row in rows]
     against = Verdict.BEST if rows[0].verdict == Verdict.BEST else Verdict.BASELINE
 
     def scores(name: str) -> list[str]:
@@ -28,14 +30,14 @@ def columns(ranking: Ranking, rows: Sequence[Row]) -> dict[str, Column]:
         size = next((value for value in values if value), 1.0)
         return ["" if value is None else number(value, size) for value in values]
 
-    def signed(*values: float) -> str:
-        return " to ".join(ranking.number(value, "+") for value in values)
+    def costs(name: str) -> list[str]:
+        return ["" if (cost := row.contender.mean(name)) is None else amount(cost) for row in rows]
 
     means = zip(scores(ranking.score_name), rows, strict=True)
     with_spreads = [mean + spread_text(row, ranking) for mean, row in means]
-    ends = zip(*(scores(f"{ranking.score_name}_{end}") for end in ("low", "high")), strict=True)
     found = {
         "rank": Column("#", [str(row.rank or "-") for row in rows]),
+        "name": Column("name", [printable(row.contender.name) for row in rows], False),
         "features": Column("features", [printable(row.contender.features) for row in rows], False),
         "model": Column("model", [printable(row.contender.model) for row in rows], False),
         "settings": Column("settings", [_settings(row) for row in rows], False),
@@ -45,16 +47,26 @@ def columns(ranking: Ranking, rows: Sequence[Row]) -> dict[str, Column]:
             if each != metric
         },
         "score": Column(prefix + metric.heading, with_spreads, bold=[0]),
-        "interval": Column("95% interval", [low and f"{low} to {high}" for low, high in ends]),
+        "interval": Column("95% interval", [ranking.span(row.interval) for row in rows]),
         "verdict": Column("verdict", [row.verdict.value for row in rows], False),
-        "difference": Column(f"vs {against}", [signed(d.value) if d else "" for d in gaps]),
-        "range": Column("its interval", [signed(d.low, d.high) if d else "" for d in gaps]),
-        "p": Column("p", [_p_value(d.p_value) if d else "" for d in gaps]),
+        **differences(ranking, [row.difference for row in rows], against),
         "other": Column(f"{PART_HEADINGS[other]} {metric.heading}", scores(other + metric.name)),
         "time": Column("time", [_duration(_seconds(row)) for row in rows]),
+        **{name: Column(heading, costs(name)) for name, heading in COSTS.items()},
         "run": Column("run", [row.contender.run.run_id[:8] for row in rows], False),
     }
     return {key: column for key, column in found.items() if any(column.cells)}
+
+
+def differences(
+    ranking: Ranking, gaps: Sequence[Difference | None], against: str
+) -> dict[str, Column]:
+    values = [ranking.number(gap.value, "+") if gap else "" for gap in gaps]
+    return {
+        "difference": Column(f"vs {against}", values),
+        "range": Column("its interval", [ranking.span(d and (d.low, d.high), "+") for d in gaps]),
+        "p": Column("p", [_p_value(gap.p_value) if gap else "" for gap in gaps]),
+    }
 
 
 def paper_columns(ranking: Ranking, rows: Sequence[Row]) -> list[Column]:
@@ -74,12 +86,13 @@ def paper_columns(ranking: Ranking, rows: Sequence[Row]) -> list[Column]:
         found["p"] = p._replace(cells=["<0.001" if "e" in cell else cell for cell in p.cells])
     kept = [metric.name for metric in ranking.kind.headline]
     kept += ["score", "interval", *(["other"] if ranking.part != TEST else []), "difference", "p"]
+    kept += COSTS
     return [Column("Method", methods, False, [0]), *(found[key] for key in kept if key in found)]
 
 
 def records(ranking: Ranking, standings: Standings) -> list[dict]:
     """Every value with all of its digits, and None for what is not known."""
-    kind, rows, reference = ranking.kind, standings.rows, standings.reference
+    kind, rows = ranking.kind, standings.rows
     parts = [TEST, VALIDATION] if any(row.contender.has(VALIDATION) for row in rows) else [TEST]
     logged = {name.removeprefix(VALIDATION) for row in rows for name in row.contender.run.metrics}
     scores = [metric.name for metric in kind.headline]
@@ -88,27 +101,18 @@ def records(ranking: Ranking, standings: Standings) -> list[dict]:
 
     def record(row: Row) -> dict[str, object]:
         contender, run = row.contender, row.contender.run
-        gap = astuple(row.difference) if row.difference else ()
-        found: dict[str, object] = {
-            "rank": row.rank,
-            "run_id": run.run_id,
-            "data": run.tags.get(schema.DATA_TAG, ""),
-            "name": run.name,
-            "features": contender.features,
-            "model": contender.model,
-            "settings": settings_text(row.settings),
-        }
+        against, found = (standings.reference or row).contender.run, identity(row)
         for part in parts:
             found |= {part + score: contender.mean(part + score) for score in scores}
             for metric in (kind.ranking, ranking.metric):
                 found[f"{part}{metric.name}_std"] = contender.spread(part + metric.name)
         found |= {
-            **dict(zip_longest(DIFFERENCE_KEYS, gap)),
-            "verdict": row.verdict.value,
-            "tested_against": reference.contender.run.run_id if gap and reference else None,
+            **standing(ranking, row),
+            "tested_against": (against.run_id or against.name) if row.difference else None,
             "ranked_by": ranking.metric.name,
             "ranked_on": PART_NAMES[ranking.part],
             "seconds": _seconds(row),
+            **{name: contender.mean(name) for name in COSTS},
             "n_runs": len(contender.runs),
             "run_ids": [each.run_id for each in contender.runs],
             "rules_off": rules_off(run),
@@ -120,6 +124,30 @@ def records(ranking: Ranking, standings: Standings) -> list[dict]:
         }
 
     return list(map(record, rows))
+
+
+def identity(row: Row) -> dict:
+    """The first values of a row's record, which say what ran."""
+    each, run = row.contender, row.contender.run
+    found = {"rank": row.rank, "run_id": run.run_id, "data": run.tags.get(schema.DATA_TAG, "")}
+    found |= {"name": run.name, "features": each.features, "model": each.model}
+    return found | {"settings": settings_text(row.settings)}
+
+
+def standing(ranking: Ranking, row: Row) -> dict:
+    """The values of a row's record that say how it did."""
+    scores = [ranking.score_name + end for end in ("", "_low", "_high")]
+    found = dict(zip_longest(scores, [row.score, *(row.interval or ())]))
+    found |= zip_longest(DIFFERENCE_KEYS, astuple(row.difference) if row.difference else ())
+    return found | {"verdict": row.verdict.value, "paired_rows": row.paired_rows}
+
+
+def marked(score: str, row: Row) -> str:
+    return score + MARKS.get(row.verdict, "")
+
+
+def marks_key(against: str) -> str:
+    return f"↓ is worse and ↑ better than {against}: p < 0.05 in a paired test"
 
 
 def spread_text(row: Row, ranking: Ranking) -> str:

@@ -14,6 +14,7 @@ LATEX_ESCAPES = str.maketrans(
     | {"[": "{[}", "]": "{]}", "\\": r"\textbackslash{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "±": r"$\pm$", "²": "$^2$", "×": r"$\times$"}
     | {"~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"↓": r"$\downarrow$", "↑": r"$\uparrow$"}
 )
 
 
@@ -26,6 +27,14 @@ def as_csv(table: Table) -> str:
 
 
 def as_markdown(table: Table) -> str:
+    return "\n".join(map(_markdown_table, table.tables))
+
+
+def as_latex(table: Table) -> str:
+    return "\n".join(map(_latex_table, table.tables))
+
+
+def _markdown_table(table: Table) -> str:
     shown = table.columns
     heading, *rows = _lines(shown, lambda text, numeric: _markdown(text), "**{}**")
     rule = ["--:" if column.numeric else ":--" for column in shown]
@@ -33,7 +42,7 @@ def as_markdown(table: Table) -> str:
     return "\n".join([*lines, "", _markdown(_caption(table))]) + "\n"
 
 
-def as_latex(table: Table) -> str:
+def _latex_table(table: Table) -> str:
     shown = table.columns
     heading, *rows = (" & ".join(row) + r" \\" for row in _lines(shown, _latex, r"\textbf{{{}}}"))
     alignment = "".join("r" if column.numeric else "l" for column in shown)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sommelier.comparison import cells, notes
+from sommelier.comparison import cells, notes, versions
 from sommelier.comparison.across_data import across_data_sets
 from sommelier.comparison.ranking import PART_NAMES, Ranking, is_scored, rank, ranked_tasks
 from sommelier.comparison.run_settings import task_of
+from sommelier.comparison.slices import sliced
 from sommelier.comparison.standings import Standings
 from sommelier.comparison.table import Table
 from sommelier.comparison.wording import counted
@@ -32,19 +33,20 @@ def load(
     metric: str | None,
     baseline: str | None,
     across_data: bool,
+    by: str | None,
 ) -> Table:
     """The leaderboard of one experiment, by default the latest; or every data set side by side."""
     if across_data:
-        if baseline:
-            raise SommelierError("Leave out --baseline or --across-data: they do not go together.")
+        if by:
+            raise SommelierError("Slices are of one data set. Leave out --by or --across-data.")
         runs = store.runs(experiment) if experiment else store.finished_runs()
-        return across_data_sets(runs, across_splits, metric)
+        return across_data_sets(runs, across_splits, metric, baseline)
     runs = store.runs(experiment or store.latest_experiment())
     if across_splits and (scored := list(filter(is_scored, runs))):
         others = [run for run in store.finished_runs() if is_scored(run) and run not in runs]
         tasks = ranked_tasks(scored, others)
         runs += [run for run in others if task_of(run) in tasks]
-    return build(runs, top, across_splits, metric, baseline)
+    return build(runs, top, across_splits, metric, baseline, by, None if across_splits else store)
 
 
 def build(
@@ -53,23 +55,35 @@ def build(
     across_splits: bool = False,
     metric: str | None = None,
     baseline: str | None = None,
+    by: str | None = None,
+    store: Store | None = None,
 ) -> Table:
-    """Rank the runs, and test the first `top` rows against the best, or against a baseline."""
+    """Rank the runs, and test the first `top` rows against the best, or against a baseline.
+
+    With a `store`, runs of other experiments that held out some of the same rows are tested too.
+    """
     if top < 1:
         raise SommelierError(f"top is {top}, but it counts the rows to test. Make it 1 or more.")
     ranking = rank(runs, across_splits, metric)
+    if store and ranking.ranked:
+        ranking = versions.with_earlier_runs(ranking, store, baseline)
     standings = Standings(ranking, top, baseline)
     advice = list(notes.on_runs(runs, ranking, standings))
-    if not ranking.ranked:
+    if not standings.rows:
         return Table("No run has finished.", advice, [], [])
+    records = cells.records(ranking, standings)
+    if not ranking.ranked:
+        columns = cells.columns(ranking, standings.rows)
+        return Table("No run has a score.", advice, records, list(columns.values()))
     return Leaderboard(
         _summary(ranking, len(standings.labels)),
         [*notes.on_scores(ranking, standings), *advice],
-        cells.records(ranking, standings),
+        records,
         cells.paper_columns(ranking, standings.rows),
         ranking,
         standings,
         top,
+        slices=sliced(standings, by, records) if by else None,
     )
 
 

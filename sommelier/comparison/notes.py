@@ -3,11 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sommelier.comparison.ranking import PART_NAMES, TEST, Ranking, Verdict, is_scored, ranked_tasks
+from sommelier.comparison.ranking import (
+    PART_NAMES,
+    TEST,
+    Ranking,
+    Verdict,
+    is_finished,
+    ranked_tasks,
+)
 from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.comparison.standings import Standings
 from sommelier.comparison.table import Note
-from sommelier.comparison.wording import counted
+from sommelier.comparison.wording import amount, counted
 from sommelier.errors import first_few
 from sommelier.tasks.outcomes import RARE_BELOW
 from sommelier.tracking.stored_run import StoredRun
@@ -20,6 +27,7 @@ CURES = {
     Verdict.OTHER_VALIDATION: "To rank every run, give all the same split.validation.",
     Verdict.NO_VALIDATION: "To rank every run, give all the same split.validation.",
     Verdict.NO_TEST: "To rank the runs with sealed test rows, set split.score_test=true.",
+    Verdict.UNSCORED: "To score a run that has no labelled rows, give it data.test_path.",
 }
 
 
@@ -36,19 +44,51 @@ def on_scores(ranking: Ranking, standings: Standings) -> Iterator[Note]:
         fact = f"The winner's test score is optimistic: it is the best of {count} on the same rows."
         cure = "add split.validation=0.1" if "split.validation" in best.settings else ""
         yield Note(fact, f"For a fair figure, {cure or 'evaluate it on new rows'}.", True)
+    if cost := on_cost(standings):
+        yield Note("", cost)
     if ranking.part != TEST and best.has(TEST):
         yield Note("Validation scores do the ranking.", "The test score is the one to report.")
     if (guess := best.mean(ranking.part + kind.baseline_prefix + metric.name)) is not None:
         yield Note(f"{kind.baseline_title} gives {metric.title} {ranking.number(guess)}.")
-    if standings.pairs:
+    if any(row.difference for row in standings.rows):
         corrected = f", and corrected for {standings.pairs:,} comparisons" * (standings.pairs > 1)
         yield Note(f"Differences in {metric.title} are paired row by row{corrected}.")
+    yield from _on_overlap(ranking, standings)
     repeated = [each for each in ranking.ranked if len(each.runs) > 1]
     if fixed := sum(each.spread(ranking.score_name) is None for each in repeated):
         fact = f"In {counted(fixed, 'row')} every seed gave the same score."
         yield Note(fact, "To see a spread on a random split, sweep split.seed.")
     if fixed < len(repeated):
         yield Note("Scores are means over seeds or splits, ± their standard deviation.")
+
+
+def on_cost(standings: Standings) -> str:
+    """Names the quickest to predict, of the best and the rows that cannot be told from it."""
+    level = [r for r in standings.rows if r.rank and r.verdict in (Verdict.BEST, Verdict.TIED)]
+    costs = {row: ms for row in level if (ms := row.contender.mean("ms_per_text")) is not None}
+    best = standings.rows[0]
+    if best.verdict != Verdict.BEST or best not in costs or not standings.pairs:
+        return ""
+    cheapest = min(costs, key=costs.__getitem__)
+    name, ms = cheapest.contender.method(cheapest.settings), amount(costs[cheapest])
+    lead = "The cheapest run that cannot be told from the best is"
+    if cheapest is best:
+        return f"{lead} the best itself, at {ms} ms a text."
+    return f"{lead} {name}, at {ms} ms a text against {amount(costs[best])}."
+
+
+def _on_overlap(ranking: Ranking, standings: Standings) -> Iterator[Note]:
+    """How many rows each run with other test rows was paired on."""
+    reference = standings.reference
+    for other in standings.rows:
+        counts = [row.paired_rows for row in standings.rows if other in (row, reference)]
+        if ranking.unranked.get(other.contender) == Verdict.OTHER_TASK and any(counts):
+            run, count = other.contender.run, next(filter(None, counts))
+            fact = (
+                f"{run.name} ({run.run_id[:8]}) was scored on other rows. It is paired on the "
+                f"{count:,} rows that both held out, by the ranked runs' labels."
+            )
+            yield Note(fact) if other is reference else Note("", fact)
 
 
 def on_runs(runs: Sequence[StoredRun], ranking: Ranking, standings: Standings) -> Iterator[Note]:
@@ -61,7 +101,8 @@ def on_runs(runs: Sequence[StoredRun], ranking: Ranking, standings: Standings) -
     if unfinished := Counter(run.status.lower() for run in runs if run.status != "FINISHED"):
         kinds = ", ".join(f"{count} {status}" for status, count in sorted(unfinished.items()))
         yield Note("", f"Not ranked: {counted(unfinished.total(), 'unfinished run')} ({kinds}).")
-    if replaced := sum(map(is_scored, runs)) - sum(len(each.runs) for each in ranking.contenders):
+    listed = {run.run_id for each in ranking.contenders for run in each.runs}
+    if replaced := sum(is_finished(run) and run.run_id not in listed for run in runs):
         yield Note("", f"Left out: {counted(replaced, 'earlier run')} of a config that ran again.")
     if len({each.settings.get(CONTENT) for each in ranking.ranked}) > 1:
         yield Note("", f"The data changed between runs (see {CONTENT}); the scored rows did not.")

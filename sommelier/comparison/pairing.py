@@ -1,23 +1,27 @@
-"""Differences between contenders, estimated from their predictions on the same rows."""
+"""Contenders' predictions, placed on the same rows, and the differences between them."""
 
 import json
-from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+import numpy as np
 import pandas as pd
 from pyarrow import parquet
 
-from sommelier.comparison.ranking import Contender, Ranking, Split
+from sommelier.comparison.ranking import Contender, Ranking, Split, Verdict
+from sommelier.comparison.run_settings import have_one_target, renamed_since
+from sommelier.evaluation.interval import interval
 from sommelier.evaluation.scorecard import Scored
-from sommelier.evaluation.significance import Estimate, estimate, mean_of
+from sommelier.evaluation.significance import ALIKE_SPLITS, Estimate, estimate, mean_of
+from sommelier.tasks import Metric
 from sommelier.tasks.outcomes import SCORE_PREFIX
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
 
 class UnreadablePredictions(Exception):
-    """A run's stored predictions are missing or damaged."""
+    """A run's stored predictions are missing or damaged, or lack what the metric needs."""
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -36,48 +40,102 @@ class UnstoredRun(StoredRun):
         return cls("", name, data, "FINISHED", 0, params, metrics, tags, _no_file, frame=frame)
 
 
-class Pairing:
-    """Paired differences from one contender, the reference."""
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One contender's predictions: for each split, a frame for each seed, indexed by row id."""
 
-    def __init__(self, reference: Contender, ranking: Ranking) -> None:
-        self.ranking, self.runs = ranking, reference.splits(ranking.part)
-        self.rows = {
-            split: read_predictions(runs[0], ranking.part) for split, runs in self.runs.items()
-        }
-        self._estimates = {
-            split: self._estimate(split, self._read(split, runs), self.rows[split])
-            for split, runs in self.runs.items()
-        }
+    frames: dict[Split, list[pd.DataFrame]]
+    metric: Metric
+    _estimates: dict[tuple[Split, bytes], Estimate] = field(default_factory=dict)
+
+    @property
+    def ids(self) -> pd.Index:
+        return pd.Index(np.concatenate([seeds[0].index for seeds in self.frames.values()])).unique()
+
+    def within(self, ids: pd.Index) -> "Sample":
+        kept = {s: [f[f.index.isin(ids)] for f in seeds] for s, seeds in self.frames.items()}
+        return Sample({split: seeds for split, seeds in kept.items() if len(seeds[0])}, self.metric)
+
+    def score(self) -> float:
+        splits = [self._estimate(split, seeds[0]).value for split, seeds in self.frames.items()]
+        return float(np.mean(splits))
+
+    def interval(self) -> tuple[float, float]:
+        """The mean of the seeds' intervals, in which each split counts once."""
+        self.score()  # refuses predictions that lack what the metric needs
+        ends = [[interval(frame, self.metric) for frame in seeds] for seeds in self.frames.values()]
+        low, high = np.mean([np.mean(seeds, axis=0) for seeds in ends], axis=0).tolist()
+        return low, high
+
+    def __sub__(self, other: "Sample") -> Estimate:
+        """The mean over the splits that both have, on the rows that both have."""
+        differences = []
+        for split in filter(other.frames.__contains__, self.frames):
+            own, theirs = self.frames[split][0], other.frames[split][0]
+            rows = theirs if "group" in theirs else own
+            rows = rows[rows.index.isin(own.index.intersection(theirs.index))]
+            differences.append(self._estimate(split, rows) - other._estimate(split, rows))
+        return mean_of(differences, ALIKE_SPLITS)
+
+    def _estimate(self, split: Split, rows: pd.DataFrame) -> Estimate:
+        """The mean over the seeds, on these rows and with their groups. Each is made once."""
+        units = rows.filter(["id", "group"])
+        key = split, pd.util.hash_pandas_object(units, index=False).to_numpy().tobytes()
+        if key not in self._estimates:
+            frames = [frame.loc[rows.index].assign(**units) for frame in self.frames[split]]
+            try:
+                self._estimates[key] = mean_of([estimate(frame, self.metric) for frame in frames])
+            except KeyError as error:
+                raise UnreadablePredictions from error
+        return self._estimates[key]
+
+
+class Pairing:
+    """The rows and labels of one ranked contender, on which every other is placed."""
+
+    def __init__(self, ranking: Ranking, source: Contender) -> None:
+        self.ranking, self.source = ranking, source
+        splits = source.splits(ranking.part)
+        self.rows = {split: self._read(runs[0]) for split, runs in splits.items()}
 
     def shares_rows(self, contender: Contender) -> bool:
-        splits = contender.splits(self.ranking.part).keys()
-        return bool(contender.scores(self.ranking.score_name) and splits & self.runs.keys())
+        """Whether it has this score on one of the splits, or held out some of the rows too."""
+        if not contender.scores(self.ranking.score_name):
+            return False
+        if not self.is_other_task(contender):
+            return bool(self.rows.keys() & contender.splits(self.ranking.part))
+        if not contender.across_splits and have_one_target(contender.run, self.source.run):
+            with suppress(UnreadablePredictions):
+                return bool(self.sample(contender).frames)
+        return False
 
-    def difference(self, contender: Contender) -> Estimate:
-        """The mean, over the splits that both have, of the difference between seed means."""
-        differences = []
-        for split, runs in contender.splits(self.ranking.part).items():
-            if split in self.runs:
-                frames, grouped = self._read(split, runs), self.rows[split]
-                reference = self._estimates[split]
-                if "group" in frames[0] and "group" not in grouped:  # both sides need the groups
-                    grouped = frames[0]
-                    reference = self._estimate(split, self._read(split, self.runs[split]), grouped)
-                differences.append(self._estimate(split, frames, grouped) - reference)
-        return mean_of(differences)
+    def is_other_task(self, contender: Contender) -> bool:
+        return self.ranking.unranked.get(contender) == Verdict.OTHER_TASK
 
-    def _read(self, split: Split, runs: Sequence[StoredRun]) -> list[pd.DataFrame]:
+    def sample(self, contender: Contender, *, texts: bool = False) -> Sample:
+        """Of a contender with other test rows, only the rows that it shares; maybe none."""
+        if self.is_other_task(contender):
+            split, rows = next(iter(self.rows.items()))
+            frames = [self._shared(run, rows, texts) for run in contender.runs]
+            return Sample({split: frames} if len(frames[0]) else {}, self.ranking.metric)
+        placed = {
+            split: [_placed(self._read(run, texts), self.rows[split]) for run in runs]
+            for split, runs in contender.splits(self.ranking.part).items()
+            if split in self.rows
+        }
+        return Sample(placed, self.ranking.metric)
+
+    def _read(self, run: StoredRun, texts: bool = False) -> pd.DataFrame:
         scores = self.ranking.metric not in self.ranking.kind.headline
-        frames = [read_predictions(run, self.ranking.part, scores=scores) for run in runs]
-        return [aligned(frame, self.rows[split]) for frame in frames]
+        return read_predictions(run, self.ranking.part, texts=texts, scores=scores)
 
-    def _estimate(self, split: Split, seeds: list[pd.DataFrame], grouped: pd.DataFrame) -> Estimate:
-        units = {"id": self.rows[split]["id"], **grouped.filter(["group"])}
-        frames = [frame.drop(columns="group", errors="ignore").assign(**units) for frame in seeds]
-        try:
-            return mean_of([estimate(frame, self.ranking.metric) for frame in frames])
-        except KeyError as error:
-            raise UnreadablePredictions from error
+    def _shared(self, run: StoredRun, rows: pd.DataFrame, texts: bool) -> pd.DataFrame:
+        """Its predictions for those of the rows that it held out, with today's names of classes."""
+        frame = self._read(run, texts)
+        if names := renamed_since(run, self.source.run):
+            frame = frame.drop(columns=frame.filter(regex=f"^{SCORE_PREFIX}").columns)
+            frame["predicted"] = _renamed(frame["predicted"], names)
+        return _placed(frame[frame["id"].isin(rows["id"])], rows[rows["id"].isin(frame["id"])])
 
 
 def read_predictions(
@@ -110,15 +168,27 @@ def read_json(run: StoredRun, name: str) -> dict[str, Any]:
         return {}
 
 
-def aligned(frame: pd.DataFrame, like: pd.DataFrame) -> pd.DataFrame:
-    """One run's predictions in the order of another's, on the same scored rows.
+def _placed(frame: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Predictions in the order of the same scored rows, with their ids, labels and groups.
 
     Where two formats give the rows different ids, their order is the same: it was part of the task.
     """
-    if len(frame) != len(like):
+    if len(frame) != len(rows):
         raise UnreadablePredictions
-    places = pd.Index(frame["id"]).get_indexer(like["id"])
-    return frame if places.min() < 0 else frame.iloc[places].reset_index(drop=True)
+    if (places := pd.Index(frame["id"]).get_indexer(rows["id"])).min(initial=0) >= 0:
+        frame = frame.iloc[places]
+    frame = frame.set_axis(rows.index).assign(**rows.filter(["id", "true", "value", "group"]))
+    frame.attrs = rows.attrs
+    return frame.set_axis(rows["id"].to_numpy())
+
+
+def _renamed(labels: pd.Series, names: dict[str, str]) -> pd.Series:
+    def rename(cell: Any) -> Any:
+        if isinstance(cell, np.ndarray):
+            return sorted({names.get(label, label) for label in cell})
+        return names.get(cell, cell)
+
+    return labels.map(rename)
 
 
 def _no_file(name: str) -> NoReturn:

@@ -1,5 +1,6 @@
 """The one ranking rule: which runs compete, on which rows, in what order. Reads no artifacts."""
 
+import re
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -34,6 +35,7 @@ class Verdict(StrEnum):
     NO_VALIDATION = "no validation score"
     NO_TEST = "no test score"
     NO_METRIC = "no such score"
+    UNSCORED = "no score"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,17 +59,23 @@ class Contender:
     def model(self) -> str:
         return self.settings.get("model", "")
 
+    @property
+    def name(self) -> str:
+        """The name that the user gave. One that was made from the config adds nothing to it."""
+        made = rf"({re.escape(self.features)})? ?({re.escape(self.model)})?( \(.*\))?( \S+=.*)?"
+        return "" if re.fullmatch(made, self.run.name) else self.run.name
+
     @cached_property
     def started(self) -> float:
         return max(run.started for run in self.runs)
 
     def method(self, settings: dict[str, str]) -> str:
-        """Such as `tfidf, svm (model.C=2)`, with those of these settings that have a value."""
+        """Its name or such as `tfidf, svm`, with those of these settings that have a value."""
         parts = dict.fromkeys(
             part for part in (self.features, self.model) if part not in ("", "none")
         )
         shown = settings_text({k: v for k, v in settings.items() if v != "null"}, short=True)
-        return printable(", ".join(parts) + (f" ({shown})" if shown else ""))
+        return printable((self.name or ", ".join(parts)) + (f" ({shown})" if shown else ""))
 
     def has(self, part: str) -> bool:
         """Whether it was scored on these rows: TEST or VALIDATION."""
@@ -125,6 +133,9 @@ class Ranking:
         """A score or a difference, with as many decimals as suit the best score."""
         return number(value, self.score(self.ranked[0]), sign)
 
+    def span(self, interval: tuple[float, float] | None, sign: str = "") -> str:
+        return " to ".join(self.number(end, sign) for end in interval or ())
+
     def best_run(self) -> StoredRun:
         if not self.ranked:
             raise SommelierError("No run has finished yet. Start one with: sommelier model=nb")
@@ -138,8 +149,10 @@ def rank(
     prefer_test: bool = False,
 ) -> Ranking:
     """Rank the configs of one task: that of the latest run, preferring runs with every rule on."""
+    bare = _contenders((run for run in runs if is_finished(run) and not is_scored(run)), False)
+    unscored = dict.fromkeys(bare, Verdict.UNSCORED)
     if not (scored := list(filter(is_scored, runs))):
-        return Ranking(Classes, Classes.ranking, TEST, [], {})
+        return Ranking(Classes, Classes.ranking, TEST, [], unscored)
     tasks = ranked_tasks(scored, scored if across_splits else [])
     everyone = sorted(_contenders(scored, across_splits), key=lambda each: -each.started)
     own = [each for each in everyone if any(task_of(run) in tasks for run in each.runs)]
@@ -166,7 +179,7 @@ def rank(
 
     unranked = {each: reason(each) for each in own if each not in ranked}
     unranked |= {each: Verdict.OTHER_TASK for each in everyone if each not in own}
-    return Ranking(kind, by, part, ranked, unranked)
+    return Ranking(kind, by, part, ranked, unranked | unscored)
 
 
 def ranked_tasks(scored: Sequence[StoredRun], candidates: Sequence[StoredRun]) -> set[str]:
@@ -213,10 +226,12 @@ def differing_settings(contenders: Sequence[Contender]) -> dict[Contender, dict[
     }
 
 
+def is_finished(run: StoredRun) -> bool:
+    return run.status == "FINISHED" and schema.TASK_TAG in run.tags
+
+
 def is_scored(run: StoredRun) -> bool:
-    if run.status != "FINISHED" or schema.TASK_TAG not in run.tags:
-        return False
-    return any(part + run.kind.ranking.name in run.metrics for part in PART_NAMES)
+    return is_finished(run) and any(p + run.kind.ranking.name in run.metrics for p in PART_NAMES)
 
 
 def _metric_named(name: str, contenders: Sequence[Contender]) -> Metric:

@@ -13,9 +13,12 @@ OFF = ("null", "false", "0", "[]", "{}")
 TRAINING_SIZES = {"split.train_rows", "split.per_class"}
 TASK_GROUPS = {"data", "filter", "target", "split", "rules"}
 NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
-WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text"}
+WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text", "data.keep"}
 WITHIN_A_TASK |= {"split.seed", "split.validation", "split.score_test"}
 """Settings of TASK_GROUPS that may differ between two splits of one task."""
+RENAME = "target.rename."
+BETWEEN_VERSIONS = (CONTENT, RENAME, "target.classes", "target.order", "data.test_path")
+"""Settings that may differ between runs on two versions of one table."""
 
 
 def task_of(run: StoredRun) -> str:
@@ -81,3 +84,21 @@ def _target(run: StoredRun) -> tuple:
 def task_settings(run: StoredRun) -> frozenset[tuple[str, str]]:
     """What stays the same when a task's rows are split anew."""
     return frozenset((k, v) for k, v in settings_of(run).items() if shapes_task(k) and v not in OFF)
+
+
+def table_settings(run: StoredRun) -> set[tuple[str, str]]:
+    """What stays the same when a run is repeated on a later version of its table."""
+    kept = {item for item in task_settings(run) if not item[0].startswith(BETWEEN_VERSIONS)}
+    return kept | {("split.seed", run.params.get("split.seed", ""))}
+
+
+def have_one_target(run: StoredRun, other: StoredRun) -> bool:
+    """Whether one's answers can be judged by the other's labels."""
+    same = all(run.params.get(name) == other.params.get(name) for name in ("target", "data.label"))
+    return same and (run.kind, rules_off(run)) == (other.kind, rules_off(other))
+
+
+def renamed_since(old: StoredRun, new: StoredRun) -> dict[str, str]:
+    """The classes that one run renames and an older one did not, with their new names."""
+    added = new.params.items() - old.params.items()
+    return {key.removeprefix(RENAME): name for key, name in added if key.startswith(RENAME)}

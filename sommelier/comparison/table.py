@@ -1,7 +1,7 @@
 """What the screen, the exports and the report need of any comparison."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pandas as pd
@@ -34,10 +34,16 @@ class Table:
     """The rows with every digit, best first, and None for what is not known."""
     columns: list[Column]
     """The few that a paper needs."""
+    slices: "Table | None" = field(default=None, kw_only=True)
+
+    @property
+    def tables(self) -> list["Table"]:
+        return [self, self.slices] if self.slices else [self]
 
     def frame(self) -> pd.DataFrame:
-        frame = pd.DataFrame(self.records)
+        """The records or, if there are slices, theirs. The notes are in `attrs["notes"]`."""
+        frame = pd.DataFrame(self.tables[-1].records)
         types: dict = dict.fromkeys(frame.columns[frame.isna().all()], float)
-        frame = frame.astype(types | dict.fromkeys(frame.filter(["rank"]), "Int64"))
-        frame.attrs["notes"] = list(map(str, self.notes))
+        frame = frame.astype(types | dict.fromkeys(frame.filter(["rank", "paired_rows"]), "Int64"))
+        frame.attrs["notes"] = [str(note) for table in self.tables for note in table.notes]
         return frame

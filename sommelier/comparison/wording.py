@@ -19,6 +19,11 @@ def number(value: float, beside: float = 1.0, sign: str = "") -> str:
     return f"{value:{sign if value else ''},.{decimals}f}"
 
 
+def amount(value: float) -> str:
+    """A cost, to two significant digits or in whole numbers."""
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}" if value >= 0.001 else "<0.001"
+
+
 def printable(text: str) -> str:
     """One line without control characters."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -110,4 +110,5 @@ def test_the_options_for_papers(compare, tmp_path):
     for path in files.values():
         assert f"{rows[0]['f1_macro']:.3f}" in path.read_text(encoding="utf-8")
     with pytest.raises(sommelier.SommelierError, match="Leave out"):
-        compare("--across-data", "--baseline", "nb")
+        compare("--across-data", "--by", "length")
+    assert "↑" in compare("--across-data", "--baseline", "majority").split("mean rank")[2]

@@ -3,6 +3,7 @@ from dataclasses import astuple, replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from sommelier import SommelierError
 from sommelier.comparison.leaderboard import build
@@ -147,6 +148,13 @@ def test_unfinished_runs_are_counted_not_ranked(run):
         rank(broken).best_run()
 
 
+def test_a_run_without_scores_is_listed_not_ranked(run):
+    unscored = run("a", None, tags={schema.TASK_TAG: "none"})
+    board = build([run("b"), unscored])
+    assert (column(board, "rank"), column(board, "verdict")) == ([1, None], ["best", "no score"])
+    assert column(build([unscored]), "verdict") == ["no score"]
+
+
 def test_validation_scores_do_the_ranking(run):
     runs = [
         run("lucky", 0.9, val=0.5),
@@ -262,6 +270,9 @@ def test_another_metric_ranks_and_is_tested(run):
     assert column(board, "difference")[1] == pytest.approx(np.log(2))
     gap = build([a, b], metric="accuracy").standings.rows[1].difference.value
     assert gap == pytest.approx(b.metrics["accuracy"] - a.metrics["accuracy"])
+    ends = [build([a], metric="accuracy").records[0][f"accuracy_{end}"] for end in ("low", "high")]
+    exact = stats.binomtest(round(600 * a.metrics["accuracy"]), 600).proportion_ci()
+    assert ends == pytest.approx(list(exact), abs=0.005)
     with pytest.raises(SommelierError, match=r"f1_macro, accuracy, .*log_loss"):
         build([a, b], metric="mae")
 

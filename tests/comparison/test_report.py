@@ -1,14 +1,21 @@
+import re
 import shutil
+import subprocess
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, f1_score
 
+import sommelier
 from sommelier.comparison.leaderboard import build
+from sommelier.comparison.report import page as report_page
 from sommelier.comparison.report.page import as_html
 from sommelier.tracking import schema
 
 playwright = pytest.importorskip("playwright.sync_api")
+TICKETS = Path(__file__).parents[2] / "docs/examples/tickets.csv"
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 OFFLINE = [
@@ -159,8 +166,8 @@ def test_every_learning_curve_is_drawn(run, open_report):
 def test_a_baseline_is_set_beside_the_best(run, open_report):
     page = open_report([run("a", 0.9), run("b", 0.8), run("c", 0.6), run("d", 0.3)], baseline="c")
     finding = page.inner_text("#finding")
-    assert "against c · svm, 2 are better by more than noise, and 1 is worse" in finding
-    assert texts(page, "#classes .key > span") == ["A a · svm", "B c · svm"]
+    assert "against c, svm, 2 are better by more than noise, and 1 is worse" in finding
+    assert texts(page, "#classes .key > span") == ["A a, svm", "B c, svm"]
 
 
 def test_numbers_rank_by_the_lowest_error_and_show_the_largest_misses(run, open_report):
@@ -171,7 +178,7 @@ def test_numbers_rank_by_the_lowest_error_and_show_the_largest_misses(run, open_
     misses = [(frame["true"] - frame["predicted"]).abs() for frame in frames]
     assert texts(page, "#leaderboard .score") == [f"{each.mean():.2f}" for each in misses]
     assert texts(page, "#leaderboard .verdict") == ["best", "worse"]
-    assert texts(page, "#leaderboard .run b") == ["transformer", "bow · svm"]
+    assert texts(page, "#leaderboard .run b") == ["transformer", "bow, svm"]
     largest = texts(page, "#quotes details:last-of-type .text")[0]
     assert largest == frames[0]["text"][misses[0].idxmax()]
     assert page.locator(".scatter").count() == 2
@@ -198,3 +205,84 @@ def test_label_sets_are_compared_label_by_label(run, open_report):
     assert any(", " in text for text in texts(page, "#quotes .right"))
     assert page.locator(".confusion").count() == 0
     assert build(runs, metric="f1_micro").records[1]["verdict"] == "worse"
+
+
+def with_costs(runs, *milliseconds):
+    for each, ms in zip(runs, milliseconds, strict=True):
+        each.metrics.update(ms_per_text=ms, model_mb=12.3)
+    return runs
+
+
+def test_the_report_names_and_plots_the_cheapest_run_that_is_as_good(run, open_report):
+    runs = [run("big", 0.8, noise=9), run("small", 0.795, noise=9), run("tiny", 0.5)]
+    page = open_report(with_costs(runs, 250, 0.4, 0.02))
+    assert "from the best is small, svm, at 0.4 ms a text against 250" in page.inner_text(
+        "#finding"
+    )
+    big, small, tiny = (dot.bounding_box() for dot in page.locator("#costs circle").all())
+    assert big["y"] <= small["y"] < tiny["y"]
+    along = (small["x"] - tiny["x"]) / (big["x"] - tiny["x"])
+    assert along == pytest.approx(np.log(0.4 / 0.02) / np.log(250 / 0.02), abs=0.01)
+
+
+@pytest.mark.parametrize("width", [1200, 1000, 720, 360])
+def test_every_width_shows_every_number_on_one_line(run, open_report, width):
+    runs = with_costs([run("bow", 0.9, val=0.9), run("lda", 0.6, val=0.6)], 0.37, 1234)
+    page = open_report(runs)
+    page.set_viewport_size({"width": width, "height": 900})
+    record, shown = build(runs).records[1], page.inner_text("#leaderboard tbody tr:last-child")
+    for name in ("val_precision_macro", "val_recall_macro", "f1_macro"):
+        assert f"{record[name]:.3f}" in shown
+    assert f"{record['difference_low']:+.3f} to {record['difference_high']:+.3f}" in shown
+    assert "1.5 s" in shown and "1,234" in shown
+    broken = page.evaluate(r"""() => {
+        const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), found = [];
+        while (walker.nextNode())
+            for (const match of walker.currentNode.data.matchAll(/[-+]?\d[\d.,]*\d/g)) {
+                const range = new Range();
+                range.setStart(walker.currentNode, match.index);
+                range.setEnd(walker.currentNode, match.index + match[0].length);
+                if (range.getClientRects().length > 1 && match[0].length < 12) found.push(match[0]);
+            }
+        return found;
+    }""")
+    assert broken == []
+    table = page.locator("#leaderboard table").bounding_box()
+    assert table["x"] + table["width"] <= width
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext on PATH")
+def test_print_has_the_closed_sections_and_the_whole_of_both_matrices(run, open_report, tmp_path):
+    run.classes = [f"intent_{number}_x" for number in range(77)]
+    runs = [run(name, 1, params={"model.rarely_seen": "7"}) for name in ("bow", "lda")]
+    open_report(runs).pdf(path=tmp_path / "report.pdf", format="A4")
+    text = subprocess.check_output(["pdftotext", "-raw", tmp_path / "report.pdf", "-"], text=True)
+    table, matrices = text.split("Confusion matrices")
+    assert set(re.findall(r"intent_\d+_x", table)) == set(run.classes)
+    assert [matrices.count(name) for name in run.classes] == [4] * 77
+    assert "model.rarely_seen" in text
+
+
+def test_a_label_that_no_font_has_gets_latin_letters_too(run, open_report, monkeypatch):
+    monkeypatch.setattr(report_page, "font_for", lambda character: character == "é")
+    run.classes = ["rosé", "हिन्दी"]
+    page = open_report([run()])
+    assert texts(page, ".confusion .true") == ["rosé", "हिन्दी (hindi)"]
+    assert "हिन्दी (hindi)" in page.inner_text("#classes")
+
+
+def test_the_report_shows_slices(run, open_report):
+    runs = [run("bow", 0.9), run("lda", 0.6)]
+    page = open_report(runs, by="length")
+    last = build(runs, by="length").records[1]["slices"][-1]
+    assert texts(page, "#by tr:last-child td")[:2] == ["lda, svm", f"{last['f1_macro']:.3f} ↓"]
+
+
+def test_the_report_shows_what_auto_tried_and_the_labels_that_it_doubts(workdir, open_report):
+    auto = sommelier.run([f"data.path='{TICKETS}'", "data.label=queue", "model=auto"])
+    page = open_report([auto])
+    trials = pd.read_csv(auto.artifact("trials.csv"))
+    assert texts(page, "#candidates td:first-child") == trials["model"].tolist()
+    assert texts(page, ".member td:last-child") == [f"{n:.0%}" for n in trials["share"] if n]
+    suspects = pd.read_csv(auto.artifact("suspect_labels.csv"))
+    assert texts(page, "#suspects .text") == suspects["text"][:6].tolist() != []

@@ -1,6 +1,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
@@ -140,10 +141,45 @@ def test_across_data_ranks_methods_where_they_all_ran(run):
     assert list(frame.index) == ["b", "a", "c", "only"]
     assert "Mean ranks count only x, y." in frame.attrs["notes"][0]
     best = next(line for line in exports.as_markdown(table).splitlines() if "b, svm" in line)
-    x, y = (f"{runs[n].metrics['f1_macro']:.3f}" for n in (1, 5))
-    assert best == f"| **b, svm** | {x} | **{y}** | – | **1.50** |"
-    assert max(map(len, printed(table, 30).splitlines())) <= 30
+    cell = "{f1_macro:.3f} ({f1_macro_low:.3f} to {f1_macro_high:.3f})"
+    x, y = (cell.format(**runs[n].metrics) for n in (1, 5))
+    assert best == f"| **b, svm** | {x} ↓ | **{y}** | – | **1.50** |"
+    assert max(map(len, printed(table, 40).splitlines())) <= 40
     assert across_data_sets(runs, False, "accuracy").records[0]["x"] == runs[1].metrics["accuracy"]
+
+
+def test_across_data_tests_each_method_against_a_baseline_where_that_ran(run):
+    def on(data, features, accuracy, noise, seed="0"):
+        tags = dict.fromkeys([schema.DATA_TAG, schema.DATA_HASH_TAG, schema.TASK_TAG], data)
+        return run(features, accuracy, noise=noise, tags=tags, params={"seed": seed})
+
+    x = [
+        on("x", "a", 0.9, 1),
+        on("x", "a", 0.85, 2, "1"),
+        on("x", "b", 0.5, 3),
+        on("x", "c", 0.5, 4),
+    ]
+    table = across_data_sets([*x, on("y", "a", 0.9, 5), on("y", "c", 0.5, 6)], False, None, "b")
+    frame, alone = table.frame().set_index("features"), build(x, baseline="b").frame()
+    assert frame.loc["a", ["x_difference", "x_p_value", "x_std"]].tolist() == pytest.approx(
+        alone.loc[0, ["difference", "p_value", "f1_macro_std"]].tolist(), abs=0
+    )
+    assert frame["y_p_value"].isna().all()
+    lines = {line[2:].strip("*")[0]: line for line in exports.as_markdown(table).splitlines()[2:5]}
+    assert f"± {frame.loc['a', 'x_std']:.3f} ↑" in lines["a"] and not {"↑", "↓"} & set(lines["c"])
+    assert "Not tested: y, where the baseline did not run." in frame.attrs["notes"]
+    assert r"$\uparrow$" in exports.as_latex(table) and exports.as_latex(table).isascii()
+
+
+def test_costs_and_names_are_shown_where_runs_have_them(run):
+    old, llm = run("bow", 0.9), replace(run("none", 0.5, params={"model": "llm"}), name="vendor A")
+    llm.metrics.update(ms_per_text=812.4, model_mb=0.0123, tokens_per_text=96.2)
+    board = build([old, llm])
+    assert board.frame()["tokens_per_text"].fillna(0).tolist() == [0, 96.2]
+    assert re.search(r"ms/text +MB +tokens/text(.|\n)* 812 +0.012 +96\b", printed(board, 80))
+    assert re.search(r"\| vendor A \|.*\| 812 \| 0.012 \| 96 \|", exports.as_markdown(board))
+    assert "vendor A" in printed(board, 80)
+    assert not {"name", "ms/text"} & set(printed(build([old]), 80).split())
 
 
 def test_a_data_set_may_be_named_like_a_column(run):

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from sommelier.comparison.leaderboard import Leaderboard
-from sommelier.comparison.ranking import Contender
 from sommelier.comparison.run_settings import TRAINING_SIZES
+from sommelier.comparison.standings import Row
+from sommelier.comparison.wording import amount
 from sommelier.evaluation.pictures import round_ticks
 
 
@@ -39,11 +40,10 @@ class Chart(NamedTuple):
     y: Axis
 
 
-def point(contender: Contender, score: str, x: float = 0, label: str = "") -> Point:
-    """Both ends are the score itself where it has no interval."""
-    value, *ends = (contender.mean(score + end) for end in ("", "_low", "_high"))
-    low, high = ((value or 0.0) if end is None else end for end in ends)
-    return Point(x, value or 0.0, low, high, label)
+def point(board: Leaderboard, row: Row, x: float = 0, label: str = "") -> Point:
+    """A row's score, which ends the label. Without an interval, both ends are the score."""
+    value = row.score or 0.0
+    return Point(x, value, *(row.interval or (value, value)), label + board.ranking.number(value))
 
 
 def axis_over(points: Iterable[Point], percent: bool = False) -> Axis:
@@ -58,12 +58,14 @@ def axis_over(points: Iterable[Point], percent: bool = False) -> Axis:
 def learning_curves(board: Leaderboard) -> Chart | None:
     """A line for each config that ran at several sizes."""
     by_config: dict[str, dict[int, Point]] = defaultdict(dict)
+    names: dict[float, str] = {}
     for row in board.standings.rows:
         if row.rank and (size := round((each := row.contender).mean("n_train") or 0)):
             settings = {k: v for k, v in row.settings.items() if k not in TRAINING_SIZES}
-            found = point(each, board.ranking.score_name, math.log(size))
-            found = found._replace(label=f"{size:,} rows: {board.ranking.number(found.value)}")
+            found = point(board, row, math.log(size), f"{size:,} rows: ")
             by_config[each.method(settings)].setdefault(size, found)
+            if (per_class := each.settings.get("split.per_class", "null")) != "null":
+                names[found.x] = f"{size:,} ({per_class} a class)"
     lines = {name: sorted(own.values()) for name, own in by_config.items() if len(own) > 1}
     if not (points := [each for line in lines.values() for each in line]):
         return None
@@ -71,8 +73,26 @@ def learning_curves(board: Leaderboard) -> Chart | None:
     ticks: dict[float, str] = {}
     for x in sorted((each.x for each in points), reverse=True):
         if min(ticks, default=math.inf) - x > (high - low) / 6:
-            ticks[x] = f"{math.exp(x):,.0f}"
+            ticks[x] = names.get(x, f"{math.exp(x):,.0f}")
     return Chart(lines, Axis(low, high, ticks), axis_over(points))
+
+
+def cost_chart(board: Leaderboard) -> Chart | None:
+    """Each ranked row's score against its time per text, on a logarithmic axis."""
+    dots: dict[str, list[Point]] = defaultdict(list)
+    for row in board.standings.rows[: board.top]:
+        if row.rank and (ms := row.contender.mean("ms_per_text")):
+            label = f"#{row.rank} {row.contender.method(row.settings)}, {amount(ms)} ms: "
+            dots[row.verdict.value].append(point(board, row, math.log10(ms), label))
+    if len(points := [each for own in dots.values() for each in own]) < 2:
+        return None
+    low, high = min(points).x - 0.15, max(points).x + 0.15
+    steps = (1, 2, 5) if high - low < 2.5 else (1,)
+    times = [
+        step * 10.0**power for power in range(math.floor(low), math.ceil(high)) for step in steps
+    ]
+    ticks = {math.log10(ms): amount(ms) for ms in times if low <= math.log10(ms) <= high}
+    return Chart(dots, Axis(low, high, ticks), axis_over(points))
 
 
 def precision_line(right: np.ndarray, confidence: np.ndarray) -> list[Point]:

@@ -1,7 +1,6 @@
 """The report's sections on the best few runs, made from their stored predictions."""
 
 import base64
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from sommelier.comparison.leaderboard import Leaderboard
-from sommelier.comparison.pairing import UnreadablePredictions, aligned, read_json, read_predictions
+from sommelier.comparison.pairing import read_json
 from sommelier.comparison.report import charts
 from sommelier.comparison.standings import Row
 from sommelier.comparison.wording import counted, number
@@ -91,25 +90,23 @@ class TopRuns:
 
 def top_runs(board: Leaderboard) -> TopRuns | None:
     """None if no run's predictions can be read."""
-    if not (reference := board.standings.reference):
+    pairing, reference = board.standings.pairing, board.standings.reference
+    if not pairing or not reference:
         return None
-    part, rows = (
-        board.ranking.part,
-        [row for row in board.standings.rows if row.rank and row.difference],
-    )
-    rows.insert(reference.rank != 1 and bool(rows) and rows[0].rank == 1, reference)
-    split = next(iter(reference.contender.splits(part)))
-    frames: dict[Row, pd.DataFrame] = {}
+    rows = [row for row in board.standings.rows if row.rank and row.difference]
+    rows.insert(int(bool(rows) and rows[0].rank == 1), reference)
+    split, found = next(iter(pairing.rows)), {}
     for row in rows[:TOP_RUNS]:
-        with suppress(UnreadablePredictions):
-            frame = read_predictions(row.contender.splits(part)[split][0], part, texts=not frames)
-            frames[row] = aligned(frame, next(iter(frames.values()), frame))
-    stored, classes = read_json(reference.contender.run, schema.CLASSES), []
+        if seeds := pairing.sample(row.contender, texts=True).frames.get(split):
+            found[row] = seeds[0]
+    shared = min((frame.index for frame in found.values()), key=len)  # a baseline may have fewer
+    frames = {row: frame.loc[shared].reset_index(drop=True) for row, frame in found.items()}
+    stored, classes = read_json(pairing.source.run, schema.CLASSES), []
     if board.ranking.kind.has_classes:
         seen = labels_in(*(f[side] for f in frames.values() for side in ("true", "predicted")))
         classes = list(dict.fromkeys([*stored.get("classes", []), *sorted(seen)]))
     top = [Side(row, frame, Outcomes.of(frame, classes)) for row, frame in frames.items()]
-    return TopRuns(top, classes, stored.get("ordered", False)) if top else None
+    return TopRuns(top, classes, stored.get("ordered", False))
 
 
 def _text(value: object) -> str:
