@@ -1,6 +1,7 @@
 """Sommelier from Python. Nothing here prints, or changes the caller's MLflow, logging or Hydra."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -17,20 +18,21 @@ from sommelier.tracking.store import open_store
 from sommelier.tracking.stored_run import StoredRun
 
 
-def run(overrides: Sequence[str] = (), data: pd.DataFrame | None = None) -> StoredRun:
-    """One run, as in `run(["features=lda", "model=svm"])`. `data` stands for `data.path`."""
-    job, *others = _jobs(overrides, data)
-    if others:
-        raise SommelierError(f"These settings make {len(others) + 1} jobs. Use sommelier.sweep().")
+def run(overrides: Sequence[str] = (), data: Any = None, test_data: Any = None) -> StoredRun:
+    """One run, as in `run(["features=lda", "model=svm"])`.
+
+    `data` and `test_data` are tables that stand for `data.path` and `data.test_path`.
+    """
+    job = one_job(overrides, data, test_data)
     with user_code.importable():
         config = build(job)
         store = open_store(config.general.tracking.uri)
         return pipeline.run(config, store, pipeline.Observer())
 
 
-def sweep(overrides: Sequence[str], data: pd.DataFrame | None = None) -> list[StoredRun]:
+def sweep(overrides: Sequence[str], data: Any = None, test_data: Any = None) -> list[StoredRun]:
     """Every job of a sweep. Failures are raised together, once the other jobs have ended."""
-    jobs = _jobs(overrides, data)
+    jobs = _jobs(overrides, data, test_data)
     checked = Sweep(jobs)
     outcomes = checked.done + [attempt(job, checked.store.uri) for job in checked.pending]
     if failures := [f"{each.job.name}: {each.error}" for each in outcomes if each.error]:
@@ -55,13 +57,29 @@ def compare(
     return leaderboard.load(store, experiment, *options).frame()
 
 
-def _jobs(overrides: Sequence[str], data: pd.DataFrame | None) -> list[Job]:
+def listed(overrides: Sequence[str]) -> list[str]:
     if isinstance(overrides, str):
         raise SommelierError('Give the settings as a list, such as ["features=lda", "model=svm"].')
-    if data is not None:
-        keys = {override.partition("=")[0] for override in overrides}
-        if "data.path" in keys:
-            raise SommelierError("Give either data= or data.path, not both.")
-        option = [] if "data" in keys else ["data=file"]
-        overrides = [*option, *overrides, f"data.path={frame_file(data)}"]
-    return plan(overrides, Catalogue(), multirun=True)
+    return list(overrides)
+
+
+def one_job(overrides: Sequence[str], data: Any = None, test_data: Any = None) -> Job:
+    job, *others = _jobs(overrides, data, test_data)
+    if others:
+        raise SommelierError(f"These settings make {len(others) + 1} jobs. Use sommelier.sweep().")
+    return job
+
+
+def _jobs(overrides: Sequence[str], data: Any, test_data: Any) -> list[Job]:
+    settings = listed(overrides)
+    keys = {setting.partition("=")[0] for setting in settings}
+    for name, key, table in (
+        ("data", "data.path", data),
+        ("test_data", "data.test_path", test_data),
+    ):
+        if table is not None:
+            if key in keys:
+                raise SommelierError(f"Give either {name}= or {key}, not both.")
+            option = [] if "data" in keys else ["data=file"]
+            settings = [*option, *settings, f"{key}={frame_file(table)}"]
+    return plan(settings, Catalogue(), multirun=True)

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from sommelier import __version__
 from sommelier.comparison.ui_leaderboard import publish
 from sommelier.config.run_config import RunConfig
@@ -74,7 +76,7 @@ def run(config: RunConfig, store: Store, observer: Observer) -> StoredRun:
             result = replace(writer.stored(), status="FINISHED")
             observer.scored(result)
             with progress.task("Saving the run"), tempfile.TemporaryDirectory() as scratch:
-                model = _model(config, dataset, trained, scores, result)
+                model = _model(config, dataset, trained, scores, result.run_id)
                 save_model(model, folder := Path(scratch, "model"))
                 writer.log_model(folder)
                 writer.log_metrics(cost_metrics(model, dataset, folder))
@@ -82,6 +84,18 @@ def run(config: RunConfig, store: Store, observer: Observer) -> StoredRun:
                 write_run(files, config, dataset, trained, scores)
                 writer.log_artifacts(files)
     return replace(writer.stored(), status="FINISHED")
+
+
+def fit_all_rows(config: RunConfig) -> Model:
+    """A model with no run in a store: calibrated as a run's is, then refitted on every row."""
+    with cache.using(), stopwatch.running(), single_threaded_blas():
+        dataset = load_dataset(config)
+        if dataset.is_one_file:
+            rows = np.union1d(dataset.whole.train, dataset.whole.scored)
+            dataset = replace(dataset, whole=replace(dataset.whole, train=rows))
+        trained = train(learner_for(config, dataset), dataset, config)
+        model = _model(config, dataset, trained, score(dataset, trained), None)
+    return replace(model, run=model.run | {"refit": len(dataset.whole.train)})
 
 
 def load_dataset(config: RunConfig) -> Dataset:
@@ -100,7 +114,7 @@ def load_dataset(config: RunConfig) -> Dataset:
 
 
 def _model(
-    config: RunConfig, dataset: Dataset, trained: Trained, scores: Scores, run: StoredRun
+    config: RunConfig, dataset: Dataset, trained: Trained, scores: Scores, run_id: str | None
 ) -> Model:
     target = {key: v for key, v in config.job.settings["target"].items() if key != "_target_"}
     kinds = {"f": "number", "M": "local date"}
@@ -116,8 +130,8 @@ def _model(
         precision_curve=scores.confidence.curve,
         seen=dataset.seen(dataset.whole.train),
         run={
-            "id": run.run_id,
-            "name": run.name,
+            "id": run_id,
+            "name": config.job.name,
             "metrics": scores.metrics,
             "target": {"option": config.job.choice("target"), "settings": target},
             "label_columns": [column]

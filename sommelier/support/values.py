@@ -38,6 +38,25 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
+def as_pandas(data: Any) -> Any:
+    """A table or column of Polars or Arrow as one of pandas. Anything else stays as it is."""
+    is_arrow = hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__")
+    if isinstance(data, pd.DataFrame | pd.Series) or not is_arrow:
+        return data
+    import pyarrow as pa  # an exported model does not need it otherwise
+
+    # Through Python's values, as pandas cannot convert the string views in Polars' lists.
+    if hasattr(data, "columns"):
+        return pd.DataFrame(pa.table(data).to_pydict(), dtype=object)
+    return pd.Series(pa.chunked_array(data).to_pylist(), dtype=object)
+
+
+def plain_type(cells: pd.Series) -> str | None:
+    """NumPy's name for the type of the filled cells, if all are numbers or all are booleans."""
+    found = "" if cells.dtype == "str" else pd.api.types.infer_dtype(cells.dropna().tolist())
+    return {"integer": "int64", "floating": "float64", "boolean": "bool"}.get(found)
+
+
 def python_values(cells: pd.Series) -> list[Any]:
     if cells.dtype.kind == "f" and cells.dtype.itemsize == 4:  # or 0.1 reads 0.10000000149
         return [float(str(value)) for value in cells.to_numpy(np.float32, na_value=np.nan)]

@@ -30,6 +30,11 @@ def table_suffix(name: str) -> str:
     return PurePosixPath(re.sub(r"\.(gz|bz2|xz|zstd?|zip)$", "", name.lower())).suffix
 
 
+def readable_name(name: str) -> str:
+    """Without the digest that ends the name of a DataFrame's file in the cache."""
+    return re.sub(r"\.\w{16}\.frame$", "", name)
+
+
 def first_bytes(path: Path) -> bytes:
     with path.open("rb") as stream:
         return stream.read(512)
@@ -72,7 +77,7 @@ def unpack(path: Path, target: Path, prefer: Sequence[str]) -> tuple[Path, str]:
     if first_bytes(plain := target if packed else path).startswith(ZIP):
         with zipfile.ZipFile(plain) as workbook:
             check_size(sum(part.file_size for part in workbook.filelist), path, packed=True)
-    return plain, name
+    return plain, readable_name(name)
 
 
 def _open_packed(path: Path, prefer: Sequence[str]) -> tuple[IO[bytes] | None, str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sommelier.errors import SommelierError
+from sommelier.support.values import plain_type
 from sommelier.tables.files import TABLE_SUFFIXES, table_suffix
 from sommelier.tables.options import OPENING_ROWS, ReadOptions
 from sommelier.tables.reading import iter_tables, read_table
@@ -31,6 +32,8 @@ def describe(table: Table, text: list[Column], labels: list[Column], header: boo
     options |= {"decimal": table.options.decimal, "day_first": table.options.day_first}
     options["shown"] = table.options.usual.get("shown", {})
     layout = {"text_columns": text, "label_columns": labels, "header": header, "options": options}
+    for name in matching(table.cells, labels[0]):
+        layout["label_type"] = plain_type(table.cells[name])
     if not header:  # with no names to go by, a like file is known by what it holds
         layout["free_text"] = table.free_text()
         layout["labels"] = table.column(labels[0], "data.label").unique().tolist()[:1000]
