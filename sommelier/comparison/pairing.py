@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -134,7 +135,9 @@ class Pairing:
         frame = self._read(run, texts)
         if names := renamed_since(run, self.source.run):
             frame = frame.drop(columns=frame.filter(regex=f"^{SCORE_PREFIX}").columns)
-            frame["predicted"] = _renamed(frame["predicted"], names)
+            frame["predicted"] = frame["predicted"].map(
+                partial(_renamed, names), na_action="ignore"
+            )
         return _placed(frame[frame["id"].isin(rows["id"])], rows[rows["id"].isin(frame["id"])])
 
 
@@ -182,13 +185,10 @@ def _placed(frame: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(rows["id"].to_numpy())
 
 
-def _renamed(labels: pd.Series, names: dict[str, str]) -> pd.Series:
-    def rename(cell: Any) -> Any:
-        if isinstance(cell, np.ndarray):
-            return sorted({names.get(label, label) for label in cell})
-        return names.get(cell, cell)
-
-    return labels.map(rename)
+def _renamed(names: dict[str, str], answer: Any) -> Any:
+    if isinstance(answer, str):
+        return names.get(answer.casefold(), answer)
+    return sorted({_renamed(names, label) for label in answer})
 
 
 def _no_file(name: str) -> NoReturn:

@@ -1,5 +1,6 @@
 """What a stored run's params and tags say: its settings, its task and the problem it poses."""
 
+import json
 from collections.abc import Iterable
 
 from sommelier.tracking import schema
@@ -16,8 +17,7 @@ NOT_SETTINGS = {"seed", "name", "note", "rerun", "tracking", "tuned"}
 WITHIN_A_TASK = TRAINING_SIZES | {"data.path", "data.text", "data.keep"}
 WITHIN_A_TASK |= {"split.seed", "split.validation", "split.score_test"}
 """Settings of TASK_GROUPS that may differ between two splits of one task."""
-RENAME = "target.rename."
-BETWEEN_VERSIONS = (CONTENT, RENAME, "target.classes", "target.order", "data.test_path")
+BETWEEN_VERSIONS = (CONTENT, "target.rename", "target.classes", "target.order", "data.test_path")
 """Settings that may differ between runs on two versions of one table."""
 
 
@@ -99,6 +99,6 @@ def have_one_target(run: StoredRun, other: StoredRun) -> bool:
 
 
 def renamed_since(old: StoredRun, new: StoredRun) -> dict[str, str]:
-    """The classes that one run renames and an older one did not, with their new names."""
-    added = new.params.items() - old.params.items()
-    return {key.removeprefix(RENAME): name for key, name in added if key.startswith(RENAME)}
+    """The classes that one run renames and an older one did not, in lower case, with new names."""
+    before, now = (json.loads(run.params.get("target.rename", "{}")) for run in (old, new))
+    return {key.casefold(): str(name) for key, name in now.items() - before.items()}

@@ -11,6 +11,7 @@ import sommelier
 from sommelier import SommelierError
 from sommelier.comparison import exports
 from sommelier.comparison.leaderboard import build
+from sommelier.tracking import schema
 from tests.comparison.test_leaderboard import column, rewrite, said
 from tests.programs import distinct_reviews
 
@@ -95,7 +96,7 @@ def test_runs_on_overlapping_rows_are_paired_by_the_ranked_runs_labels(run):
     before, today = old.predictions[200:], new.predictions[:800]
     stale = {"true": "white", "predicted": old.predictions["predicted"].replace("red", "rouge")}
     rewrite(old, lambda frame: frame.assign(**stale).iloc[::-1].assign(row=range(1000)))
-    new = replace(new, params=new.params | {"target.rename.rouge": "red"})
+    new = replace(new, params=new.params | {"target.rename": '{"Rouge": "red"}'})
 
     board = build([old, new])
     row, sides = board.records[1], (today["true"], before["predicted"], today["predicted"])
@@ -109,6 +110,15 @@ def test_runs_on_overlapping_rows_are_paired_by_the_ranked_runs_labels(run):
     assert column(turned, "verdict") == ["better", "baseline"]
     assert turned.records[0]["difference"] == pytest.approx(-row["difference"])
     assert "the 800 rows that both held out" in exports.as_latex(turned)
+
+
+def test_renamed_labels_are_renamed_in_an_older_runs_sets(run):
+    run.kind = "label_sets"
+    old, new = run("old", noise=9, rows=range(300)), run("new", noise=9, rows=range(300))
+    french = old.predictions["predicted"].map(lambda own: [x.replace("dry", "sec") for x in own])
+    rewrite(old, lambda frame: frame.assign(predicted=french))
+    old.tags[schema.TASK_TAG], new.params["target.rename"] = "last month", '{"sec": "dry"}'
+    assert build([old, new]).records[1]["difference"] == 0
 
 
 def test_no_shared_rows_or_another_target_is_no_pair(run):
