@@ -1,7 +1,8 @@
 """What a model costs to use: its time for each new text, and its size on disk."""
 
-import time
+import timeit
 from contextvars import Context
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.model import Model
 from sommelier.support import progress
 
-BATCHES = (2, 16, 64, 256, 1024)  # the first only loads and compiles what prediction needs
+BATCHES = (16, 64, 256)
 LONG_ENOUGH_SECONDS = 0.02
 
 
@@ -37,9 +38,8 @@ def _ms_per_text(model: Model, dataset: Dataset) -> float:
         rows = shuffled[:size]
         columns = dataset.columns.iloc[rows] if model.columns else None
         inputs = Inputs(dataset.rows["text"].iloc[rows].tolist(), columns)
-        start = time.perf_counter()
-        model.predict(inputs)
-        seconds = time.perf_counter() - start
-        if size > BATCHES[0] and seconds > LONG_ENOUGH_SECONDS:
+        # The best of three leaves out loading, compiling and a moment's other work.
+        seconds = min(timeit.repeat(partial(model.predict, inputs), number=1, repeat=3))
+        if seconds > LONG_ENOUGH_SECONDS:
             break
     return 1000 * seconds / len(rows)

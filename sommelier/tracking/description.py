@@ -41,14 +41,9 @@ def of_finished(run: StoredRun, has_model: bool) -> str:
     return "\n\n".join(filter(None, blocks))
 
 
-def of_evaluation(
-    run: StoredRun, experiment_id: str, data: str, metrics: Mapping[str, float]
-) -> str:
-    """The scores of the run's model on other data, and a link to the run."""
-    scored = replace(run, metrics=dict(metrics))
-    link = f"[its run](#/experiments/{experiment_id}/runs/{run.run_id})"
-    blocks = [paragraph(f"{run.name} on {data}.", "Evaluation of"), _scores(scored, "", "Scored")]
-    return "\n\n".join([*blocks, f"The model is that of {link}."])
+def of_evaluation(run: StoredRun, metrics: Mapping[str, float]) -> str:
+    """The scores of the run's model on other data."""
+    return _scores(replace(run, metrics=dict(metrics)), "", "Evaluated")
 
 
 def of_unfinished(note: str, status: str, cause: str) -> str:

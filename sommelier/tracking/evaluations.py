@@ -20,7 +20,7 @@ def log_evaluation(
     """Returns the id of a child run. It lacks the format tag, so nothing ranks it."""
     home, model = store.experiment(run.experiment), store.client.model(run.run_id)
     tags = {"mlflow.parentRunId": run.run_id, schema.EVALUATED_TAG: run.run_id}
-    tags[schema.NOTE_TAG] = description.of_evaluation(run, home.id, dataset.name, metrics)
+    tags[schema.NOTE_TAG] = description.of_evaluation(run, metrics)
     name = names.fit(f"{dataset.name}: {run.name}", names.NAME_LIMIT)
     points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
     client = connect(store.address, TRANSFER)
