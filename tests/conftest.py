@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-from sommelier.data.splits import Strata
+from sommelier.data.strata import Strata
 from sommelier.features.bow import BagOfWords
 from sommelier.learners.base import Inputs, Targets
 from sommelier.learners.component import Component

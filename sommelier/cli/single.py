@@ -53,6 +53,13 @@ class RunScreen(pipeline.Observer):
         self.say(f"{result.name} ({metrics['seconds_total']:.1f} s)", "bold")
         if found := result.tags.get(schema.SEARCH_TAG):
             self.say(found)
+        if result.part + kind.ranking.name not in metrics:
+            self.say(
+                "No score: too few rows are labelled to test on, so this run is not ranked and "
+                "offers no precision. Its model predicts. To score it, set data.test_path.",
+                "yellow",
+            )
+            return
         parts = (("validation", schema.VALIDATION_PREFIX), ("test", ""))
         rows = [
             (name, metrics, part) for name, part in parts if part + kind.ranking.name in metrics

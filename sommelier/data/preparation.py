@@ -14,10 +14,12 @@ from sommelier.data.ledger import Ledger
 from sommelier.data.main_text import main_text
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column, Part, Source
-from sommelier.data.splits import NO_ROWS, CrossValidation, Fold, Positions, Split, Strata
+from sommelier.data.splits import CrossValidation, Split
+from sommelier.data.strata import NO_ROWS, Fold, Positions, Strata
 from sommelier.data.targets import Target
 from sommelier.errors import SommelierError, first_few
 from sommelier.leaks.audit import audit
+from sommelier.leaks.hashing import hashes
 from sommelier.leaks.near_twins import joined
 from sommelier.leaks.twins import Texts
 from sommelier.support.digests import array_digest, digest
@@ -76,13 +78,16 @@ class _Preparation:
         self._choose_rows()
         strata = self._strata(self.groups)
         given = Fold(*(np.flatnonzero(ledger.kept & rows.of(part)) for part in _PARTS))
-        folds = split.divide(given.train, split.strata(rows, strata), given)
-        self.notes += split.notes(folds)
+        task, folds = labels.task(ledger.kept, with_named=True), [given]
+        if enough := not labels.named or len(given.train) >= 2 * len(task.classes):
+            folds = split.divide(given.train, split.strata(rows, strata), given)
+            self.notes += split.notes(folds)
         folds = [self._separated(fold) for fold in folds]
         refusals.check_remaining(labels, rows, ledger)
         test, validation = np.concatenate([fold.test for fold in folds]), folds[0].validation
         frame = self._frame(test, validation, strata)
-        digests = self._digest(test), self._digest(validation) if len(validation) else None
+        test_digest = self._digest([fold.test for fold in folds])
+        validation_digest = self._digest([validation]) if len(validation) else None
         if self.main_column:
             folds, strata = self._switch_to_read_texts(folds, strata)
 
@@ -93,7 +98,8 @@ class _Preparation:
         used = np.concatenate([whole.train, *(fold.train for fold in folds), test, validation])
         limit = "per_class" if split.per_class else "train_rows"
         ledger.drop(~ledger.marked(used), f"beyond split.{limit}")
-        refusals.check_folds(folds, labels, split)
+        if enough:
+            refusals.check_folds(folds, labels, split)
         texts, first = self.texts, np.concatenate([folds[0].train, folds[0].scored])
         sides, on_train = [(fold.train, fold.test) for fold in folds], self.rules.fit_on_train
         cells = [pd.util.hash_pandas_object(own).to_numpy() for _, own in columns.items()]
@@ -103,8 +109,10 @@ class _Preparation:
             whole=whole,
             strata=strata,
             set_aside=np.flatnonzero(ledger.disputed(self.codes)),
+            unlabelled=np.flatnonzero(ledger.dropped_for(*labels.left_out) & rows.splittable),
             times=self.times,
-            task=labels.task(ledger.kept),
+            task=labels.task(ledger.kept, with_named=True),
+            descriptions=labels.named,
             columns=columns,
             is_one_file=len(rows.tables) == 1,
             mask=self.mask,
@@ -116,8 +124,8 @@ class _Preparation:
             audit=audit(texts, labels.true, self.codes, self.groups, sides, first, on_train),
             signatures=texts.seen,
             texts_digest=digest([array_digest(each) for each in (texts.ids, *cells)]),
-            test_digest=digests[0],
-            validation_digest=digests[1],
+            test_digest=test_digest,
+            validation_digest=validation_digest,
         )
 
     def _choose_rows(self) -> None:
@@ -137,7 +145,7 @@ class _Preparation:
             ledger.drop(small & own, "class too small (split.min_class_rows)")
         refusals.check_labels(labels, rows, ledger)
 
-        names = sorted(labels.task(ledger.kept).classes)
+        names = sorted(labels.task(ledger.kept, with_named=True).classes)
         self.mask = recipe.target.mask(names) if self.rules.mask_label else Mask()
         self._apply_mask()
         if self.rules.drop_duplicates:
@@ -165,12 +173,16 @@ class _Preparation:
         # As one stratum, one-row classes are tested at their share, like new classes to come.
         if (alone := kept & (np.bincount(codes, kept)[codes] == 1)).sum() >= 5:
             codes[alone] = codes.max() + 1
-        if not self.rules.drop_duplicates:
-            return Strata(codes, groups)
-        if groups is None:
-            return Strata(codes, self.texts.families)
-        both = joined(groups, self.texts.families)
-        return Strata(codes, both if np.bincount(both[kept]).max() < kept.sum() / 3 else groups)
+        if self.rules.drop_duplicates:
+            both = self.texts.families if groups is None else joined(groups, self.texts.families)
+            fits = groups is None or np.bincount(both, kept).max() < kept.sum() / 3
+            groups = both if fits else groups
+        keys = self.texts.masked_twins.copy()
+        keys[kept] += _copy_numbers(keys[kept]) << 32
+        if self.group_names is not None:
+            by_name = hashes(self.group_names.str.lower()).whole << 32
+            keys = np.where(self.group_names != "", by_name | keys % 2**32, keys)
+        return Strata(codes, groups, keys)
 
     def _separated(self, fold: Fold) -> Fold:
         """Where rows could not change sides, drop those that resemble a later part's rows."""
@@ -246,17 +258,19 @@ class _Preparation:
         """With the training rows that `split.train_rows` or `split.per_class` leaves."""
         size, labels, seed = self.split.per_class, self.labels, self.split.seed
         if size is None:
-            return replace(fold, train=strata.sample(fold.train, self.split.train_rows, seed))
-        if not labels.kind.has_classes:
+            train = strata.sample(fold.train, self.split.train_rows, seed)
+        elif labels.kind.has_classes:
+            each = labels.true.iloc[strata.shuffled(fold.train, seed)].explode().dropna()
+            train = np.unique(each.index[each.groupby(each.to_numpy()).cumcount() < size])
+            if few := sorted(name for name, count in each.value_counts().items() if count < size):
+                self.notes.append(
+                    f"Under {size:,} training rows (split.per_class): {first_few(few)}."
+                )
+        else:
             raise SommelierError(
                 "A number has no classes for split.per_class. Use split.train_rows."
             )
-        each = labels.true.iloc[strata.shuffled(fold.train, seed)].explode().dropna()
-        counts = each.value_counts()
-        if few := sorted(counts.index[counts < size]):
-            self.notes.append(f"Under {size:,} training rows (split.per_class): {first_few(few)}.")
-        first = each.groupby(each.to_numpy()).cumcount() < size
-        return replace(fold, train=np.unique(each.index[first]))
+        return replace(fold, train=train, left_out=np.setdiff1d(fold.train, train, True))
 
     def _columns(self, train: Positions) -> pd.DataFrame:
         rows, names = self.rows, self.recipe.columns
@@ -271,9 +285,9 @@ class _Preparation:
         rows, labels = self.rows, self.labels
         turn = np.full(len(self.codes), 2)  # copies of a text are numbered apart, scored ones first
         turn[validation], turn[test] = 1, 0
-        ids = pd.Series(self.texts.ids).iloc[np.argsort(turn, kind="stable")]
-        frame = rows.origins[["row"]].assign(id=ids + ids.groupby(ids).cumcount())
-        frame = frame.assign(text=rows.texts, true=labels.true)
+        order, ids = np.argsort(turn, kind="stable"), self.texts.ids.copy()
+        ids[order] += _copy_numbers(ids[order])
+        frame = rows.origins[["row"]].assign(id=ids, text=rows.texts, true=labels.true)
         if labels.values is not None:
             frame["value"] = labels.values
         units, names = strata.groups, self.group_names
@@ -286,9 +300,17 @@ class _Preparation:
             frame["group"] = names.groupby(units).transform("first")
         return frame
 
-    def _digest(self, scored: Positions) -> str:
-        """Identifies scored rows by their texts and answers, in order, as stored runs do."""
+    def _digest(self, parts: list[Positions]) -> str:
+        """Identifies scored rows by their texts and answers. Only a fixed file's order counts."""
+        if self.rows.splittable[parts[0]].all():
+            parts = [part[np.argsort(self.texts.ids[part], kind="stable")] for part in parts]
+        scored = np.concatenate(parts)
         true = self.labels.true.iloc[scored].map(str).astype(str)
         cells = self.texts.masked.iloc[scored] + "\x1f" + true
         lengths = cells.str.len().to_numpy(dtype=np.int64).tobytes()
         return hashlib.sha256(lengths + "".join(cells.tolist()).encode()).hexdigest()[:32]
+
+
+def _copy_numbers(keys: np.ndarray) -> np.ndarray:
+    """For each key, how many equal ones come before it."""
+    return pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy()

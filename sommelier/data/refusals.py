@@ -8,7 +8,8 @@ import pandas as pd
 
 from sommelier.data.ledger import Ledger
 from sommelier.data.rows import Rows
-from sommelier.data.splits import Fold, Split
+from sommelier.data.splits import Split
+from sommelier.data.strata import Fold
 from sommelier.data.targets import Labels
 from sommelier.errors import SommelierError
 from sommelier.leaks.columns import gives_away
@@ -27,7 +28,7 @@ def check_labels(labels: Labels, rows: Rows, ledger: Ledger) -> None:
         return
     sizes = labels.true[ledger.kept].explode().value_counts()
     alone = int((sizes == 1).sum())
-    if len(sizes) > 2 and alone > sizes.sum() / 2:
+    if len(sizes) > 2 and alone > sizes.sum() / 2 and sizes.index[-1] not in labels.named:
         raise SommelierError(
             f'Column "{labels.column}" looks like an id or free text: {alone:,} of its '
             f'{sizes.sum():,} values occur once, such as "{sizes.index[-1][:40]}". '
@@ -46,7 +47,7 @@ def check_remaining(labels: Labels, rows: Rows, ledger: Ledger) -> None:
         if part != "data" and not (ledger.kept & rows.of(part)).any():
             raise SommelierError(f"{path.name} has no rows to score. Check data.{part}_path.")
     left = labels.true[ledger.kept & rows.splittable].unique()
-    if len(left) < 2:
+    if len({*left, *labels.named}) < 2:
         one, several = labels.kind.nouns
         found = f'only the {one} "{left[0]}"' if len(left) else "no rows"
         steps = [f"{step}: {count:,}" for step, _, count in ledger.counts().to_numpy()[1:]]
@@ -59,14 +60,17 @@ def check_remaining(labels: Labels, rows: Rows, ledger: Ledger) -> None:
 
 def check_folds(folds: Sequence[Fold], labels: Labels, split: Split) -> None:
     for fold in folds:
-        if not len(fold.test) or len(np.unique(labels.codes[fold.train])) < 2:
+        if not len(fold.test) or len({*labels.true.iloc[fold.train].unique(), *labels.named}) < 2:
             raise SommelierError(
                 f"The split leaves {len(fold.train):,} training and {len(fold.test):,} test rows. "
                 f"It needs a test row and two {labels.kind.nouns[1]} in training. "
                 "Add rows that are not copies of each other, raise "
                 "split.train_rows or, with data.group, use a column with more groups."
             )
-        trained, tested = (labels.task(rows).classes for rows in (fold.train, fold.test))
+        trained, tested = (
+            labels.task(fold.train, with_named=True).classes,
+            labels.task(fold.test).classes,
+        )
         if trained and tested and set(trained).isdisjoint(tested):
             raise SommelierError(
                 f'No class of the test rows, such as "{tested[0]}", occurs in the training rows, '

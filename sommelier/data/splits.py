@@ -1,91 +1,20 @@
-"""Which rows train and which are scored: the options of the `split` group.
-
-Every random split is a cut through one stratified order of the rows. So any leading part of the
-training rows is stratified too, and a smaller `train_rows` is a subset of a larger one.
-"""
+"""Which rows train and which are scored: the options of the `split` group."""
 
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
 from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from sommelier.data.folding import unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
+from sommelier.data.strata import Cut, Fold, Positions, Strata
 from sommelier.errors import SommelierError
 from sommelier.support.options import Options
-
-Positions = NDArray[np.intp]
-NO_ROWS: Positions = np.empty(0, dtype=np.intp)
-
-
-@dataclass(frozen=True)
-class Fold:
-    train: Positions
-    validation: Positions
-    test: Positions
-
-    @property
-    def scored(self) -> Positions:
-        return np.concatenate([self.validation, self.test])
-
-
-@dataclass(frozen=True)
-class Strata:
-    """What a split must know of the rows: a code for each one's stratum and group."""
-
-    labels: NDArray[np.intp]
-    groups: NDArray[np.intp] | None = None
-    """Shared by rows that must stay on one side: those of a `data.group`, and near-twins."""
-
-    def take(self, rows: Positions) -> "Strata":
-        return Strata(self.labels[rows], None if self.groups is None else self.groups[rows])
-
-    def shuffled(self, rows: Positions, seed: int) -> Positions:
-        """The rows in a random order that spreads each label evenly and keeps groups together."""
-        random = np.random.RandomState(seed)  # its stream is frozen across NumPy versions
-        rows = random.permutation(rows)
-        unit = np.arange(len(rows)) if self.groups is None else pd.factorize(self.groups[rows])[0]
-        _, first, sizes = np.unique(unit, return_index=True, return_counts=True)
-        turns = random.permutation(len(sizes))
-        by_label = pd.Series(sizes[turns]).groupby(self.labels[rows[first[turns]]])
-        end, total = by_label.cumsum().to_numpy(), by_label.transform("sum").to_numpy()
-        drawn = (end - sizes[turns] * random.uniform(size=len(turns))) / total
-        drawn[end == total] = 1  # each label gets a row at either end, so on both sides of a cut
-        is_huge = sizes[turns] > np.maximum(total / 5, 10 * by_label.transform("median"))
-        drawn[(end == sizes[turns]) | is_huge] = 0
-        place = np.empty_like(drawn)
-        place[turns] = drawn
-        return rows[np.lexsort([unit, place[unit]])]
-
-    def boundary(self, ordered: Positions, wanted: int) -> int:
-        """The place nearest to `wanted` at which a cut parts no group."""
-        if self.groups is None:
-            return wanted
-        edges = np.flatnonzero(np.diff(self.groups[ordered])) + 1
-        return int(edges[np.abs(edges - wanted).argmin()]) if len(edges) else len(ordered)
-
-    def cut(self, rows: Positions, share: float, seed: int) -> tuple[Positions, Positions]:
-        """The rows less a stratified share, and that share."""
-        ordered = self.shuffled(rows, seed)
-        labels, sizes = np.unique(self.labels[rows], return_counts=True)
-        size = max(ceil(round(share * len(rows), 6)), int((sizes > 1).sum()))
-        edge = self.boundary(ordered, max(len(rows) - size, len(labels)))
-        return np.sort(ordered[:edge]), np.sort(ordered[edge:])
-
-    def folds(self, rows: Positions, count: int, seed: int) -> list[Fold]:
-        ordered = self.shuffled(rows, seed)
-        edges = {self.boundary(ordered, len(rows) * k // count) for k in range(1, count)}
-        tests = map(np.sort, np.split(ordered, sorted(edges)))
-        return [Fold(np.setdiff1d(rows, test), NO_ROWS, test) for test in tests if len(test)]
-
-    def sample(self, rows: Positions, size: int | None, seed: int) -> Positions:
-        return rows if size is None else np.sort(self.shuffled(rows, seed)[:size])
 
 
 class Split(Options):
@@ -142,13 +71,13 @@ class Holdout(Split):
     def divide(self, rows: Positions, strata: Strata, given: Fold) -> list[Fold]:
         train, validation, test = rows, given.validation, given.test
         if not len(test):
-            train, test = self._cut(strata, train, self.test)
-        if self.validation:
-            train, validation = self._cut(strata, train, self.validation)
+            train, test = self._cut(strata, train, self.test, self.seed)
+        if self.validation:  # under the same seed, the rows that are left would all be unlikely
+            train, validation = self._cut(strata, train, self.validation, self.seed + 2**32)
         return [Fold(train, validation, test)]
 
-    def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:
-        return strata.cut(rows, share, self.seed)
+    def _cut(self, strata: Strata, rows: Positions, share: float, seed: int) -> Cut:
+        return strata.cut(rows, share, seed, stable=True)
 
 
 class FileOrder(Holdout):
@@ -165,7 +94,7 @@ class FileOrder(Holdout):
             return by_label  # a number, whose values hardly recur
         return replace(by_label, labels=pd.factorize(values)[0])
 
-    def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:
+    def _cut(self, strata: Strata, rows: Positions, share: float, seed: int) -> Cut:
         stratum = pd.Series(rows).groupby(strata.labels[rows])
         first = stratum.cumcount() < (stratum.transform("size") * (1 - share)).round().clip(lower=1)
         if strata.groups is not None:
@@ -202,7 +131,7 @@ class Time(Holdout):
             f"{self.test:.0%} tests {tested:,} of {total:,}. For another cut, change split.test."
         ]
 
-    def _cut(self, strata: Strata, rows: Positions, share: float) -> tuple[Positions, Positions]:
+    def _cut(self, strata: Strata, rows: Positions, share: float, seed: int) -> Cut:
         assert strata.groups is not None
         ordered = rows[np.argsort(strata.groups[rows], kind="stable")]
         edge = strata.boundary(ordered, len(rows) - ceil(round(share * len(rows), 6)))
@@ -222,7 +151,7 @@ class CrossValidation(Split):
         return f"{self.folds} folds {self.seed}"
 
     def divide(self, rows: Positions, strata: Strata, given: Fold) -> list[Fold]:
-        return strata.folds(rows, self.folds, self.seed)
+        return strata.folds(rows, self.folds, self.seed, stable=True)
 
     def notes(self, folds: list[Fold]) -> list[str]:
         cause = "the rows or groups are too few, or the groups too uneven"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sommelier.data.splits import Fold, Strata
+from sommelier.data.strata import Fold, Strata
 from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.predictors import Predictor
 from sommelier.support.digests import array_digest
@@ -24,6 +24,10 @@ class Targets:
     strata: Strata
     values: np.ndarray | None = None
     """The number behind each class label, such as the points of a band or a count of stars."""
+    descriptions: dict[str, str] = field(default_factory=dict)
+    """The classes of `target.classes`, which may have no row, each with its description or ""."""
+    unlabelled: Inputs | None = None
+    """Rows without labels that tell nothing of scored rows, if the learner `uses_unlabelled`."""
 
     def take(self, rows: np.ndarray) -> "Targets":
         values = None if self.values is None else self.values[rows]
@@ -77,6 +81,10 @@ class Learner(ABC):
     A `model=` option is a scikit-learn estimator, which is put behind the run's extractors, or an
     object whose `learner(extraction)` gives one of these.
     """
+
+    uses_unlabelled = False
+    learns_from_names = False
+    """Whether it can do with the classes' names, and labelled rows of one class or none."""
 
     @abstractmethod
     def fit(self, inputs: Inputs, targets: Targets) -> Fit: ...

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import clone
 
-from sommelier.data.splits import Fold
+from sommelier.data.strata import Fold
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets

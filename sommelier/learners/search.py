@@ -13,7 +13,7 @@ from joblib import Parallel, delayed, parallel_config
 from pydantic import Field, PositiveInt, field_validator
 from sklearn.base import clone
 
-from sommelier.data.splits import Fold
+from sommelier.data.strata import Fold
 from sommelier.errors import SommelierError, describe
 from sommelier.features.blocks import Matrix
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sommelier.config.run_config import RunConfig
 from sommelier.data.dataset import Dataset
-from sommelier.data.splits import Fold
+from sommelier.data.strata import Fold
 from sommelier.errors import SommelierError
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets
 from sommelier.learners.blend import deciding
@@ -39,6 +39,16 @@ class Trained:
 
 def learner_for(config: RunConfig, dataset: Dataset) -> Learner:
     """The run's learner. A model that does not suit the task is refused here, before any work."""
+    learner, labels = _learner(config, dataset), dataset.rows["true"].iloc[dataset.folds[0].train]
+    if labels.nunique() < 2 and not learner.learns_from_names:
+        raise SommelierError(
+            f"model={config.job.choice('model')} needs labelled rows of two classes. To start "
+            "from the classes' names, use experiments=best."
+        )
+    return learner
+
+
+def _learner(config: RunConfig, dataset: Dataset) -> Learner:
     task, name, general = dataset.task, config.job.choice("model"), config.general
     blocks, fit_on_train = general.blocks, general.rules.fit_on_train
     extraction = Extraction(
@@ -83,7 +93,7 @@ def examples_of(dataset: Dataset) -> tuple[Inputs, Targets]:
     values = rows["value"].to_numpy() if "value" in rows else _grades(task.classes, y)
     columns = dataset.columns if len(dataset.columns.columns) else None
     inputs = Inputs(rows["masked"].tolist(), columns, dataset.texts_digest)
-    return inputs, Targets(task, y, dataset.strata, values)
+    return inputs, Targets(task, y, dataset.strata, values, dataset.descriptions)
 
 
 def _grades(classes: list[str], y: np.ndarray) -> np.ndarray | None:
@@ -100,7 +110,11 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
         targets = replace(targets, values=None)
 
     def fit(fold: Fold) -> Fit:
-        return learner.fit(inputs.take(fold.train), targets.take(fold.train))
+        own = targets.take(fold.train)
+        if learner.uses_unlabelled and len(texts := dataset.unlabelled_texts(fold)):
+            columns = None if inputs.columns is None else inputs.columns.iloc[texts.index]
+            own = replace(own, unlabelled=Inputs(texts.tolist(), columns))
+        return learner.fit(inputs.take(fold.train), own)
 
     def predict(fitted: Fit, rows: np.ndarray) -> HeldOut:
         with stopwatch.stage("predict"):
@@ -120,7 +134,7 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
         final = fit(whole)
         if len(whole.validation):
             parts[VALIDATION_PREFIX] = predict(final, whole.validation)
-        if config.recipe.split.scores_test:
+        if config.recipe.split.scores_test and len(whole.test):
             parts[TEST] = predict(final, whole.test)
 
     def placed(held: HeldOut | None) -> HeldOut | None:
@@ -134,7 +148,8 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
         calibrating = None  # it was fitted on every fold's labels, which flatters their scores
     if len(rows := dataset.whole.train) > len(whole.train):  # some classes were all held out
         with progress.task("Adding the held-out classes"):
-            if isinstance(final.predictor, Blend | FittedPipeline):  # spares a second search
+            is_plain = isinstance(final.predictor, Blend | FittedPipeline)
+            if is_plain and not learner.uses_unlabelled:  # spares a second search
                 predictor = refitted(final.predictor, inputs.take(rows), targets.take(rows))
             else:
                 predictor = fit(dataset.whole).predictor

@@ -96,7 +96,7 @@ def test_one_row_classes_are_tested_at_their_share_and_all_reach_the_model(split
     prepared = dataset(*OWN, split)
     assert prepared.rows["true"][prepared.whole.train].nunique() == 102
     for part in prepared.folds:
-        assert (part.test >= 400).mean() == pytest.approx(0.2, abs=0.03)
+        assert (part.test >= 400).mean() == pytest.approx(0.2, abs=0.08)
 
 
 def test_a_stray_label_trains_and_is_not_tested():

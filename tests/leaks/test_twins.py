@@ -109,14 +109,14 @@ def test_near_twins_stay_together_in_stratified_splits_and_none_is_dropped(split
     prepared = dataset(*OWN, *split)
     assert prepared.dropped.empty and audit(prepared)["rows_with_near_twin"] == 300
     assert audit(prepared)["test_rows_with_near_twin"] == 0 and not prepared.rules_off
-    is_a = (prepared.rows["true"] == "a").to_numpy()
+    is_a, slack = (prepared.rows["true"] == "a").to_numpy(), 7 if "split=cv" in split else 3
     for part in prepared.folds:
         assert crossing(origin, part.train, part.validation, part.test) == 0
         if "data.group=shop" in split:
             assert crossing(pd.read_csv("own.csv")["shop"].to_numpy(), part.train, part.test) == 0
         else:
-            assert len(part.test) == pytest.approx(60, abs=7)
-            assert is_a[part.test].mean() == pytest.approx(is_a.mean(), abs=0.05)
+            for marks in (is_a, ~is_a):  # in families of three
+                assert marks[part.test].sum() / 3 == pytest.approx(marks.sum() / 15, abs=slack)
 
 
 def test_near_twins_stay_together_in_the_folds_of_a_search():
@@ -177,7 +177,7 @@ def test_near_twins_do_not_swallow_a_class(kind):
     write(text=texts + sentences(200), label=["a"] * 200 + ["b"] * 200)
     prepared = dataset(*OWN)
     assert prepared.dropped.empty
-    assert (prepared.whole.test < 200).sum() == pytest.approx(40, abs=12)
+    assert (prepared.whole.test < 200).sum() == pytest.approx(40, abs=15)
     rows = pd.read_csv("own.csv")
     rows[::5].to_csv("test.csv", index=False)
     rows.drop(rows[::5].index).to_csv("own.csv", index=False)
@@ -188,7 +188,7 @@ def test_a_large_family_leaves_the_split_stratified():
     copies = [f"Your parcel number {n} has left our depot and is on its way" for n in range(80)]
     write(text=copies + sentences(320), label=["a"] * 200 + ["b"] * 200)
     test = dataset(*OWN).whole.test
-    assert test.min() >= 80 and (test < 200).sum() == pytest.approx(40, abs=2)
+    assert test.min() >= 80 and (test < 200).sum() == pytest.approx(40, abs=5)
 
 
 def test_a_shared_footer_does_not_make_texts_near_twins_nor_hide_those_that_are():

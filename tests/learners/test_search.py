@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
 
 import sommelier
-from sommelier.data.splits import Strata
+from sommelier.data.strata import Strata
 from sommelier.learners.base import Inputs, Targets
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
