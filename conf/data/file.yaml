@@ -14,6 +14,7 @@ data:
   test_path: null # a fixed test set
   validation_path: null # a fixed validation set
   group: null # a column whose values each stay on one side of the split
+  keep: [] # columns, such as an id, to store with the predictions
   encoding: null
   delimiter: null
   decimal: null

@@ -2,6 +2,7 @@
 _target_: sommelier.wine.sources.winemag
 path: null
 group: null # a column whose values each stay on one side of the split
+keep: [] # columns, such as an id, to store with the predictions
 encoding: null
 delimiter: null
 decimal: null

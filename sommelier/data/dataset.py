@@ -21,7 +21,7 @@ class Dataset:
     rows: pd.DataFrame
     """Every row read: its `row` in the file, an `id` by content, `text`, `masked` (empty where
     the row is not needed) and `true`. Ordered labels add `value`; rows that are not independent
-    of each other share a `group`."""
+    of each other share a `group`. The columns of `data.keep` are there too."""
     folds: list[Fold]
     whole: Fold
     """What the saved model trains on: under cross-validation, all rows. Otherwise the fold's

@@ -1,6 +1,5 @@
 """From a source to a dataset: drop duplicates, filter, label, mask, split."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +9,7 @@ from sommelier.data import refusals
 from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
 from sommelier.data.folding import unify_spellings
+from sommelier.data.identity import row_ids, scored_digest, split_keys
 from sommelier.data.ledger import Ledger
 from sommelier.data.main_text import main_text
 from sommelier.data.rows import Rows
@@ -19,11 +19,12 @@ from sommelier.data.strata import NO_ROWS, Fold, Positions, Strata
 from sommelier.data.targets import Target
 from sommelier.errors import SommelierError, first_few
 from sommelier.leaks.audit import audit
-from sommelier.leaks.hashing import hashes
 from sommelier.leaks.near_twins import joined
 from sommelier.leaks.twins import Texts
 from sommelier.support.digests import array_digest, digest
+from sommelier.support.notation import kind_of
 from sommelier.support.options import Options
+from sommelier.tasks.outcomes import kept_name
 from sommelier.text.mask import Mask
 
 _PARTS: tuple[Part, ...] = ("data", "validation", "test")
@@ -86,8 +87,10 @@ class _Preparation:
         refusals.check_remaining(labels, rows, ledger)
         test, validation = np.concatenate([fold.test for fold in folds]), folds[0].validation
         frame = self._frame(test, validation, strata)
-        test_digest = self._digest([fold.test for fold in folds])
-        validation_digest = self._digest([validation]) if len(validation) else None
+        test_digest, validation_digest = (
+            scored_digest(self.texts, labels.true, parts, in_order=name in rows.tables)
+            for name, parts in (("test", [f.test for f in folds]), ("validation", [validation]))
+        )
         if self.main_column:
             folds, strata = self._switch_to_read_texts(folds, strata)
 
@@ -125,7 +128,7 @@ class _Preparation:
             signatures=texts.seen,
             texts_digest=digest([array_digest(each) for each in (texts.ids, *cells)]),
             test_digest=test_digest,
-            validation_digest=validation_digest,
+            validation_digest=validation_digest if len(validation) else None,
         )
 
     def _choose_rows(self) -> None:
@@ -177,12 +180,7 @@ class _Preparation:
             both = self.texts.families if groups is None else joined(groups, self.texts.families)
             fits = groups is None or np.bincount(both, kept).max() < kept.sum() / 3
             groups = both if fits else groups
-        keys = self.texts.masked_twins.copy()
-        keys[kept] += _copy_numbers(keys[kept]) << 32
-        if self.group_names is not None:
-            by_name = hashes(self.group_names.str.lower()).whole << 32
-            keys = np.where(self.group_names != "", by_name | keys % 2**32, keys)
-        return Strata(codes, groups, keys)
+        return Strata(codes, groups, split_keys(self.texts, kept, self.group_names))
 
     def _separated(self, fold: Fold) -> Fold:
         """Where rows could not change sides, drop those that resemble a later part's rows."""
@@ -283,11 +281,11 @@ class _Preparation:
     def _frame(self, test: Positions, validation: Positions, strata: Strata) -> pd.DataFrame:
         """`Dataset.rows`, but for the masked text."""
         rows, labels = self.rows, self.labels
-        turn = np.full(len(self.codes), 2)  # copies of a text are numbered apart, scored ones first
-        turn[validation], turn[test] = 1, 0
-        order, ids = np.argsort(turn, kind="stable"), self.texts.ids.copy()
-        ids[order] += _copy_numbers(ids[order])
+        ids = row_ids(self.texts, np.r_[test, validation])
         frame = rows.origins[["row"]].assign(id=ids, text=rows.texts, true=labels.true)
+        for name in self.recipe.source.keep:
+            is_date = kind_of(cells := rows.column(name, "data.keep")) == "local date"
+            frame[kept_name(name)] = rows.typed(name, "data.keep") if is_date else cells
         if labels.values is not None:
             frame["value"] = labels.values
         units, names = strata.groups, self.group_names
@@ -299,18 +297,3 @@ class _Preparation:
             names = by_content if names is None else names.where(names != "", by_content)
             frame["group"] = names.groupby(units).transform("first")
         return frame
-
-    def _digest(self, parts: list[Positions]) -> str:
-        """Identifies scored rows by their texts and answers. Only a fixed file's order counts."""
-        if self.rows.splittable[parts[0]].all():
-            parts = [part[np.argsort(self.texts.ids[part], kind="stable")] for part in parts]
-        scored = np.concatenate(parts)
-        true = self.labels.true.iloc[scored].map(str).astype(str)
-        cells = self.texts.masked.iloc[scored] + "\x1f" + true
-        lengths = cells.str.len().to_numpy(dtype=np.int64).tobytes()
-        return hashlib.sha256(lengths + "".join(cells.tolist()).encode()).hexdigest()[:32]
-
-
-def _copy_numbers(keys: np.ndarray) -> np.ndarray:
-    """For each key, how many equal ones come before it."""
-    return pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy()

@@ -52,6 +52,7 @@ class Source(Options):
     label: Column | list[Column]
     header: bool = True
     group: Column | None = None
+    keep: list[Column] = []
 
     @property
     @abstractmethod

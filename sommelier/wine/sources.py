@@ -59,4 +59,4 @@ def winemag(path: str | None, **settings: Any) -> Source:
 def auto(path: str | None, **settings: Any) -> Source:
     if found := path or kaggle.downloaded():
         return winemag(str(found), **settings)
-    return Demo.model_validate({"group": settings["group"]})
+    return Demo.model_validate({key: settings[key] for key in ("group", "keep")})

@@ -175,3 +175,12 @@ def test_few_shot_samples_of_label_sets_have_enough_rows_of_each_label():
     prepared = dataset(*OWN, "split.per_class=4")
     counts = prepared.rows["true"][prepared.whole.train].explode().value_counts()
     assert counts["b"] == counts["c"] == 4 <= counts["a"] <= 8
+
+
+def test_kept_columns_come_as_typed_or_as_dates_and_change_no_test_row():
+    table(id=[f"{n:03}" for n in range(20)], channel=["mail", ""] * 10, day=DAYS[:20], secret="x")
+    prepared = dataset(*OWN, "data.keep=[id,channel,day]")
+    assert prepared.rows.loc[1, ["kept_id", "channel", "day"]].tolist() == ["001", "", DAYS[1]]
+    assert "secret" not in prepared.rows and prepared.test_digest == dataset(*OWN).test_digest
+    with pytest.raises(SommelierError, match=r'No column "chanel".*data\.keep'):
+        dataset(*OWN, "data.keep=[chanel]")

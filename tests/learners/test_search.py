@@ -69,10 +69,11 @@ def test_random_draws_span_decimals_and_pick_the_rest():
 
 
 def test_a_search_is_recorded_and_never_sees_the_test_rows(workdir):
-    reviews = distinct_reviews(800)
+    reviews = distinct_reviews(800).assign(id=range(800))
     reviews.to_csv("wine.csv")
     settings = [
         "data.path=wine.csv",
+        "data.group=id",  # so that an edited row keeps its side
         "filter=none",
         "model=nb",
         "tune=random",

@@ -73,10 +73,11 @@ def test_the_text_does_not_state_its_label(target, column, stated):
 
 @pytest.mark.parametrize("on", [True, False])
 def test_test_rows_shape_nothing_that_is_fitted(on):
-    reviews = distinct_reviews(500)
+    reviews = distinct_reviews(500).assign(id=range(500))
     reviews.to_csv("wine.csv")
     settings = [
         "data.path=wine.csv",
+        "data.group=id",  # so that an edited row keeps its side
         "filter=none",
         "target=country",
         "model=nb",

@@ -1,0 +1,40 @@
+"""What identifies rows by their content, from one run or version of a table to the next."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from sommelier.leaks.hashing import hashes
+from sommelier.leaks.twins import Texts
+
+
+def row_ids(texts: Texts, scored: np.ndarray) -> np.ndarray:
+    """A hash of each masked text. Its copies are numbered apart, the `scored` ones first."""
+    ids = texts.ids.copy()
+    order = np.r_[scored, np.delete(np.arange(len(ids)), scored)]
+    ids[order] += _copy_numbers(ids[order])
+    return ids
+
+
+def split_keys(texts: Texts, kept: np.ndarray, group_names: pd.Series | None) -> np.ndarray:
+    """`Strata.keys`: a hash of each row's folded text, under one of its group's name, if any."""
+    keys = texts.masked_twins.copy()
+    keys[kept] += _copy_numbers(keys[kept]) << 32
+    if group_names is None:
+        return keys
+    by_name = hashes(group_names.str.lower()).whole << 32
+    return np.where(group_names != "", by_name | keys % 2**32, keys)
+
+
+def scored_digest(texts: Texts, true: pd.Series, parts: list[np.ndarray], in_order: bool) -> str:
+    """A digest of the texts and labels of each part's rows, and of their order if asked."""
+    rows = np.concatenate([p if in_order else p[np.argsort(texts.ids[p])] for p in parts])
+    cells = texts.masked.iloc[rows] + "\x1f" + true.iloc[rows].map(str).astype(str)
+    lengths = cells.str.len().to_numpy(dtype=np.int64).tobytes()
+    return hashlib.sha256(lengths + "".join(cells.tolist()).encode()).hexdigest()[:32]
+
+
+def _copy_numbers(keys: np.ndarray) -> np.ndarray:
+    """For each key, how many equal ones come before it."""
+    return pd.Series(keys).groupby(keys, sort=False).cumcount().to_numpy()
