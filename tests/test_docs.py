@@ -50,7 +50,7 @@ def test_the_tutorial_for_own_data(workdir):
 @pytest.mark.skipif(os.name == "nt" or not shutil.which("curl"), reason="needs sh and curl")
 def test_the_tutorial_from_a_table_to_a_served_model_that_abstains(workdir, free_port):
     shutil.copy(TICKETS, workdir)
-    (_, training), (_, serving), (_, answer) = blocks(ROOT / "docs/models.md")
+    (_, training), (_, serving), (_, answer), (_, plain) = blocks(ROOT / "docs/models.md")
     trained = subprocess.run(["sh", "-ec", training], env=ENV, capture_output=True, text=True)
     assert re.search(r"\nshipping\t.*(courier|parcel).*\n\n$", trained.stdout), trained.stderr
     with Path("served.txt").open("w") as output:
@@ -61,6 +61,7 @@ def test_the_tutorial_from_a_table_to_a_served_model_that_abstains(workdir, free
     finally:
         os.killpg(shell.pid, signal.SIGKILL)
     assert answer.strip() in Path("served.txt").read_text()
+    assert subprocess.check_output([sys.executable, "-c", plain], text=True) == "['shipping']\n"
 
 
 def test_the_python_example(workdir):

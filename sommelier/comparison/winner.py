@@ -22,30 +22,35 @@ class Winner:
 
 
 def find_winner(store: Store, experiment: str | None = None) -> Winner:
-    """The first row of a leaderboard, among the runs that still have their model.
+    """The first row of a leaderboard, among the runs that have a saved model.
 
     The leaderboard is the experiment's. With none named, it is the latest one on the data and
-    target last worked on, less the throwaway runs.
+    target last worked on, less the throwaway runs. If the latest run has no score, it is taken.
     """
     order = [store.experiment(experiment).name] if experiment else store.experiments("FINISHED")
-    runs = list(filter(is_scored, store.finished_runs()))
-    left, gone = [run for name in order for run in runs if run.experiment == name], []
+    runs, passed = store.finished_runs(), []
     while True:
-        run, doubts = _first_row(left) if experiment else _latest_best(left)
+        left = [run for name in order for run in runs if run.experiment == name]
+        scored = list(filter(is_scored, left))
+        if left and not is_scored(left[0]) and not (experiment and scored):
+            run, doubts = left[0], list[str]()
+        else:
+            run, doubts = _first_row(scored) if experiment else _latest_best(scored)
         try:
             run.file("model")
         except SommelierError:
-            if not (left := [each for each in left if each != run]):
+            if len(left) == 1:
                 raise
-            gone.append(f"Passed over {_cite(run)}: its model is gone.")
+            runs.remove(run)
+            passed.append(f"Passed over {_cite(run)}: it has no saved model.")
         else:
-            return _judged(run, runs, store, gone + doubts)
+            return _judged(run, runs, store, passed + doubts)
 
 
 def named_winner(store: Store, run_id: str) -> Winner:
     run = store.run(run_id)
     on_its_data = store.finished_runs({schema.DATA_TAG: run.tags.get(schema.DATA_TAG, "")})
-    return _judged(run, list(filter(is_scored, on_its_data)), store, [])
+    return _judged(run, on_its_data, store, [])
 
 
 def _first_row(runs: Sequence[StoredRun]) -> tuple[StoredRun, list[str]]:
@@ -103,7 +108,9 @@ def _judged(run: StoredRun, runs: Sequence[StoredRun], store: Store, doubts: lis
     """The run, with what its rules, its data and the other runs give reason to doubt."""
     if rules := rules_off(run):
         doubts.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
-    related = _same_problem(run, runs)
+    if not is_scored(run) and run.status == "FINISHED":
+        doubts.append("It has no score, since it had no labelled rows to be tested on.")
+    related = _same_problem(run, list(filter(is_scored, runs)))
     newest = max(related, key=lambda each: each.started, default=run)
     if _content(newest) != _content(run):
         latest = _cite(rank([r for r in related if _content(r) == _content(newest)]).best_run())

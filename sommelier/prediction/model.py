@@ -151,11 +151,14 @@ class Model:
         """The scores of rows whose texts are masked already."""
         if not len(inputs):
             return Predictions(self.task, np.empty((0, len(self.task.classes) or 1)))
-        with single_threaded_blas():
-            if len(inputs) <= BATCH_ROWS:
-                return self.predictor.predict(inputs)
+        if len(inputs) > BATCH_ROWS:
             batches = pieces(len(inputs), BATCH_ROWS)
-            return Predictions.joined([self.predictor.predict(inputs.part(b)) for b in batches])
+            return Predictions.joined([self.score(inputs.part(batch)) for batch in batches])
+        try:
+            with single_threaded_blas():
+                return self.predictor.predict(inputs)
+        except ModuleNotFoundError as error:
+            raise missing_package(error) from error
 
     def calibrate(self, made: Predictions) -> Calibrated:
         if not self.calibration:
@@ -225,6 +228,13 @@ class Model:
 
         found = explain(inputs.texts[row], score)
         return ", ".join(f"{word} ({moved:+.2g})" for word, moved in found)
+
+
+def missing_package(error: ModuleNotFoundError) -> SommelierError:
+    return SommelierError(
+        f'This model needs "{error.name}", which is not installed. Install the packages in the '
+        "model's requirements.txt."
+    )
 
 
 def _as_table(data: Any) -> pd.DataFrame:

@@ -119,10 +119,11 @@ def _quoted(path: Path) -> str:
 
 
 def provenance(model: Model, run: StoredRun) -> str:
-    ranking = run.kind.ranking
-    score = f"{ranking.title} {run.metrics[run.part + ranking.name]:.3f}"
-    part = "validation" if run.part else "test"
-    said = f"The model of run {run.run_id}, with {score} on its {part} rows."
+    """For the screen and the export's README: whose model it is, and what its scores mean."""
+    ranking, part = run.kind.ranking, "validation" if run.part else "test"
+    score = run.metrics.get(run.part + ranking.name)
+    scored = "no score" if score is None else f"{ranking.title} {score:.3f} on its {part} rows"
+    said = f"The model of run {run.run_id}, with {scored}."
     if rows := model.run.get("refit"):
         said += (
             f"\nIt was trained again on all {rows:,} labelled rows. Its scores and calibration are "

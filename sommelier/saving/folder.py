@@ -13,7 +13,7 @@ import numpy as np
 
 from sommelier import __version__
 from sommelier.errors import SommelierError
-from sommelier.prediction.model import Model
+from sommelier.prediction.model import Model, missing_package
 from sommelier.saving import requirements
 from sommelier.saving.state import Decoder, Encoder, Parts
 from sommelier.support.digests import digest, file_digest
@@ -54,6 +54,8 @@ def read(folder: Path) -> Model:
             return _read(folder / DATA)
         if (pickled := folder / DATA / "classifier.pkl").is_file():  # format 1
             return Model(**vars(pickle.loads(pickled.read_bytes())))
+    except ModuleNotFoundError as error:
+        raise missing_package(error) from error
     except (ImportError, AttributeError, EOFError, pickle.UnpicklingError) as error:
         raise SommelierError(
             f"The model in {folder} does not load here: {error}. Install the versions in its "

@@ -132,6 +132,20 @@ def test_an_export_needs_no_store_and_no_mlflow(run, tmp_path):
     assert done.stdout == "billing\n" and " mlflow" not in done.stderr
 
 
+def test_predict_takes_a_registered_model(run):
+    client = mlflow.MlflowClient(f"sqlite:///{Path.cwd()}/mlflow.db")
+    (logged,) = client.get_run(run.run_id).outputs.model_outputs
+    client.create_registered_model("router")
+    client.create_model_version("router", f"models:/{logged.model_id}")
+    client.set_registered_model_alias("router", "live", "1")
+    sommelier.run([*NB, "model=majority"])
+    for uri in ("models:/router/1", "models:/router@live"):
+        said = in_process("predict", "--model", uri, "invoice", "courier")
+        assert said.out == "billing\nshipping\n" and uri in said.err
+    with pytest.raises(SommelierError, match='no model "models:/router/2"'):
+        in_process("predict", "--model", "models:/router/2", "invoice")
+
+
 def test_an_export_replaces_only_an_earlier_export(run):
     in_process("export", "model")
     in_process("export", "model")

@@ -9,7 +9,7 @@ import sommelier
 from sommelier.comparison.run_data import data_change
 from sommelier.comparison.winner import find_winner
 from sommelier.tracking.store import open_store
-from tests.programs import SMALL, distinct_reviews, write
+from tests.programs import SMALL, distinct_reviews, in_process, write
 
 pytestmark = pytest.mark.usefixtures("workdir")
 
@@ -95,10 +95,23 @@ def test_a_weak_run_on_other_rows_is_passed_over_unless_its_test_was_harder():
 def test_a_run_whose_model_is_gone_is_passed_over():
     best, second = sommelier.sweep([*SMALL, "model=nb,majority"])
     shutil.rmtree(best.artifact("model"))
-    assert winner().run.run_id == second.run_id and "model is gone" in winner().doubts[0]
+    assert winner().run.run_id == second.run_id and "no saved model" in winner().doubts[0]
     shutil.rmtree(second.artifact("model"))
     with pytest.raises(sommelier.SommelierError, match="no saved model"):
         winner()
+
+
+def test_a_run_with_no_score_is_taken_while_it_is_the_latest():
+    files = sommelier.run([*SMALL, "model=nb"])
+    shutil.copytree(files.artifact("model"), "files/model")
+    shutil.copy(files.artifact("config.yaml"), "files")
+    with open_store(None).start_run("no labels", "unscored", {}, {}) as writer:
+        writer.log_artifacts(Path("files"))
+    assert winner().run.name == "unscored" and "no score" in winner().doubts[0]
+    assert "no score" in in_process("export", "out").out
+    later = sommelier.run([*SMALL, "model=logreg"])
+    assert winner().run.experiment == later.experiment
+    assert find_winner(open_store(None), "no labels").run.name == "unscored"
 
 
 def test_a_data_file_that_changed_on_disk_is_noticed_without_a_new_run(
