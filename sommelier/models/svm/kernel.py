@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from sommelier.models.sparse_rows import SparseRows
 from sommelier.models.svm import kernel_loops
@@ -31,18 +30,15 @@ class KernelColumns:
     def __init__(self, kernel: Kernel, rows: SplitRows, members: np.ndarray) -> None:
         self.size, self.width = len(members), len(members) + -len(members) % LANES
         members = np.resize(members, self.width)
-        starts, columns, values = rows.sparse
-        shape = len(rows.half_norms), len(kernel.layout.others)
-        matrix = sparse.csr_array((values, columns.view(np.int32), starts.astype(np.int32)), shape)
-        by_feature, in_bytes = matrix[members].T.tocsr(), values.dtype == np.uint8
-        table = _aligned(kernel.layout.common, self.width, values.dtype)
-        by_feature[: len(table)].toarray(out=table)
+        table = _aligned(kernel.layout.common, self.width, rows.sparse.values.dtype)
+        by_feature = kernel_loops.transposed(rows.sparse, members, len(kernel.layout.others), table)
+        in_bytes = table.dtype == np.uint8
         self._block = kernel_loops.ColumnBlock(
             table,
             table.view(np.uint16) if in_bytes else table,
             # By Cauchy-Schwarz, a dot product is at most the product of the two norms.
             _BYTE / rows.sparse_norms[members].max(initial=1.0) if in_bytes else math.inf,
-            SparseRows.of(by_feature),
+            by_feature,
             rows.dense[members],
             rows.half_norms[members],
             kernel.linear,

@@ -25,7 +25,7 @@ _C0, _C1, _C2, _C3, _C4, _C5 = (
 class ColumnBlock(NamedTuple):
     """The rows, a few thousand at most, that give the kernel matrix some of its columns.
 
-    Their sparse part is stored by feature: all in `by_feature`, and the common ones in `table`.
+    Their sparse part is stored by feature: common features in `table`, the rest in `by_feature`.
     A table of bytes is also viewed as 16-bit words, so that one multiplication serves two rows.
     No sum can carry into its neighbour while the other row's norm is at most `packable_norm`.
     """
@@ -39,6 +39,27 @@ class ColumnBlock(NamedTuple):
     linear: bool
     scale: float
     """2 gamma, for powers of 2."""
+
+
+@compiled()
+def transposed(rows: SparseRows, members: np.ndarray, width: int, table: np.ndarray) -> SparseRows:
+    """The members' entries by feature, less those of the first features, which fill `table`."""
+    starts = np.zeros(width + 2, np.int64)
+    for row in members:
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            if rows.columns[entry] >= len(table):
+                starts[rows.columns[entry] + 2] += 1
+    starts = starts.cumsum()
+    positions, values = np.empty(starts[-1], np.uint32), np.empty(starts[-1], table.dtype)
+    for position, row in enumerate(members):
+        for entry in range(rows.starts[row], rows.starts[row + 1]):
+            column, value = rows.columns[entry], rows.values[entry]
+            if column < len(table):
+                table[column, position] = value
+            else:
+                at = starts[column + 1]
+                positions[at], values[at], starts[column + 1] = position, value, at + 1
+    return SparseRows(starts[:-1], positions, values)
 
 
 @_vectorised
@@ -68,6 +89,8 @@ def _add_sparse_products(
             dots[i, j] = dots[i, j] + sums[j] if block.dense.size else sums[j]
         for entry in range(rare, starts[row + 1]):
             column, value = columns[entry], dots.dtype.type(values[entry])
+            for j in range(len(sums) if column < len(table) else 0):  # a row too long to pack
+                dots[i, j] += value * block.table[column, j]
             for at in range(holders.starts[column], holders.starts[column + 1]):
                 dots[i, holders.columns[at]] += value * holders.values[at]
 

@@ -70,13 +70,16 @@ class BinarySolver:
     def solve(self, members: np.ndarray, costs: np.ndarray) -> smo.Dual:
         """`costs` are the members' C, negated in one class."""
         dual = smo.start(costs)
-        self._optimise(dual, members, self.tolerance)
+        self._optimise(dual, members, self.tolerance, STORED_ROWS)
         self.advance(1 - self.done)
         return dual
 
-    def _optimise(self, dual: smo.Dual, members: np.ndarray, tolerance: float) -> None:
-        """Optimise a part of the rows and bring the rest up to date, until all agree."""
-        stored = self.gram.block(members) if len(members) <= STORED_ROWS else None
+    def _optimise(self, dual: smo.Dual, members: np.ndarray, tolerance: float, few: int) -> None:
+        """Optimise a part of the rows and bring the rest up to date, until all agree.
+
+        Up to `few` rows are one part, whose kernel is kept.
+        """
+        stored = self.gram.block(members) if len(members) <= few else None
         marks = np.zeros(len(members), bool)
         while True:
             top, bottom = smo.extremes(dual)
@@ -91,8 +94,8 @@ class BinarySolver:
             may_rise = (dual.coef < dual.upper) & (dual.residual >= bottom)
             chosen = may_rise | (dual.coef > dual.lower) & (dual.residual <= top)
             if chosen.mean() < _WORTH_SHRINKING:
-                part = dual.take(chosen)
-                self._optimise(part, members[chosen], max(tolerance, _SHRUNK_GAP * gap))
+                part, enough = dual.take(chosen), max(tolerance, _SHRUNK_GAP * gap)
+                self._optimise(part, members[chosen], enough, min(few, _MOST_CHOSEN))
             else:
                 part = dual.take(chosen := _working_set(dual, marks))
                 smo.optimise(part, self.gram.block(members[chosen]), enough, _OVER_RELAXATION)
