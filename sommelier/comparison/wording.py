@@ -1,5 +1,7 @@
 """How counts, numbers and settings are written."""
 
+from pathlib import PurePath
+
 LONGEST_VALUE = 40
 
 
@@ -30,10 +32,11 @@ def printable(text: str) -> str:
 
 
 def settings_text(settings: dict[str, str], *, short: bool = False) -> str:
-    """`short` writes lists as they are typed, and long values without their middle."""
-    return " ".join(f"{name}={_short(v) if short else v}" for name, v in settings.items())
+    """`short` writes lists as typed, data files by name, and long values without their middle."""
+    return " ".join(f"{name}={_short(name, v) if short else v}" for name, v in settings.items())
 
 
-def _short(value: str) -> str:
+def _short(name: str, value: str) -> str:
+    value = PurePath(value).name if name.startswith("data.") and name.endswith("path") else value
     value = value.replace('"', "").replace(", ", ",") if value.startswith("[") else value
     return value if len(value) <= LONGEST_VALUE else f"{value[:10]}...{value[-27:]}"
