@@ -56,7 +56,7 @@ def run(config: RunConfig, store: Store, observer: Observer) -> StoredRun:
             learner = learner_for(config, dataset)
 
         source = config.recipe.source
-        experiment = config.general.tracking.experiment or _task_name(config, dataset)
+        experiment = config.general.tracking.experiment or _task_name(config, dataset, store)
         observer.starting()
         with started(store, experiment, config, _tags(config, dataset)) as writer:
             with single_threaded_blas():
@@ -149,15 +149,19 @@ def _task_key(dataset: Dataset) -> str:
     return digest([dataset.test_digest, dataset.rules_off])
 
 
-def _task_name(config: RunConfig, dataset: Dataset) -> str:
-    """The experiment for runs with these test rows, labels and rule switches."""
-    recipe, target = config.recipe, config.choices["target"]
-    subject = recipe.source.category if target in ("column", "number") else target
-    split = "fixed test set" if "test" in recipe.source.files else recipe.split.summary
-    parts = [recipe.source.name, str(subject), split]
-    if dataset.rules_off:
-        parts.append("RULES OFF")
-    return f"{', '.join(parts)} ({_task_key(dataset)[:8]})"
+def _task_name(config: RunConfig, dataset: Dataset, store: Store) -> str:
+    """The experiment for runs with these test rows, labels and rule switches, old or new."""
+    source, target = config.recipe.source, config.choices["target"]
+    subject = source.category if target in ("column", "number") else target
+    if not len(dataset.folds[0].test):
+        return f"{source.name}, {subject}, no test rows"
+    code = f"({_task_key(dataset)[:8]})"
+    if taken := [each.name for each in store.client.experiments() if each.name.endswith(code)]:
+        return min(taken)
+    name, split = source.name, config.recipe.split.summary
+    if "test" in source.files:
+        name, split = source.files["test"].name, "fixed test set"
+    return f"{name}, {subject}, {split}{', RULES OFF' * bool(dataset.rules_off)} {code}"
 
 
 def _tags(config: RunConfig, dataset: Dataset) -> dict[str, str]:

@@ -125,6 +125,21 @@ def test_one_experiment_holds_one_task():
     assert len({result.experiment for result in same + other}) == 4
 
 
+def test_runs_with_the_same_test_rows_share_an_experiment_whatever_their_file_is_called():
+    rows = pd.DataFrame({"text": [f"text {n}" for n in range(60)], "label": ["a", "b"] * 30})
+    tables = {"may": rows[:40], "june": rows[:50], "reversed": rows[:40][::-1], "test": rows[50:]}
+    for name, table in tables.items():
+        table.to_csv(f"{name}.csv", index=False)
+
+    def experiment(name, *more):
+        settings = [f"data.path={name}.csv", "data.label=label", "model=majority", *more]
+        return sommelier.run(settings).experiment
+
+    fixed = "data.test_path=test.csv"
+    assert experiment("may") == experiment("reversed") != experiment("may", fixed)
+    assert experiment("may", fixed) == experiment("june", fixed)
+
+
 def test_a_reused_run_makes_its_experiment_the_latest():
     for target in ("color", "price", "color"):
         result = sommelier.run([*SMALL, "model=majority", f"target={target}"])
