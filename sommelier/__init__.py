@@ -17,9 +17,20 @@ _LAZY = {
     "sweep": "sommelier.api",
     "compare": "sommelier.api",
     "load_model": "sommelier.runs.loading",
+    "TextClassifier": "sommelier.estimators",
+    "TextRegressor": "sommelier.estimators",
     "KernelSVC": "sommelier.models.svm",
 }
-__all__ = ["KernelSVC", "SommelierError", "compare", "load_model", "run", "sweep"]
+__all__ = [
+    "KernelSVC",
+    "SommelierError",
+    "TextClassifier",
+    "TextRegressor",
+    "compare",
+    "load_model",
+    "run",
+    "sweep",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 FILES = sorted((ROOT / "sommelier").rglob("*.py"))
 LAYERS = (
     "errors support tables text leaks encoders features models tasks prediction evaluation data "
-    "wine learners saving tracking comparison config runs api cli"
+    "wine learners saving tracking comparison config runs api estimators cli"
 )
 
 

@@ -31,7 +31,7 @@ def main(argv: list[str]) -> int:
         model = choice.model
         if arguments.refit:
             model = export.refitted(model, choice.run, choice.store)
-        export.write(model, choice.run, folder)
+        export.write(model, folder, choice.run)
     terminal.say(export.provenance(model, choice.run))
     terminal.say(
         f"Wrote {folder}. Use it with: sommelier predict --model {shlex.quote(str(folder))}"

@@ -15,8 +15,9 @@ from sommelier.support.cache import stage_folder
 from sommelier.support.digests import digest, file_digest
 from sommelier.support.options import Options
 from sommelier.support.outputs import atomic_output
+from sommelier.support.values import as_pandas, as_text, plain_type
 from sommelier.tables import ReadOptions, Table, read_table
-from sommelier.tables.files import files_of
+from sommelier.tables.files import files_of, readable_name
 
 Column = int | str
 Part = Literal["data", "validation", "test"]
@@ -34,13 +35,18 @@ def data_digest(paths: Iterable[Path]) -> str:
     return digests[0] if len(digests) == 1 else digest(digests or "demo")
 
 
-def frame_file(frame: pd.DataFrame) -> Path:
-    """A DataFrame as a file in the cache, named after its content, to be given as `data.path`."""
-    if not isinstance(frame, pd.DataFrame) or frame.empty:
-        raise SommelierError("data= takes a pandas DataFrame with at least one row and column.")
-    # As text, the cells read the same whatever their types, even mixed ones.
-    content = Table.from_frame(frame, "the DataFrame").frame.to_parquet(index=False)
-    path = stage_folder("frames") / f"frame-{hashlib.sha256(content).hexdigest()[:16]}.parquet"
+def frame_file(data: Any) -> Path:
+    """A table in memory as a file in the cache, to be given as `data.path`."""
+    if not isinstance(frame := as_pandas(data), pd.DataFrame) or frame.empty:
+        raise SommelierError("Give a table of pandas, Polars or Arrow with at least one row.")
+    # Numbers and booleans keep their type. As text, any others read the same, even if mixed.
+    columns = {
+        name: cells if plain_type(cells) else as_text(cells)
+        for name, cells in Table.from_frame(frame, "the DataFrame").cells.items()
+    }
+    content = pd.DataFrame(columns).to_parquet(index=False)
+    name = f"DataFrame of {len(frame)} rows.{hashlib.sha256(content).hexdigest()[:16]}.frame"
+    path = stage_folder("frames") / name
     with atomic_output(path) as unfinished:
         unfinished.write_bytes(content)
     return path
@@ -114,7 +120,7 @@ class FileSource(Source):
     @property
     def name(self) -> str:
         named = next(place for place in (self.path, *self.path.parents) if place.exists())
-        return self.path.relative_to(named.parent).as_posix()
+        return readable_name(self.path.relative_to(named.parent).as_posix())
 
     @property
     def read_options(self) -> ReadOptions:

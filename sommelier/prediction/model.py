@@ -1,6 +1,8 @@
 """What a run produces and saves: raw rows in, answers out."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import compress
@@ -18,6 +20,7 @@ from sommelier.prediction.predictors import Predictor
 from sommelier.support.lookup import at_path, matching, without_short_lists
 from sommelier.support.notation import Notation
 from sommelier.support.parallel import pieces, single_threaded_blas
+from sommelier.support.values import as_pandas, cell_text
 from sommelier.tasks import Predictions, Task
 from sommelier.tasks.calibration import Calibrated, Calibration
 from sommelier.tasks.precision_curve import PrecisionCurve
@@ -55,6 +58,12 @@ class Model:
 
     @property
     def classes_(self) -> np.ndarray:
+        """The labels: numbers or booleans if the training table had them so, or else strings."""
+        if (dtype := self.layout.get("label_type")) and self.task.exclusive:
+            with suppress(ValueError):  # they may have been renamed or cut into bands
+                typed = np.array([json.loads(name) for name in self.task.classes], dtype)
+                if list(map(cell_text, typed)) == self.task.classes:
+                    return typed
         return np.array(self.task.classes, dtype=object)
 
     @property
@@ -78,7 +87,11 @@ class Model:
             self._answers(self.score(inputs), present, precision)
             for inputs, present in self._batches(data)
         ]
-        return np.concatenate(each)
+        answers = np.concatenate(each)
+        if (classes := self.classes_).dtype == object:
+            return answers
+        places = pd.Index(self.task.classes).get_indexer(answers)
+        return np.where(places < 0, None, classes[places]) if -1 in places else classes[places]
 
     def predict_proba(self, data: Any) -> np.ndarray:
         """A probability for each row and each of `classes_`; NaN for a row with no text."""
@@ -218,7 +231,7 @@ class Model:
         columns, rows = {}, np.arange(len(probabilities))
         ranking = np.lexsort((-made.scores, -probabilities))  # tiny probabilities round to 0
         for rank, picks in enumerate(ranking.T[:count], 1):
-            columns[f"top{rank}_label"] = self.classes_[picks]
+            columns[f"top{rank}_label"] = np.array(self.task.classes, object)[picks]
             columns[f"top{rank}_score"] = probabilities[rows, picks].round(6)
         return columns
 
@@ -238,7 +251,7 @@ def missing_package(error: ModuleNotFoundError) -> SommelierError:
 
 
 def _as_table(data: Any) -> pd.DataFrame:
-    data = _without_arrays(data)
+    data = _without_arrays(as_pandas(data))
     if isinstance(data, dict):
         data = {name: list(v) if is_list_like(v) else [v] for name, v in data.items()}
     elif not is_list_like(data):

@@ -90,19 +90,17 @@ def refitted(model: Model, run: StoredRun, store: Store) -> Model:
     return replace(model, mask=dataset.mask, predictor=predictor, seen=seen, run=about)
 
 
-def write(model: Model, run: StoredRun, folder: Path) -> None:
+def write(model: Model, folder: Path, run: StoredRun | None = None) -> None:
     """The folder appears whole, or stays as it was."""
     folder = folder.resolve()
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".sommelier-", dir=folder.parent) as scratch:
-            draft, stored = Path(scratch, "new"), run.file("model")
-            # What a user's components import cannot be found out again from their pickles.
-            has_pickles = any((stored / model_folder.DATA).glob("*.pkl"))
-            pins = (stored / "requirements.txt").read_text().split() if has_pickles else []
-            save_model(model, draft, pins)
-            shutil.copyfile(run.file(schema.CONFIG), draft / schema.CONFIG)
-            (draft / "README.md").write_text(provenance(model, run) + "\n", encoding="utf-8")
+            draft = Path(scratch, "new")
+            save_model(model, draft, _own_requirements(run.file("model")) if run else [])
+            if run:
+                shutil.copyfile(run.file(schema.CONFIG), draft / schema.CONFIG)
+                (draft / "README.md").write_text(provenance(model, run) + "\n", encoding="utf-8")
             (draft / schema.CHECKSUMS).write_text(json.dumps(checksums(draft)))
             check_folder(folder)  # again, since training may have taken long
             if folder.exists():
@@ -112,6 +110,12 @@ def write(model: Model, run: StoredRun, folder: Path) -> None:
         raise SommelierError(
             f"Cannot write {folder}: {error.strerror}. Name a folder that you can write to."
         ) from error
+
+
+def _own_requirements(stored: Path) -> list[str]:
+    """What a user's components import cannot be found out again from their pickles."""
+    has_pickles = any((stored / model_folder.DATA).glob("*.pkl"))
+    return (stored / "requirements.txt").read_text().split() if has_pickles else []
 
 
 def _quoted(path: Path) -> str:

@@ -47,4 +47,6 @@ def _load_pyfunc(data_path: str) -> Served:
         sys.path.append(str(folder / "code" / SOURCE))
     from sommelier import load_model
 
-    return Served(load_model(folder))
+    model = load_model(folder)
+    model.layout.pop("label_type", None)  # the signature says that labels are strings
+    return Served(model)
