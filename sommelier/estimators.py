@@ -38,6 +38,7 @@ class _TextEstimator(BaseEstimator):
         own = listed(self.overrides)
         if not any(each.startswith(("target=", "target.separator=")) for each in own):
             own.insert(0, target)
+        own += ["data.text=text"] if list(table) == ["text"] else []
         job = one_job([*own, "data.label=label"], table.assign(label=labels))
         with user_code.importable():
             self.model_ = pipeline.fit_all_rows(build(job))

@@ -91,7 +91,7 @@ class Model:
         if (classes := self.classes_).dtype == object:
             return answers
         places = pd.Index(self.task.classes).get_indexer(answers)
-        return np.where(places < 0, None, classes[places]) if -1 in places else classes[places]
+        return (np.array([*classes.tolist(), None]) if -1 in places else classes)[places]
 
     def predict_proba(self, data: Any) -> np.ndarray:
         """A probability for each row and each of `classes_`; NaN for a row with no text."""
