@@ -64,6 +64,17 @@ def test_the_tutorial_from_a_table_to_a_served_model_that_abstains(workdir, free
     assert subprocess.check_output([sys.executable, "-c", plain], text=True) == "['shipping']\n"
 
 
+@pytest.mark.slow
+def test_the_page_on_retraining(workdir):
+    shutil.copy(TICKETS, workdir)
+    printed = follow("retraining.md")
+    assert "shipped at --precision 0.8 answers" in printed
+    assert "By length" in printed and "never seen" not in printed
+    assert "shipped" in Path("february.html").read_text(encoding="utf-8")
+    february = next(run for run in stored_runs() if run.name == "february")
+    assert set(pd.read_csv(february.artifact("mistakes.csv"))["kept_id"]) <= set(range(1, 241))
+
+
 def test_the_python_example(workdir):
     shutil.copy(TICKETS, workdir)
     exec(blocks(ROOT / "docs/python.md")[0][1], names := {})
