@@ -27,9 +27,9 @@ def across_data_sets(
     problems = run_settings.by_problem(sorted(clean, key=lambda run: run.started))
     problems.sort(key=lambda own: own[0].started)
     rankings = {}
-    for name, own in zip(_names(problems), problems, strict=True):
+    for name, problem in zip(_names(problems), problems, strict=True):
         with suppress(SommelierError):  # its task lacks the metric
-            rankings[name] = _ranking(own, across_splits, metric)
+            rankings[name] = _ranking(problem, across_splits, metric)
     if not (everyone := [each for ranking in rankings.values() for each in ranking.ranked]):
         raise SommelierError(f"No run with every rule on has {metric or 'a score'}. Run one first.")
     chosen = None
@@ -95,7 +95,7 @@ def _text(row: Row, ranking: Ranking) -> str:
     return cells.marked(ranking.number(row.score or 0) + doubt, row)
 
 
-def _details(row: Row | None, ranking: Ranking) -> dict[str, float | None]:
+def _details(row: Row | None, ranking: Ranking) -> dict[str, object]:
     """A cell's further numbers, by what follows the data set's name in their keys."""
     gap, (low, high) = row and row.difference, (row and row.interval) or (None, None)
     found = {"low": low, "high": high, "std": row and row.contender.spread(ranking.score_name)}

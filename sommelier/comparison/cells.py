@@ -14,6 +14,7 @@ from sommelier.evaluation.significance import Difference
 from sommelier.tracking import schema
 
 PART_HEADINGS = {TEST: "test", VALIDATION: "val"}
+SHORT_SETTINGS = 30
 COSTS = {"ms_per_text": "ms/text", "model_mb": "MB", "tokens_per_text": "tokens/text"}
 MARKS = {Verdict.WORSE: " ↓", Verdict.BETTER: " ↑"}
 DIFFERENCE_KEYS = ("difference", "difference_low", "difference_high", "p_value", "p_uncorrected")
@@ -55,6 +56,8 @@ def columns(ranking: Ranking, rows: Sequence[Row]) -> dict[str, Column]:
         **{name: Column(heading, costs(name)) for name, heading in COSTS.items()},
         "run": Column("run", [row.contender.run.run_id[:8] for row in rows], False),
     }
+    if max(map(len, found["settings"].cells)) > SHORT_SETTINGS:  # last, not before the scores
+        found["settings"] = found.pop("settings")
     return {key: column for key, column in found.items() if any(column.cells)}
 
 
@@ -62,9 +65,10 @@ def differences(
     ranking: Ranking, gaps: Sequence[Difference | None], against: str
 ) -> dict[str, Column]:
     values = [ranking.number(gap.value, "+") if gap else "" for gap in gaps]
+    spans = [ranking.span((gap.low, gap.high), "+") if gap else "" for gap in gaps]
     return {
         "difference": Column(f"vs {against}", values),
-        "range": Column("its interval", [ranking.span(d and (d.low, d.high), "+") for d in gaps]),
+        "range": Column("its interval", spans),
         "p": Column("p", [_p_value(gap.p_value) if gap else "" for gap in gaps]),
     }
 

@@ -70,11 +70,11 @@ def on_cost(standings: Standings) -> str:
     if best.verdict != Verdict.BEST or best not in costs or not standings.pairs:
         return ""
     cheapest = min(costs, key=costs.__getitem__)
-    name, ms = cheapest.contender.method(cheapest.settings), amount(costs[cheapest])
+    name, own = cheapest.contender.method(cheapest.settings), amount(costs[cheapest])
     lead = "The cheapest run that cannot be told from the best is"
     if cheapest is best:
-        return f"{lead} the best itself, at {ms} ms a text."
-    return f"{lead} {name}, at {ms} ms a text against {amount(costs[best])}."
+        return f"{lead} the best itself, at {own} ms a text."
+    return f"{lead} {name}, at {own} ms a text against {amount(costs[best])}."
 
 
 def _on_overlap(ranking: Ranking, standings: Standings) -> Iterator[Note]:

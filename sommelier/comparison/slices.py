@@ -66,11 +66,12 @@ def _columns(ranking: Ranking, by: str, slices: dict[str, list[Row]], against: s
         lines += [None, *rows]
         best.append(lines.index(max(rows, key=lambda row: ranking.metric.merit(row.score or 0))))
     scores = [cells.marked(ranking.number(row.score or 0), row) if row else "" for row in lines]
+    gaps = [row.difference if row else None for row in lines]
     found = [
         Column(printable(by), names, False, [n for n, row in enumerate(lines) if not row]),
         Column(ranking.metric.heading, scores, False, best),
-        Column("95% interval", [ranking.span(row and row.interval) for row in lines]),
-        *cells.differences(ranking, [row and row.difference for row in lines], against).values(),
+        Column("95% interval", [ranking.span(row.interval) if row else "" for row in lines]),
+        *cells.differences(ranking, gaps, against).values(),
     ]
     return [column for column in found if any(column.cells)]
 
@@ -82,8 +83,8 @@ def _slices(pairing: Pairing, by: str) -> dict[str, pd.Index]:
         with suppress(UnreadablePredictions):
             splits = pairing.sample(contender, texts=by == LENGTH).frames.values()
             rows = pd.concat([seeds[0] for seeds in splits]).drop_duplicates("id")
-            kept += kept_columns(rows)
-            if kept_name(by) in kept:
+            kept += [name.removeprefix("kept_") for name in kept_columns(rows)]
+            if kept_name(by) in rows:
                 day_first = contender.settings.get("data.day_first", "null")
                 return _by_value(as_text(rows[kept_name(by)]).rename(by), json.loads(day_first))
             if by == LENGTH:
@@ -101,7 +102,7 @@ def _by_value(names: pd.Series, day_first: bool | None) -> dict[str, pd.Index]:
         names = dates.dt.strftime("%Y-%m").fillna("").set_axis(names.index)
     names = names.str.strip().replace("", "(empty)")
     if (sizes := names.value_counts()).max() == 1:
-        raise SommelierError(f'No two scored rows have one "{names.name}". Give --by another.')
+        raise SommelierError(f'No two scored rows share "{names.name}". Slice by another column.')
     found = {name: names.index[names == name] for name in sorted(sizes.index[:MOST_SLICES])}
     if rare := len(sizes) - len(found):
         found[f"(the {rare:,} rarest)"] = names.index[~names.isin(found)]

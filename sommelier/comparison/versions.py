@@ -12,7 +12,7 @@ from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 
 SEARCHED_EXPERIMENTS = 10
-LEAST_SHARED = 0.1  # unrelated tables have a few texts in common too
+LEAST_SHARED = 0.1  # of the rows, with their labels; unrelated tables share a few texts too
 
 
 def with_earlier_runs(ranking: Ranking, store: Store, baseline: str | None) -> Ranking:
@@ -31,7 +31,8 @@ def _earlier_best(runs: Sequence[StoredRun], ranking: Ranking) -> Contender | No
     alike = [run for run in earlier if table_settings(run) == table_settings(best)]
     for rival in rank([run for run in alike if task_of(run) != task_of(best)]).ranked[:1]:
         with suppress(UnreadablePredictions):
-            old, new = (read_predictions(run, ranking.part)["id"] for run in (rival.run, best))
-            if old.isin(new).sum() >= LEAST_SHARED * min(len(old), len(new)):
+            frames = (read_predictions(run, ranking.part) for run in (rival.run, best))
+            old, new = (set(zip(f["id"], f["true"].map(str), strict=True)) for f in frames)
+            if len(old & new) >= LEAST_SHARED * min(len(old), len(new)):
                 return rival
     return None

@@ -139,6 +139,11 @@ def test_compare_finds_the_best_run_on_an_earlier_version_of_the_table(workdir):
         ("january", reviews[:400], "nb"),
         ("january", reviews[:400], "majority"),
         ("unrelated", reviews[600:], "nb"),
+        (
+            "regraded",
+            reviews[:400].assign(points=np.where(reviews[:400]["points"] > 87, 81, 99)),
+            "nb",
+        ),
         ("february", reviews[100:600], "nb"),
     ):
         rows.to_csv(f"{name}.csv")

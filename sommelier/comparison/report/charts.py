@@ -86,7 +86,7 @@ def cost_chart(board: Leaderboard) -> Chart | None:
             dots[row.verdict.value].append(point(board, row, math.log10(ms), label))
     if len(points := [each for own in dots.values() for each in own]) < 2:
         return None
-    low, high = min(points).x - 0.15, max(points).x + 0.15
+    low, high = min(points).x - 0.2, max(points).x + 0.2
     steps = (1, 2, 5) if high - low < 2.5 else (1,)
     times = [
         step * 10.0**power for power in range(math.floor(low), math.ceil(high)) for step in steps
