@@ -34,7 +34,7 @@ def sweep(overrides: Sequence[str], data: Any = None, test_data: Any = None) -> 
     """Every job of a sweep. Failures are raised together, once the other jobs have ended."""
     jobs = _jobs(overrides, data, test_data)
     checked = Sweep(jobs)
-    outcomes = checked.done + [attempt(job, checked.store.uri) for job in checked.pending]
+    outcomes = list(checked.outcomes(attempt(job, checked.store.uri) for job in checked.pending))
     if failures := [f"{each.job.name}: {each.error}" for each in outcomes if each.error]:
         raise SommelierError("\n".join([f"{len(failures)} of {len(jobs)} jobs failed.", *failures]))
     outcomes.sort(key=lambda outcome: jobs.index(outcome.job))

@@ -96,6 +96,16 @@ def test_a_bad_config_stops_the_sweep_before_it_starts(workdir):
     assert not (workdir / "mlflow.db").exists()
 
 
+def test_refused_jobs_are_recorded_beside_the_results():
+    with pytest.raises(sommelier.SommelierError, match="1 of 2 jobs failed"):
+        sommelier.sweep([*SWEEP[1:], "filter.min_rows=99999,20"])
+    refused, done = stored_runs()
+    assert (refused.status, done.status) == ("FAILED", "FINISHED")
+    assert refused.experiment == done.experiment
+    assert "no rows remained" in refused.tags["sommelier.error"]
+    assert "in load_dataset" in refused.artifact("traceback.txt").read_text()
+
+
 def interrupt(arguments, act, send):
     """Start the command, and signal it once the job `act` is training."""
     Path(f"hold-{act}").touch()
