@@ -97,15 +97,12 @@ class Dataset:
         lines.append(f"{number:>11} {what}; {split}")
         tested = self.rows["true"].iloc[np.concatenate([fold.test for fold in self.folds])]
         trained = self.rows["true"].iloc[self.whole.train]
-        for labels, problem, excused in (
-            (trained, "No training rows, so never predicted", self.descriptions),
-            (
-                tested,
-                "No test rows, so not in the test scores",
-                () if len(tested) else self.task.classes,
-            ),
-        ):
-            present = {*self.task.of(labels).classes, *excused}
+        unless = " but by their names (experiments=best)" if self.descriptions else ""
+        problems = [(trained, f"No training rows, so never predicted{unless}")]
+        if len(tested):
+            problems.append((tested, "No test rows, so not in the test scores"))
+        for labels, problem in problems:
+            present = self.task.of(labels).classes
             if missing := [name for name in self.task.classes if name not in present]:
                 lines.append(f"{problem}: {first_few(missing)}.")
         return "\n".join([*lines, *filter(None, (check.warning for check in self.audit))])

@@ -76,7 +76,7 @@ def suspect_labels(dataset: Dataset, trained: Trained, scores: Scores) -> pd.Dat
     own = trained.fit.out_of_fold
     if len(dataset.folds) > 1:
         held = [trained.parts[TEST]]
-    elif own:  # rows of fixed test and validation files have their place in those files
+    elif own and dataset.is_scored:  # the row numbers of fixed files would be ambiguous
         held = [own, *(trained.parts.values() if dataset.is_one_file else ())]
     else:
         return None

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sommelier
 from tests.data.preparing import OWN, dataset, sentences, write
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -62,3 +63,14 @@ def test_a_test_file_scores_a_table_with_no_labels():
     prepared = dataset(*OWN, NAMED, "data.test_path=test.csv")
     assert len(prepared.whole.test) == 2
     assert prepared.unlabelled_texts(prepared.whole).tolist() == texts[2:]
+
+
+def test_a_run_with_too_few_labels_has_no_score_but_its_model_predicts():
+    texts = ["red apple", "red cherry", "blue sky", "blue sea", *sentences(20)]
+    write(text=texts, label=[*"aabb", *[""] * 20])
+    result = sommelier.run([*OWN, "target.classes=[a,b,c]"])
+    assert "f1_macro" not in result.metrics and result.metrics["n_train"] == 4
+    assert list(result.model.predict(["red rose", "blue bell"])) == ["a", "b"]
+    write(text=texts)
+    with pytest.raises(sommelier.SommelierError, match="needs labelled rows of two classes"):
+        sommelier.run([*OWN, NAMED])
