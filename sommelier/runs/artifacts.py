@@ -78,9 +78,9 @@ def _write(path: Path, content: pd.DataFrame | bytes | None) -> None:
     elif content is not None:
         # MLflow's preview shows three columns or so, and the main one must be among them.
         order = dict.fromkeys([*content.columns[:1], *content.filter(_MAIN), *content])
-        content = content[list(order)]
+        table = content[list(order)]
         labels = [name for name in ("true", "predicted", "label", "likelier") if name in content]
-        write_csv(content.assign(**{name: content[name].map(_shown) for name in labels}), path)
+        write_csv(table.assign(**{name: table[name].map(_shown) for name in labels}), path)
 
 
 def _shown(cell: object) -> object:
