@@ -55,13 +55,15 @@ class Layout:
     def plan(cls, X: Matrix, gamma: float) -> "Layout":
         shares = np.ravel((X != 0).sum(axis=0)) / X.shape[0]
         order = np.argsort(-shares, kind="stable").astype(np.int32)
-        only_counts = sparse.issparse(X) and _are_counts(X)
-        filled, others = np.split(order, [0 if only_counts else np.sum(shares > _DENSE_SHARE)])
+        if sparse.issparse(X) and _are_counts(X):
+            common = int(np.sum(shares > _COMMON_SHARE_OF_COUNTS))
+            return cls(order[:0], order, np.zeros(0, np.float32), common, "float32")
+        filled, others = np.split(order, [np.sum(shares > _DENSE_SHARE)])
         block, rest = _split(X, filled, others)
         centre = block.mean(axis=0, dtype=np.float64)
         reach = gamma * (squared_norms(rest) + squared_norms(block - centre)).max()
         is_close = X.dtype == np.float32 and reach <= _FLOAT32_REACH
-        precision = "float32" if only_counts or is_close else "float64"
+        precision = "float32" if is_close else "float64"
         least = _COMMON_SHARE_OF_COUNTS if _are_counts(rest) else _COMMON_SHARE_OF_REALS
         common = int(np.sum(shares[others] > least))
         return cls(filled, others, centre.astype(precision), common, precision)

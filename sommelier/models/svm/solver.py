@@ -92,18 +92,21 @@ class BinarySolver:
                     continue
                 return
             may_rise = (dual.coef < dual.upper) & (dual.residual >= bottom)
-            chosen = may_rise | (dual.coef > dual.lower) & (dual.residual <= top)
-            if chosen.mean() < _WORTH_SHRINKING:
-                part, enough = dual.take(chosen), max(tolerance, _SHRUNK_GAP * gap)
+            inside = may_rise | (dual.coef > dual.lower) & (dual.residual <= top)
+            if not (shrinks := np.count_nonzero(inside) < _WORTH_SHRINKING * len(members)):
+                inside = _working_set(dual, marks)
+            chosen, stale = np.flatnonzero(inside), np.flatnonzero(~inside)
+            part = dual.take(chosen)
+            if shrinks:
+                enough = max(tolerance, _SHRUNK_GAP * gap)
                 self._optimise(part, members[chosen], enough, min(few, _MOST_CHOSEN))
             else:
-                part = dual.take(chosen := _working_set(dual, marks))
                 smo.optimise(part, self.gram.block(members[chosen]), enough, _OVER_RELAXATION)
             if not (change := part.coef - dual.coef[chosen]).any():
                 return  # the steps left are too small for float64
             dual.coef[chosen], dual.residual[chosen] = part.coef, part.residual
-            moved = members[chosen][change != 0]
-            dual.residual[~chosen] -= self.gram.times(members[~chosen], moved, change[change != 0])
+            moved = members[chosen[change != 0]]
+            dual.residual[stale] -= self.gram.times(members[stale], moved, change[change != 0])
 
     def _report(self, gap: float) -> None:
         """Stop if interrupted, or else tell the progress: the gap falls about exponentially."""
