@@ -15,6 +15,7 @@ from sommelier.data.preparation import Recipe
 from sommelier.data.splits import CrossValidation, FileOrder, Holdout
 from sommelier.data.targets import Target
 from sommelier.errors import SommelierError
+from sommelier.learners.answers import Answers
 from sommelier.learners.component import supplies_learner
 from sommelier.learners.search import check_space
 
@@ -33,13 +34,15 @@ def build(job: Job) -> RunConfig:
     extractors = [each.estimator for each in features.values()]
     readers = [each for each in extractors if getattr(each, "takes_columns", False)]
     columns = tuple(dict.fromkeys(name for reader in readers for name in reader.names))
+    model = component("model", model, general.seed)
+    answers = model.estimator.column if isinstance(model.estimator, Answers) else None
     config = RunConfig(
         job=job,
         general=general,
-        recipe=Recipe(source, row_filter, target, split, general.rules, columns),
+        recipe=Recipe(source, row_filter, target, split, general.rules, columns, answers),
         text=component("text", text, general.seed),
         features=features,
-        model=component("model", model, general.seed),
+        model=model,
         search=_option("tune", {**tune, "space": _space(job.settings)}) if tune else None,
     )
     _check_split(config.recipe)

@@ -85,7 +85,7 @@ class RunConfig:
     def recipe_digest(self) -> str:
         """Equal where the same rows are prepared."""
         steps = [self.job.settings[key] for key in ("filter", "target", "split", "rules")]
-        return digest([self.source_digest, steps, self.recipe.columns])
+        return digest([self.source_digest, steps, self.recipe.columns, self.recipe.answers])
 
     @cached_property
     def fingerprint(self) -> str:

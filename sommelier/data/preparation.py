@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sommelier.data import refusals
+from sommelier.data.answers import answers_in
 from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
 from sommelier.data.folding import unify_spellings
@@ -51,6 +52,8 @@ class Recipe:
     rules: Rules
     columns: tuple[Column, ...] = ()
     """The other columns that features read."""
+    answers: Column | None = None
+    """The column that model=answers reads."""
 
 
 def prepare(recipe: Recipe, rows: Rows) -> Dataset:
@@ -106,6 +109,9 @@ class _Preparation:
         texts, first = self.texts, np.concatenate([folds[0].train, folds[0].scored])
         sides, on_train = [(fold.train, fold.test) for fold in folds], self.rules.fit_on_train
         cells = [pd.util.hash_pandas_object(own).to_numpy() for _, own in columns.items()]
+        task = labels.task(ledger.kept, with_named=True)
+        if self.recipe.answers is not None:
+            columns["answer"] = answers_in(rows, self.recipe.answers, self.recipe.target, task)
         return Dataset(
             rows=frame.assign(masked=texts.masked),
             folds=folds,
@@ -114,7 +120,7 @@ class _Preparation:
             set_aside=np.flatnonzero(ledger.disputed(self.codes)),
             unlabelled=np.flatnonzero(ledger.dropped_for(*labels.left_out) & rows.splittable),
             times=self.times,
-            task=labels.task(ledger.kept, with_named=True),
+            task=task,
             descriptions=labels.named,
             columns=columns,
             is_one_file=len(rows.tables) == 1,

@@ -85,6 +85,10 @@ class Learner(ABC):
     uses_unlabelled = False
     learns_from_names = False
     """Whether it can do with the classes' names, and labelled rows of one class or none."""
+    has_model = True
+    """Whether its predictor can answer for new texts, and so is saved."""
+    sends_to: str | None = None
+    """Where the scored texts go, if they leave this machine."""
 
     @abstractmethod
     def fit(self, inputs: Inputs, targets: Targets) -> Fit: ...

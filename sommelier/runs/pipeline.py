@@ -76,10 +76,11 @@ def run(config: RunConfig, store: Store, observer: Observer) -> StoredRun:
             result = replace(writer.stored(), status="FINISHED")
             observer.scored(result)
             with progress.task("Saving the run"), tempfile.TemporaryDirectory() as scratch:
-                model = _model(config, dataset, trained, scores, result.run_id)
-                save_model(model, folder := Path(scratch, "model"))
-                writer.log_model(folder)
-                writer.log_metrics(cost_metrics(model, dataset, folder))
+                if learner.has_model:
+                    model = _model(config, dataset, trained, scores, result.run_id)
+                    save_model(model, folder := Path(scratch, "model"))
+                    writer.log_model(folder)
+                    writer.log_metrics(cost_metrics(model, dataset, folder))
                 (files := Path(scratch, "files")).mkdir()
                 write_run(files, config, dataset, trained, scores)
                 writer.log_artifacts(files)
