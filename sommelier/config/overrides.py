@@ -56,7 +56,8 @@ def parse(argument: str, options: Callable[[str], Iterable[str]] = lambda _: ())
 
 
 def _values(key: str, text: str, options: Callable[[str], Iterable[str]]) -> list[Any]:
-    if key in FREE_TEXT:
+    is_prose = key == "model.instructions" and not re.fullmatch(f"(?:(?:{_QUOTED}),?)+", text)
+    if key in FREE_TEXT or is_prose:
         return [None if text in {"", "null"} else _plain(_unquoted(text))]
     if key.endswith("path") and os.path.exists(os.path.expanduser(text)):  # noqa: PTH110, PTH111
         return [literal(text)]

@@ -38,7 +38,7 @@ Axes = dict[str, list[Override]]
 """For each typed key, one override per value."""
 
 # The experiment's name tells the task, and the rest does not shape the run.
-_NOT_IN_NAMES = {"data", "filter", "target", "tracking", "name", "note", "rerun"}
+_NOT_IN_NAMES = {"data", "filter", "target", "tracking", "name", "note", "rerun", "model.url"}
 _DATA_FILES = ("data.path", "data.test_path", "data.validation_path")
 _LONGEST_VALUE = 32
 
@@ -72,7 +72,7 @@ class Job:
         keys = [
             key
             for key in self.changed
-            if key in self.swept or key.split(".")[0] not in _NOT_IN_NAMES
+            if key in self.swept or _NOT_IN_NAMES.isdisjoint([key, key.split(".")[0]])
         ]
         short = [self._short(key) for key in keys]
         for key, shown in zip(keys, short, strict=True):

@@ -6,6 +6,7 @@ import numpy as np
 
 from sommelier.data.dataset import Dataset
 from sommelier.learners.base import HeldOut
+from sommelier.prediction.prompted import Prompted
 from sommelier.runs.training import TEST, Trained
 from sommelier.tasks import Predictions
 from sommelier.tasks.calibration import Calibrated, Calibration
@@ -78,14 +79,17 @@ def _with_disputed_copies(dataset: Dataset, trained: Trained, held: HeldOut) -> 
 
     Such texts will come again, so they are scored by the model that has seen them.
     """
-    copies = dataset.set_aside
+    copies, masked = dataset.set_aside, dataset.rows["masked"]
+    if isinstance(trained.fit.predictor, Prompted):  # only scored texts may be sent
+        copies = copies[masked.iloc[copies].isin(masked.iloc[held.rows])]
+    share = len(held.rows) / (len(dataset.folds[0].train) + len(dataset.folds[0].scored))
     if (times := dataset.times) is not None:
         period = times.iloc[held.rows]
         copies = copies[times.iloc[copies].between(period.min(), period.max())]
     else:
-        fold = dataset.folds[0]
-        count = round(len(copies) * len(held.rows) / (len(fold.train) + len(fold.scored)))
-        copies = np.random.default_rng(0).permutation(copies)[:count]
+        copies = np.random.default_rng(0).permutation(copies)[
+            : round(len(dataset.set_aside) * share)
+        ]
     if not len(copies):
         return held
     made = trained.fit.predictor.predict(trained.inputs.take(copies))

@@ -121,6 +121,9 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
             return HeldOut(rows, fitted.predictor.predict(inputs.take(rows)))
 
     folds, parts = dataset.folds, {}
+    if learner.sends_to:
+        count = sum(len(fold.scored) for fold in folds)
+        progress.note(f"Up to {count:,} scored texts go to {learner.sends_to}.")
     whole = dataset.whole if len(folds) > 1 else folds[0]
     if len(folds) > 1:
         each = []

@@ -15,6 +15,7 @@ _BY_MODULE = {
     "sommelier.features.lda": "numba",
     "sommelier.models.svm": "numba",
     "sommelier.models.transformer": "safetensors tokenizers torch transformers",
+    "sommelier.prediction.prompted": "openai",
     "sommelier.text.content_words": "nltk numba",
 }
 """What else the classes in a module or package of Sommelier need."""
