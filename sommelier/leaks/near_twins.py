@@ -12,6 +12,7 @@ from sommelier.leaks.hashing import SHINGLE, closest
 from sommelier.support.parallel import thread_map
 
 _SHORTEST = 20
+_STOCK_SENTENCE = 55  # unrelated texts often share a passage of up to this many letters
 _BARS = np.linspace(0.1, 1.02, 47)
 
 
@@ -30,13 +31,13 @@ def near_pairs(
 
     later, earlier, agreeing = np.hstack(thread_map(search, list(keys.T)))
     shared = 2 * agreeing / (marks.shape[1] + agreeing)
-    size = (lengths[later] + lengths[earlier]) / 2 - (SHINGLE - 1)
+    mean = (lengths[later] + lengths[earlier]) / 2
+    size, shorter = mean - (SHINGLE - 1), np.minimum(lengths[later], lengths[earlier])
     # Short texts have much in common by chance, and so have very long ones.
     near = shared >= np.minimum(0.6 + 10 / size + size / 80_000, 0.95)
-    passage = 1 / 4 + 25 / (size + SHINGLE - 1)
+    passage = np.maximum(mean / 4 + 25, shorter.clip(max=_STOCK_SENTENCE)) / mean
     if texts is None:
-        shorter = np.minimum(lengths[later], lengths[earlier]) - (SHINGLE - 1)
-        near |= shared >= np.maximum(0.93 * shorter / size, 0.9 * passage)
+        near |= shared >= np.maximum(0.93 * (shorter - (SHINGLE - 1)) / size, 0.9 * passage)
     else:
         likely = np.flatnonzero(~near & (shared >= 0.8 * passage))
         likely = likely[~pd.Index(later[likely] * len(marks) + earlier[likely]).duplicated()]

@@ -236,7 +236,7 @@ def test_saved_signatures_keep_their_values():
 def test_banking77_loses_few_training_rows(real_data):
     files = [f"data.path={real_data}/banking77_train.csv", "data.label=category"]
     prepared = dataset("data=file", *files, f"data.test_path={real_data}/banking77_test.csv")
-    assert 100 <= len(prepared.dropped) <= 250
+    assert 100 <= len(prepared.dropped) <= 200
 
 
 @pytest.mark.parametrize("split", ["split.validation=0.2", "split=cv", "data.test_path=test.csv"])
