@@ -1,5 +1,8 @@
 """One run on the screen: which data, the rows at each step, then the scores."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+
 from sommelier.cli import scores
 from sommelier.cli.terminal import Terminal
 from sommelier.config import user_code
@@ -18,17 +21,18 @@ from sommelier.tracking.stored_run import StoredRun
 def run_single(job: Job) -> int:
     terminal = Terminal()
     screen = RunScreen(terminal)
-    with progress.listening(terminal), user_code.importable():
+    with progress.listening(terminal), user_code.importable(), ThreadPoolExecutor(1) as thread:
         config = build(job)
         show_source(terminal, config)
-        store = open_store(config.general.tracking.uri)
+        # The rows are prepared while MLflow starts. The context carries the screen's listener.
+        store = thread.submit(copy_context().run, open_store, config.general.tracking.uri)
         result = pipeline.run(config, store, screen)
     if result.reused:
         terminal.say("Already run with this config, data and code. Add rerun=true to run it again.")
         screen.scored(result)
     terminal.say()
     terminal.say(f"Run {result.run_id} in experiment {result.experiment}")
-    terminal.show_commands(config.general.tracking.uri and store.location)
+    terminal.show_commands(config.general.tracking.uri and store.result().location)
     return 0
 
 

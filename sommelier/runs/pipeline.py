@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -42,18 +43,20 @@ class Observer:
         """Called before anything is stored, so that a failing store cannot take the scores."""
 
 
-def run(config: RunConfig, store: Store, observer: Observer) -> StoredRun:
-    """Run the config, unless the store already has its result."""
+def run(config: RunConfig, store: Store | Future[Store], observer: Observer) -> StoredRun:
+    """Run the config, unless the store has its result. The store may still be opening."""
     if config.job.original_data not in ("", config.data_digest):
         progress.note("The data differs from the original run's, so the scores may differ too.")
     with cache.exclusive(config.fingerprint), cache.using(), stopwatch.running() as watch:
+        with stopwatch.stage("data"):
+            dataset = load_dataset(config)
+        with watch.paused():
+            store = store.result() if isinstance(store, Future) else store
         if not config.general.rerun and (done := store.finished([config.fingerprint])):
             store.mark_used(done[config.fingerprint].experiment)
             return replace(done[config.fingerprint], reused=True)
-        with stopwatch.stage("data"):
-            dataset = load_dataset(config)
-            observer.prepared(dataset)
-            learner = learner_for(config, dataset)
+        observer.prepared(dataset)
+        learner = learner_for(config, dataset)
 
         source = config.recipe.source
         experiment = config.general.tracking.experiment or _task_name(config, dataset, store)

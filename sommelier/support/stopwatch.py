@@ -19,6 +19,12 @@ class Stopwatch:
         """The seconds so far, plus those that cache hits saved."""
         return time.perf_counter() - self.started + sum(self.spared.values())
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self.started += time.perf_counter() - start
+
     def metrics(self) -> dict[str, float]:
         totals = {"total": time.perf_counter() - self.started, "cost": self.cost()}
         return {f"seconds_{name}": round(s, 3) for name, s in (self.seconds | totals).items()}
