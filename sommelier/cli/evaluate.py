@@ -72,7 +72,7 @@ def main(argv: list[str]) -> int:
     say(*(f"Wrote {file}" for file in files.values()))
     if store:
         dataset = DatasetRecord.of(path.name, data_digest([path]), str(path))
-        say(*(_record(choices[name], scored[name], dataset) for name in ids))
+        say(*(_record(choices[name], scored[name], dataset, len(scored) == 1) for name in ids))
         for experiment in {choice.run.experiment for choice in choices.values() if choice.run}:
             publish(store, experiment)
     return 0
@@ -175,11 +175,13 @@ def _beside_its_run(model: Model, scored: Scored, file: str, notes: list[str]) -
     Terminal().say("\n".join([*lines, *scores.extras(kind, found, "")]))
 
 
-def _record(choice: Choice, scored: Scored, dataset: DatasetRecord) -> str:
+def _record(choice: Choice, scored: Scored, dataset: DatasetRecord, alone: bool) -> str:
+    """Of several contenders only the scores are kept, since each would store the texts again."""
     assert choice.store and choice.run
     try:
         with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
-            write_scored(Path(folder), "", scored, f"{choice.run.name} on {dataset.name}")
+            if alone:
+                write_scored(Path(folder), "", scored, f"{choice.run.name} on {dataset.name}")
             child = log_evaluation(choice.store, choice.run, scored.metrics, dataset, Path(folder))
     except SommelierError as error:
         return f"Not recorded in MLflow. {error}"
