@@ -17,19 +17,23 @@ _BARS = np.linspace(0.1, 1.02, 47)
 
 
 def near_pairs(
-    keys: np.ndarray, marks: np.ndarray, lengths: np.ndarray, known: int = 0, texts: Any = None
+    keys: list[np.ndarray],
+    marks: np.ndarray,
+    lengths: np.ndarray,
+    known: int = 0,
+    texts: Any = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Near-twins as (later, earlier) rows, and the share of their 5-grams that each pair shares.
 
     Near-twins share most of their 5-grams, by their signatures in `marks`, or one long passage.
     Without the folded `texts`, a passage shows only if it is all of the shorter text. Only rows
-    that agree in a column of `keys` are compared; with `known`, only later ones with that many.
+    that agree in one of the `keys` are compared; with `known`, only later ones with that many.
     """
 
     def search(column: np.ndarray) -> np.ndarray:
         return closest(np.where(lengths < _SHORTEST, 0, column), marks, known)
 
-    later, earlier, agreeing = np.hstack(thread_map(search, list(keys.T)))
+    later, earlier, agreeing = np.hstack(thread_map(search, keys))
     shared = 2 * agreeing / (marks.shape[1] + agreeing)
     mean = (lengths[later] + lengths[earlier]) / 2
     size, shorter = mean - (SHINGLE - 1), np.minimum(lengths[later], lengths[earlier])

@@ -45,7 +45,7 @@ class Texts:
         saved = np.zeros((len(among), SAVED_BINS), np.uint8)
         saved[rows] = marks[:, :SAVED_BINS]
         self.seen = SeenTexts(own.whole, own.templates, own.lengths, saved)
-        keys = np.hstack([marks[:, :SAVED_BINS].view(np.uint32), anchors])
+        keys = [*marks[:, :SAVED_BINS].view(np.uint32).T, *anchors.T]
         pairs, shared = near_twins.near_pairs(keys, marks, own.lengths[rows], texts=texts)
         numbered = near_twins.equal_pairs(own.templates[rows], np.flatnonzero(own.templates[rows]))
         pairs, shared = np.hstack([pairs, numbered]), np.append(shared, np.ones(numbered.shape[1]))
