@@ -50,7 +50,8 @@ def main() -> None:
     full, tenth = search(len(distinct)), search(len(distinct) // 10)
     print(f"Preparing {len(rows.texts):,} rows: {whole:.2f} s")
     mask = recipe.target.mask([])
-    for step, work in ("Folding", fold), ("Masking", mask.changes):
+    masking = partial(mask.changes, rows=np.arange(len(rows.texts)))
+    for step, work in ("Folding", fold), ("Masking", masking):
         taken = seconds(partial(work, rows.texts))
         print(f"{step} every row: {taken:.2f} s, {taken / whole:.0%} of that")
     print(f"Near-twins among {len(distinct):,} texts: {full:.2f} s, {full / whole:.0%} of that")

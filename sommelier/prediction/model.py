@@ -184,7 +184,7 @@ class Model:
     def _why_uncalibrated(self) -> str:
         if not self.task.has_classes:
             return "it predicts a number. Leave out the precision and the top labels."
-        return "it was saved without calibration. Repeat its run from its config.yaml."
+        return "it was saved without calibration. Repeat its run, with labelled rows to test on."
 
     def _batches(self, data: Any) -> Iterator[tuple[Inputs, np.ndarray]]:
         """Of each batch, the rows that have something to go by, and which those are."""
