@@ -55,6 +55,18 @@ def autogluon(train, test):
     return model.fit(train, time_limit=120).predict(test[["text"]])
 
 
+def setfit(train, test):
+    """MiniLM, tuned on 20 similar and 20 dissimilar pairs a text, as in SetFit's paper."""
+    from datasets import Dataset
+    from setfit import SetFitModel, Trainer, TrainingArguments
+
+    model = SetFitModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+    settings = TrainingArguments(num_iterations=20, save_strategy="no", report_to="none")
+    rows = Dataset.from_dict({name: train[name].tolist() for name in ("text", "label")})
+    Trainer(model, settings, train_dataset=rows).train()
+    return model.predict(test["text"].tolist())
+
+
 def cleanlab(train, test):
     """Not predictions, but the training rows that it flags, likeliest first."""
     from cleanlab.filter import find_label_issues

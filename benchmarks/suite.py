@@ -21,7 +21,7 @@ OURS = {
     "embeddings": ["model.embeddings=Xenova/all-MiniLM-L6-v2"],
     "best": ["experiments=best"],
 }
-LEAST_MEAN = {"auto": 0.765, "embeddings": 0.79, "best": 0.805}
+LEAST_MEAN = {"auto": 0.765, "embeddings": 0.79, "best": 0.825}
 PEERS = ["scikit_learn", "fasttext", "autogluon"]
 
 

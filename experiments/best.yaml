@@ -1,8 +1,7 @@
-# The most accurate setting for any data: model=auto with embeddings and a fine-tuned encoder.
+# The most accurate setting for any data, and for few labels or none: model=auto with frozen encoders.
 # @package _global_
 defaults:
   - override /model: auto
 
 model:
-  embeddings: Xenova/all-MiniLM-L6-v2
-  encoder: sentence-transformers/all-MiniLM-L6-v2
+  embeddings: auto

@@ -58,7 +58,7 @@ def layers(**folders):
     ]
 
 
-def write_bert(folder, words=WORDS[1:]):
+def write_bert(folder, words=WORDS[1:], depth=1):
     """A cased language model with random weights. It needs the transformer extra."""
     import torch
     from transformers import BertConfig, BertForMaskedLM, BertTokenizer
@@ -69,7 +69,7 @@ def write_bert(folder, words=WORDS[1:]):
     config = BertConfig(
         vocab_size=len(tokens),
         hidden_size=32,
-        num_hidden_layers=1,
+        num_hidden_layers=depth,
         num_attention_heads=2,
         intermediate_size=32,
         max_position_embeddings=24,

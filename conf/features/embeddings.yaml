@@ -6,3 +6,4 @@ embeddings:
   prefix: ""  # put before each text, in place of the model's default prompt; E5 wants "query: "
   pooling: auto  # the model's own; or mean, cls, max, lasttoken
   max_tokens: null  # where texts are cut; null is the model's own limit
+  layers: last  # or inner, which adds inner layers and needs the transformer extra

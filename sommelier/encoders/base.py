@@ -82,13 +82,13 @@ class Encoder(ABC):
     def _token_vectors(self, ids: NDArray[np.int64]) -> Floats: ...
 
     def _vectors(self, batch: list[list[int]]) -> Floats:
-        states = self._token_vectors(np.array(batch, np.int64))
+        vectors = self._pooled(self._token_vectors(np.array(batch, np.int64)))
+        return unit_length(vectors) if self.normalise else vectors
+
+    def _pooled(self, states: Floats) -> Floats:
         if states.ndim != 3:
             raise ValueError("its first output is not a vector for each token")
-        vectors = POOLINGS[self.pooling](states[:, self._unpooled :]).astype(np.float32)
-        if self.normalise:
-            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return vectors
+        return POOLINGS[self.pooling](states[:, self._unpooled :]).astype(np.float32)
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -96,11 +96,18 @@ class Encoder(ABC):
 
     @cached_property
     def _unpooled(self) -> int:
-        """How many tokens the pooling skips: the prompt's, without a closing [SEP]."""
-        if self.pool_prompt or not self.prompt:
-            return 0
+        """How many tokens the pooling skips."""
+        return 0 if self.pool_prompt or not self.prompt else self._text_start
+
+    @cached_property
+    def _text_start(self) -> int:
+        """The position of a text's first token: after the prompt, without a closing [SEP]."""
         special = self._tokenizer.encode(self.prompt).special_tokens_mask
         return len(special) - sum(special[-1:])
+
+
+def unit_length(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 def load_tokenizer(content: bytes | str, max_tokens: int, lower_case: bool = False) -> Any:

@@ -11,7 +11,7 @@ _POOLING_FLAGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max"
 _LANGUAGE_MODELS = ("ForMaskedLM", "ForPreTraining")
 
 # The default model is an export of this one, which left its sentence-transformers files behind.
-_MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _MINILM_TOKENS = 256
 
 
@@ -62,4 +62,4 @@ def _pooling(config: dict[str, Any]) -> str:
 
 
 def is_default_model(files: ModelFiles) -> bool:
-    return files.config("config.json").get("_name_or_path") == _MINILM
+    return files.config("config.json").get("_name_or_path") == MINILM

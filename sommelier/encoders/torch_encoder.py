@@ -16,7 +16,7 @@ import transformers
 from numpy.typing import NDArray
 from transformers.utils import logging
 
-from sommelier.encoders.base import Encoder, Floats
+from sommelier.encoders.base import Encoder, Floats, unit_length
 
 GPU_BATCH_TOKENS = 8192
 _SPARE_WEIGHTS = "pooler."  # absent from many checkpoints, and never used here
@@ -37,21 +37,50 @@ class TorchEncoder(Encoder):
             self.batch_tokens = GPU_BATCH_TOKENS
         super().__post_init__()
 
+    def runtime(self) -> str:
+        network = self._network
+        return f"{torch.__version__} {transformers.__version__} {network.device} {network.dtype}"
+
     def _token_vectors(self, ids: NDArray[np.int64]) -> Floats:
+        return self._run(ids)[0].cpu().numpy()
+
+    def _run(self, ids: NDArray[np.int64], **options: bool) -> Any:
         device = self._network.device
         with torch.inference_mode(), nullcontext() if device.type == "cpu" else _one_at_a_time:
             tokens = torch.from_numpy(ids).to(device)
-            output = self._network(input_ids=tokens, attention_mask=torch.ones_like(tokens))
-            return output[0].cpu().numpy()
+            return self._network(
+                input_ids=tokens, attention_mask=torch.ones_like(tokens), **options
+            )
 
-    def runtime(self) -> str:
-        return f"{torch.__version__} {transformers.__version__} {self._network.device.type}"
+    def _precision(self, device: torch.device) -> torch.dtype:
+        return torch.float32
 
     @cached_property
     def _network(self) -> Any:
+        device = choose_device(self.device)
         weights = safetensors.torch.load(self.files["model.safetensors"])
-        network = _load(None, self.files["config.json"], state_dict=weights)
-        return network.to(choose_device(self.device))
+        config = self.files["config.json"]
+        return _load(None, config, self._precision(device), state_dict=weights).to(device)
+
+
+class InnerEncoder(TorchEncoder):
+    """Gives six vectors of length 1 side by side, and runs in bfloat16 where the hardware has it.
+
+    They are the last layer's, pooled as the model would; the mean token at five sixths, two thirds
+    and a third of the depth; and, at half the depth, the very first token and the text's first.
+    """
+
+    def _vectors(self, batch: list[list[int]]) -> Floats:
+        output = self._run(np.array(batch, np.int64), output_hidden_states=True)
+        layers = output.hidden_states
+        inner = [layers[round((len(layers) - 1) * sixths / 6)] for sixths in (5, 4, 2, 3)]
+        last, *upper, half = torch.stack([output[0], *inner]).float().cpu().numpy()
+        means = [states[:, self._unpooled :].mean(axis=1) for states in upper]
+        tokens = half[:, 0], half[:, min(self._text_start, half.shape[1] - 1)]
+        return np.hstack([unit_length(part) for part in (self._pooled(last), *means, *tokens)])
+
+    def _precision(self, device: torch.device) -> torch.dtype:
+        return torch.bfloat16 if has_bfloat16(device) else torch.float32
 
 
 def choose_device(setting: str) -> torch.device:
@@ -68,7 +97,7 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def read_pretrained(folder: Path) -> tuple[Any, bytes]:
     """The network in a Hugging Face folder, and its tokenizer as a tokenizer.json."""
-    network = _load(folder, (folder / "config.json").read_bytes())
+    network = _load(folder, (folder / "config.json").read_bytes(), torch.float32)
     with _quietly():
         tokenizer = transformers.AutoTokenizer.from_pretrained(
             folder, trust_remote_code=False, local_files_only=True
@@ -89,7 +118,7 @@ def network_files(network: Any, precision: str = "float32") -> dict[str, bytes]:
     }
 
 
-def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
+def _load(folder: Path | None, config_file: bytes, dtype: torch.dtype, **arguments: Any) -> Any:
     """Uses only the classes that ship with transformers: no code from the model or the hub."""
     settings = json.loads(config_file)
     if settings.get("model_type") not in transformers.CONFIG_MAPPING:
@@ -102,7 +131,7 @@ def _load(folder: Path | None, config_file: bytes, **arguments: Any) -> Any:
         network, report = architecture.from_pretrained(
             folder,
             config=kind.from_dict(settings),
-            dtype=torch.float32,
+            dtype=dtype,
             attn_implementation=None,  # a config could name a kernel to download
             use_kernels=False,
             local_files_only=True,

@@ -13,15 +13,12 @@ from sommelier.support import cache, progress
 from sommelier.support.digests import digest
 
 SHARD = 2048
-FEW = 32  # so few texts are quicker to encode than to look up
 
 
 def encode_once(encoder: Encoder, texts: list[str]) -> Floats:
     """Each text's vector. While a run trains, they are read from the cache and added to it."""
     rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
     distinct = list(rows)
-    if len(rows) <= FEW:
-        return encoder.encode(texts)
     vectors = np.empty((len(rows), encoder.dimensions), np.float32)
     key = _key(encoder) if cache.enabled() else ""
     with cache.exclusive(key) if key else nullcontext():
@@ -38,7 +35,7 @@ def encode_once(encoder: Encoder, texts: list[str]) -> Floats:
 
 def _key(encoder: Encoder) -> str:
     """Sommelier's source is no part of it: a saved encoder must give the same vectors for good."""
-    state = [encoder.__getstate__(), encoder.runtime()]
+    state = [type(encoder).__name__, encoder.__getstate__(), encoder.runtime()]
     return digest(state, lambda content: hashlib.sha256(content).hexdigest())
 
 

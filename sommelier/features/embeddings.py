@@ -1,21 +1,28 @@
 """Sentence embeddings from a pretrained transformer."""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
+
+import numpy as np
 
 from sommelier.encoders.base import POOLINGS, Encoder, Floats
 from sommelier.encoders.files import ModelFiles, require_extra
-from sommelier.encoders.model_config import encoder_settings, is_default_model
+from sommelier.encoders.model_config import MINILM, encoder_settings, is_default_model
 from sommelier.encoders.onnx_encoder import OnnxEncoder
 from sommelier.encoders.vector_cache import encode_once
+from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 from sommelier.support.constraints import Constraints, at_least, one_of
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+_INNER_VARIANCES = np.array([2, 1, 1, 1, 0.7, 0.7])
+"""The relative variances of an `InnerEncoder`'s six vectors."""
 
 
 class Embeddings(Extractor):
     """One vector per text, from a Hugging Face model.
 
-    Fitting learns nothing: it loads the model, which the extractor then carries with it.
+    Fitting loads the model, which the extractor then carries with it.
 
     Parameters
     ----------
@@ -25,6 +32,8 @@ class Embeddings(Extractor):
     prefix : put before each text, in place of the model's default prompt.
     pooling : "mean", "cls", "max" or "lasttoken". "auto" takes the model's own.
     max_tokens : where texts are cut. None takes the model's own limit.
+    layers : "last", or "inner" to add five vectors from inner layers. That runs on PyTorch, and
+        fitting learns to centre and scale each of the six.
     """
 
     _parameter_constraints: Constraints = {
@@ -33,29 +42,42 @@ class Embeddings(Extractor):
         "prefix": [str],
         "pooling": one_of("auto", *POOLINGS),
         "max_tokens": [*at_least(3), None],
+        "layers": one_of("last", "inner"),
     }
     takes_tokens = False
+    caches_itself = True
 
     def __init__(
         self,
         *,
-        model: str | Path = "Xenova/all-MiniLM-L6-v2",
+        model: str | Path = DEFAULT_MODEL,
         file: str | None = None,
         prefix: str = "",
         pooling: str = "auto",
         max_tokens: int | None = None,
+        layers: str = "last",
     ) -> None:
         self.model = model
         self.file = file
         self.prefix = prefix
         self.pooling = pooling
         self.max_tokens = max_tokens
+        self.layers = layers
 
     @property
     def signed(self) -> bool:
         return True
 
+    @property
+    def top_columns(self) -> int:
+        """How many of the first columns are from the top layers, which hold a text's meaning."""
+        return self.encoder_.dimensions // (3 if self.layers == "inner" else 1)
+
     def check(self) -> None:
+        if self.layers == "inner" and self.file:
+            raise SommelierError(
+                "An ONNX export has no inner layers to read. Set features.embeddings.file=null."
+            )
         require_extra("embeddings", "features=embeddings", "huggingface_hub", "onnx")
 
     def inputs(self) -> list[Path]:
@@ -63,15 +85,16 @@ class Embeddings(Extractor):
         self.check()
         return self._find()[0].paths
 
-    def fit(self, texts: object, y: object = None) -> Self:
-        self.fit_transform([])
-        return self
-
     def _find(self) -> tuple[ModelFiles, Path | None, dict[str, Any]]:
         """The model's files, its ONNX export if it has one, and the encoder's settings."""
-        files = ModelFiles(str(self.model), "features.embeddings.model")
+        inner = self.layers == "inner"
+        name = MINILM if inner and self.model == DEFAULT_MODEL else str(self.model)
+        files = ModelFiles(name, "features.embeddings.model (or model.embeddings)")
         with files.refusing():
             settings = encoder_settings(files, self.pooling, self.prefix, self.max_tokens)
+        if inner:
+            self._need_weights(files, "its inner layers are to be read")
+            return files, None, settings
         names = [self.file] if self.file else ["onnx/model.onnx", "model.onnx"]
         export = next((path for name in names for path in files.find(name)), None)
         if not export:
@@ -90,13 +113,25 @@ class Embeddings(Extractor):
 
     def _fit_transform(self, texts: list[str]) -> Floats:
         self.encoder_ = self._load(*self._find())
-        return self._transform(texts)
+        vectors = self._encoded(texts)
+        if self.layers == "inner":
+            seen = vectors if len(texts) else np.zeros((1, vectors.shape[1]), np.float32)
+            variances = seen.var(axis=0).reshape(len(_INNER_VARIANCES), -1)
+            wanted = _INNER_VARIANCES / _INNER_VARIANCES.sum()
+            scales = np.sqrt(wanted / (variances.sum(axis=1) + 1e-6), dtype=np.float32)
+            self.centre_, self.scales_ = seen.mean(axis=0), scales.repeat(variances.shape[1])
+        return self._standardised(vectors)
 
     def _transform(self, texts: list[str]) -> Floats:
         require_extra(self.encoder_.extra, "features=embeddings")
-        return encode_once(
-            self.encoder_, [(self.prefix or self.encoder_.prompt) + t for t in texts]
-        )
+        return self._standardised(self._encoded(texts))
+
+    def _encoded(self, texts: list[str]) -> Floats:
+        prompt = self.prefix or self.encoder_.prompt
+        return encode_once(self.encoder_, [prompt + text for text in texts])
+
+    def _standardised(self, vectors: Floats) -> Floats:
+        return (vectors - self.centre_) * self.scales_ if self.layers == "inner" else vectors
 
     def _names(self) -> list[str]:
         return [f"dimension {at}" for at in range(self.encoder_.dimensions)]
@@ -107,11 +142,14 @@ class Embeddings(Extractor):
                 return self._load_export(files, export.read_bytes(), settings)
             except Exception as error:  # the libraries' errors share no narrower class
                 self._need_weights(files, f"{export.name} cannot be run: {error}")
-        from sommelier.encoders.torch_encoder import TorchEncoder, network_files, read_pretrained
+        from sommelier.encoders import torch_encoder as pytorch
 
+        inner = self.layers == "inner"
         with files.refusing():
-            network, tokenizer = read_pretrained(files.folder)
-            return TorchEncoder(files=network_files(network), tokenizer=tokenizer, **settings)
+            network, tokenizer = pytorch.read_pretrained(files.folder)
+            weights = pytorch.network_files(network, "bfloat16" if inner else "float32")
+            kind = pytorch.InnerEncoder if inner else pytorch.TorchEncoder
+            return kind(files=weights, tokenizer=tokenizer, **settings)
 
     def _load_export(self, files: ModelFiles, graph: bytes, settings: dict[str, Any]) -> Encoder:
         # Other models have not been checked to classify as well after rounding.

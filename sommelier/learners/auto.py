@@ -10,8 +10,10 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from sommelier.data.splits import Fold
+from sommelier.encoders.files import require_extra
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
+from sommelier.features.embeddings import Embeddings
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Predictor, Targets
 from sommelier.learners.candidates import (
     Candidate,
@@ -23,19 +25,29 @@ from sommelier.learners.candidates import (
 )
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
+from sommelier.learners.few_labels import FewLabels, texts_to_learn_from
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
-from sommelier.learners.recipes import LENGTH_WEIGHT, Recipe, own_features, recipes
+from sommelier.learners.pretrained import encoders_for
+from sommelier.learners.recipes import LENGTH_WEIGHT, PRESENCE, Recipe, own_features, recipes
+from sommelier.models.transformer import Transformer
 from sommelier.prediction.predictors import Blend
 from sommelier.support import progress, stopwatch
 from sommelier.support.constraints import POSITIVE, Constraints, at_least
 from sommelier.support.parallel import thread_map
-from sommelier.tasks import Predictions
+from sommelier.tasks import Predictions, Task
 
 WORK = 2_000_000_000
 """How many feature values a candidate may train on in all folds, each counted once per output."""
 _ROW_OVERHEAD = 12
 _TRAINING_ROWS = (6_000, 240_000)
 _MANY_ROWS = 20_000
+FEW_PER_CLASS = 40
+"""Up to this many labelled rows a class on average, the recipe for few labels beats a blend."""
+_HINT = (
+    "\nOn so few rows, experiments=best (pretrained encoders) is likely to score clearly better."
+)
+_SMALL_TABLE = 10_000
+_BLEND_ONLY = ("length", PRESENCE)
 
 
 class Auto(BaseEstimator):
@@ -44,7 +56,8 @@ class Auto(BaseEstimator):
     Args:
         folds: Of the cross-validation.
         effort: Multiplies the work that the search may do.
-        embeddings: A sentence embedding model to add to the features.
+        embeddings: A sentence embedding model to add to the features. "auto" takes those that
+            suit the language, with their inner layers.
         encoder: A pretrained encoder to fine-tune for the blend.
         random_state: Seeds the folds and the models.
     """
@@ -77,18 +90,14 @@ class Auto(BaseEstimator):
 
     def inputs(self) -> list[Path]:
         """The files of the pretrained models, downloaded first if need be."""
-        return [path for part in self.pretrained().values() for path in part.inputs()]
-
-    def pretrained(self) -> dict[str, Any]:
-        from sommelier.features.embeddings import Embeddings
-        from sommelier.models.transformer import Transformer
-
-        parts: dict[str, Any] = {}
-        if self.encoder:
-            parts["encoder"] = Transformer(name=self.encoder, random_state=self.random_state)
-        if self.embeddings:
-            parts["embeddings"] = Embeddings(model=self.embeddings)
-        return parts
+        parts: list[Any] = [Transformer(name=self.encoder)] if self.encoder else []
+        if self.embeddings == "auto":  # which models it takes depends on the texts
+            require_extra(
+                "transformer", "experiments=best", "huggingface_hub", "onnx", "onnxruntime"
+            )
+        elif self.embeddings:
+            parts.append(Embeddings(model=self.embeddings))
+        return [path for part in parts for path in part.inputs()]
 
 
 @dataclass(frozen=True)
@@ -97,36 +106,64 @@ class AutoLearner(Learner):
     extraction: Extraction
     seed: int
 
+    @property
+    def uses_unlabelled(self) -> bool:
+        """Whether it has embeddings, and no other features that the user named."""
+        named = self.extraction.extractors
+        return _encoders(self.extraction) == tuple(named) and bool(
+            self.settings.embeddings or named
+        )
+
+    learns_from_names = uses_unlabelled
+
     def fit(self, inputs: Inputs, targets: Targets) -> Fit:
-        targets = replace(targets, task=targets.task.learnt_from(targets.y))
-        encoder, embeddings = map(self.settings.pretrained().get, ("encoder", "embeddings"))
+        known = targets.task.learnt_from(targets.y)
+        few = len(inputs) <= FEW_PER_CLASS * len(known.classes)
+        unseen = set(targets.descriptions) - set(known.classes)
+        if (
+            known.exclusive
+            and self.uses_unlabelled
+            and (unseen or (few and not self.settings.encoder))
+        ):
+            extraction = self._extraction(texts_to_learn_from(inputs, targets, self.seed), known)
+            kept = {
+                n: c
+                for n, c in extraction.extractors.items()
+                if n not in _BLEND_ONLY or self.extraction.extractors
+            }
+            extraction = replace(extraction, extractors=kept, equalise=False)
+            return FewLabels(extraction, self.settings.folds, self.seed).fit(inputs, targets)
+        return self._blend(inputs, replace(targets, task=known))
+
+    def _blend(self, inputs: Inputs, targets: Targets) -> Fit:
         with stopwatch.stage("tune"):
             numbers = targets.as_number() if len(targets.task.classes) > 2 else None
-            cheap = self._cross_validated(inputs, targets, embeddings, 1 / 3 if numbers else 1)
+            cheap = self._cross_validated(inputs, targets, 1 / 3 if numbers else 1)
             if numbers:
-                number = self._cross_validated(inputs, numbers, embeddings, 1)
+                number = self._cross_validated(inputs, numbers, 1)
                 cheap = with_bands(targets, cheap, number, numbers.y)
             best = cheap
-            if encoder is not None:
-                tuned = self._fine_tuned(encoder, inputs, targets, cheap.held.rows)
-                best = joined(targets, cheap, tuned)
+            if self.settings.encoder:
+                best = joined(targets, cheap, self._fine_tuned(inputs, targets, cheap.held.rows))
         trials = trials_table(targets, best)
         with progress.task("Fitting the blend"):
             predictor = best.finish()
         summary = summary_of(targets, best, trials, len(cheap.held.rows))
+        plain = not (
+            self.settings.embeddings or self.settings.encoder or self.extraction.extractors
+        )
+        solved = targets.task.has_classes and trials["score"][0] > 0.95
+        summary += _HINT * bool(plain and len(inputs) < _SMALL_TABLE and not solved)
         return Fit(predictor, cheap.held, best.held, trials=trials, summary=summary)
 
-    def _cross_validated(
-        self, inputs: Inputs, targets: Targets, embeddings: Any, effort: float
-    ) -> Candidate:
+    def _cross_validated(self, inputs: Inputs, targets: Targets, effort: float) -> Candidate:
         """The blend of the short list."""
-        task, extraction = targets.task, self._extraction(inputs, targets, embeddings)
-        blocks = extraction.fit_blocks(inputs, targets)[1]
-        rows, folds = self._folds(blocks, targets, effort * self.settings.effort)
-        sample = targets.take(rows)
-        listed = list(
-            recipes(blocks, task, len(inputs), bool(self.extraction.extractors), self.seed)
-        )
+        task, extraction = targets.task, self._extraction(inputs.texts, targets.task)
+        blocks, encoders = extraction.fit_blocks(inputs, targets)[1], _encoders(extraction)
+        searched = {name: block for name, block in blocks.items() if name not in encoders}
+        rows, folds = self._folds(searched, targets, effort * self.settings.effort)
+        sample, named = targets.take(rows), bool(self.extraction.extractors)
+        listed = list(recipes(blocks, encoders, task, len(inputs), named, self.seed))
         candidates: list[Candidate] = []
         with progress.task(f"Trying {len(listed)} candidates", len(listed) * len(folds)) as advance:
 
@@ -154,11 +191,14 @@ class AutoLearner(Learner):
                     candidates.append(Candidate(recipe.model, recipe.features, held, finish))
         return blended(targets, candidates)
 
-    def _extraction(self, inputs: Inputs, targets: Targets, embeddings: Any) -> Extraction:
-        extraction = self.extraction
+    def _extraction(self, texts: list[str], task: Task) -> Extraction:
+        """The named features or its own, after any embeddings, which are downloaded first."""
+        extraction, model = self.extraction, self.settings.embeddings
         if not extraction.extractors:
-            extraction = own_features(extraction, inputs.texts, targets.task, self.seed)
-        added = {} if embeddings is None else {"embeddings": Component.of(embeddings)}
+            extraction = own_features(extraction, texts, task, self.seed)
+        named = {"embeddings": Embeddings(model=model)} if model else {}
+        encoders = encoders_for(texts) if model == "auto" else named
+        added = {name: Component.of(each) for name, each in encoders.items()}
         weights = {"length": LENGTH_WEIGHT} | extraction.weights
         return replace(extraction, extractors=added | extraction.extractors, weights=weights)
 
@@ -184,13 +224,12 @@ class AutoLearner(Learner):
             )
         return rows, folds[: max(int(budget // len(rows)), 1)]
 
-    def _fine_tuned(
-        self, encoder: Any, inputs: Inputs, targets: Targets, scored: np.ndarray
-    ) -> Candidate:
+    def _fine_tuned(self, inputs: Inputs, targets: Targets, scored: np.ndarray) -> Candidate:
         """Weighed on held-out rows, and tuned again on all rows if the blend takes it.
 
         With many rows the first has seen nearly all of them, so the two are averaged.
         """
+        encoder = Transformer(name=str(self.settings.encoder), random_state=self.seed)
         model = Component.of(encoder).adapted(targets.task, "transformer")
         pipeline = Pipeline(replace(self.extraction, extractors={}), model, "transformer")
         many = len(inputs) >= _MANY_ROWS
@@ -210,6 +249,11 @@ class AutoLearner(Learner):
             )
 
         return Candidate("transformer", "", HeldOut(test, made), finish)
+
+
+def _encoders(extraction: Extraction) -> tuple[str, ...]:
+    parts = extraction.extractors.items()
+    return tuple(name for name, part in parts if isinstance(part.estimator, Embeddings))
 
 
 def _pipeline(recipe: Recipe, view: Extraction, targets: Targets, more: dict[str, Any]) -> Pipeline:

@@ -71,8 +71,9 @@ class Extraction:
             return extractor, block if seen is inputs else block[inputs.positions]
 
         given = input_for(component.estimator, tokenizer, seen)
-        extractor, block = inputs.shared("features", key, key, fit)
-        step = Step(extractor, digest([key, inputs.digest]) if inputs.digest else "")
+        on_disk = "" if getattr(component.estimator, "caches_itself", False) else key
+        extractor, block = inputs.shared("features", on_disk, key, fit)
+        step = Step(extractor, digest([key, inputs.digest]) if on_disk and inputs.digest else "")
         return inputs.remember(("step", key), lambda: step), block
 
 

@@ -15,6 +15,7 @@ from sommelier.features.tfidf import Tfidf
 from sommelier.features.w2v import Word2Vec
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
+from sommelier.models.kernel_ridge import KernelRidge
 from sommelier.models.linear import LinearSVM, Logistic
 from sommelier.models.mlp import MLP
 from sommelier.models.naive_bayes import NaiveBayes
@@ -32,6 +33,7 @@ _KERNEL_ROWS = 80_000
 _KERNEL_CLASSES = 200
 _RATIO_CLASSES = 30
 _NARROW = 8
+_WIDE = 1024
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,21 @@ def own_features(given: Extraction, texts: list[str], task: Task, seed: int) -> 
 
 
 def recipes(
-    blocks: Mapping[str, Matrix], task: Task, rows: int, named: bool, seed: int
+    blocks: Mapping[str, Matrix],
+    encoders: tuple[str, ...],
+    task: Task,
+    rows: int,
+    named: bool,
+    seed: int,
 ) -> Iterator[Recipe]:
-    """Every model on the sparse blocks together; a few on each block alone, and on all."""
-    joined = tuple(name for name in blocks if name != PRESENCE)
+    """Every model on the sparse blocks together; a few on each block alone, and on all.
+
+    `encoders` names the blocks of embeddings, which get models of their own. `named` says that the
+    user chose the features.
+    """
+    joined = tuple(name for name in blocks if name not in (PRESENCE, *encoders))
     dense = [n for n in joined if not sparse.issparse(blocks[n]) and blocks[n].shape[1] > _NARROW]
-    apart = dense if named or "embeddings" in blocks else []
+    apart = dense if named else []
     main = tuple(name for name in joined if name not in apart)
     linear: dict[str, Any] = {"class_weight": "sqrt", "tol": 0.02, "random_state": seed}
 
@@ -121,6 +132,12 @@ def recipes(
     for name, block in blocks.items():
         if name == PRESENCE:
             yield from counting((name,))
+        elif name in encoders:
+            yield Recipe("kernel_ridge(alpha=0.5)", KernelRidge(alpha=0.5, gamma=0.5), (name,))
+            if block.shape[1] <= _WIDE:
+                yield from logreg((name,))
+                if not task.exclusive:
+                    yield network((name,))
         elif name in apart:
             yield from (svm(0.5, (name,)), *logreg((name,)), *kernel((name,)))
             if not (main and task.exclusive):
@@ -129,6 +146,8 @@ def recipes(
             yield svm(0.5, (name,))
     if apart and len(joined) > 1:
         yield from (svm(0.5, joined), *logreg(joined), network(joined))
+    if encoders:
+        yield Recipe("kernel_ridge(alpha=0.15)", KernelRidge(alpha=0.15), encoders)
 
 
 def _are_counts(block: Matrix) -> bool:

@@ -9,8 +9,10 @@ from sommelier.errors import SommelierError
 from sommelier.learners.base import Inputs, Predictor, Targets
 from sommelier.learners.component import Component
 from sommelier.learners.extraction import Extraction
+from sommelier.learners.few_labels import FewLabels
 from sommelier.learners.pipeline import Pipeline
-from sommelier.prediction.predictors import Banded, Blend, FittedPipeline
+from sommelier.prediction.features import Features
+from sommelier.prediction.predictors import Banded, Blend, FittedPipeline, SelfTrained
 from sommelier.tasks.outcomes import positions
 
 
@@ -18,11 +20,10 @@ def refitted(predictor: Predictor, inputs: Inputs, targets: Targets) -> Predicto
     """Keeps the blocks' scales, a blend's weights and all thresholds."""
     match predictor:
         case FittedPipeline(features, head):
-            steps = {"": features.tokenizer, **features.extractors}
-            parts = {name: Component(clone(s.estimator), str(id(s))) for name, s in steps.items()}
-            extraction = Extraction(parts.pop(""), parts, equalise=False, weights=features.scales)
             model = Component(clone(head.estimator), "")
-            return Pipeline(extraction, model, "").fit(inputs, targets).predictor
+            return Pipeline(_unfitted(features), model, "").fit(inputs, targets).predictor
+        case SelfTrained(features=features):
+            return FewLabels(_unfitted(features)).fit(inputs, targets).predictor
         case Banded(number=number) if numbers := targets.as_number():
             return replace(predictor, number=refitted(number, inputs, numbers))
         case Blend(task, members, weights, offsets):
@@ -33,3 +34,9 @@ def refitted(predictor: Predictor, inputs: Inputs, targets: Targets) -> Predicto
             members = [refitted(member, inputs, targets) for member in members]
             return Blend(task, members, weights, offsets)
     raise SommelierError("This model cannot be trained again. Leave out --refit.")
+
+
+def _unfitted(features: Features) -> Extraction:
+    steps = {"": features.tokenizer, **features.extractors}
+    parts = {name: Component(clone(s.estimator), str(id(s))) for name, s in steps.items()}
+    return Extraction(parts.pop(""), parts, equalise=False, weights=features.scales)

@@ -35,7 +35,7 @@ class Features:
     def transform(self, inputs: Inputs) -> Matrix:
         if not self.extractors:
             return np.array(inputs.texts, dtype=object)
-        blocks = {name: self._block(name, inputs) for name in self.extractors}
+        blocks = {name: self.block(name, inputs) for name in self.extractors}
         return join(blocks, self.scales)
 
     def names(self) -> list[str]:
@@ -46,7 +46,7 @@ class Features:
             for name in step.estimator.get_feature_names_out()
         ]
 
-    def _block(self, name: str, inputs: Inputs) -> Matrix:
+    def block(self, name: str, inputs: Inputs) -> Matrix:
         step = self.extractors[name]
 
         def transform() -> Matrix:

@@ -136,6 +136,21 @@ class Blend(Predictor):
 
 
 @dataclass(frozen=True)
+class SelfTrained(Predictor):
+    """The linear classifier that `model=auto` learns from few labels."""
+
+    task: Task
+    features: Features
+    weights: dict[str, np.ndarray]
+    """For each block of features, a column for each class."""
+    intercept: np.ndarray
+
+    def predict(self, inputs: Inputs) -> Predictions:
+        parts = (self.features.block(name, inputs) @ own for name, own in self.weights.items())
+        return Predictions(self.task, sum(parts, self.intercept))
+
+
+@dataclass(frozen=True)
 class Banded(Predictor):
     """Ordered classes, from a predictor of the number behind them."""
 

@@ -64,6 +64,7 @@ KINDS = {
     "features": Kind("prediction.features.Features", "tokenizer extractors scales"),
     "step": Kind("prediction.features.Step", "estimator"),
     "blend": Kind("prediction.predictors.Blend", "task members weights offsets"),
+    "self_trained": Kind("prediction.predictors.SelfTrained", "task features weights intercept"),
     "bands": Kind("prediction.predictors.Banded", "task edges number"),
     # Text
     "mask": Kind("text.mask.Mask", ""),
@@ -82,14 +83,18 @@ KINDS = {
     # Other columns
     "columns": Kind("features.columns.Columns", "kinds_ levels_"),
     # Encoders
-    "embeddings": Kind("features.embeddings.Embeddings", "encoder_"),
+    "embeddings": Kind("features.embeddings.Embeddings", "encoder_ centre_ scales_"),
     "onnx_encoder": Kind("encoders.onnx_encoder.OnnxEncoder", f"{_ENCODER} graph"),
     "torch_encoder": Kind("encoders.torch_encoder.TorchEncoder", f"{_ENCODER} files device"),
+    "inner_encoder": Kind("encoders.torch_encoder.InnerEncoder", f"{_ENCODER} files device"),
     "transformer": Kind("models.transformer.Transformer", _TRANSFORMER),
     "transformer_regressor": Kind("models.transformer.TransformerRegressor", _TRANSFORMER),
     "multi_label_transformer": Kind("models.transformer.MultiLabelTransformer", _TRANSFORMER),
     # Models
     "linear_svm": Kind("models.linear.LinearSVM", _LINEAR),
+    "kernel_ridge": Kind(
+        "models.kernel_ridge.KernelRidge", "centre_ unit_ rows_ coef_ intercept_ scale_"
+    ),
     "logreg": Kind("models.linear.Logistic", _LINEAR),
     "linear_regressor": Kind("models.linear.LinearRegressor", f"{_LINEAR} scale_"),
     "multi_label_svm": Kind("models.linear.MultiLabelSVM", _LINEAR),
@@ -159,7 +164,7 @@ def restore(name: str, version: int, fields: Fields) -> Any:
     kind = KINDS[name]
     for upgrade in kind.upgrades[version - 1 :]:
         fields = upgrade(fields)
-    cls = resolve_name(kind.path)
+    cls = resolve_name(":".join(kind.path.rsplit(".", 1)))  # a colon lets ImportError through
     state = {field: fields[field] for field in kind.fields if field in fields}
     if issubclass(cls, tuple):
         return cls(**state)

@@ -158,6 +158,28 @@ def test_a_model_with_no_export_gives_the_vectors_of_sentence_transformers(tmp_p
     np.testing.assert_allclose(extractor.transform(texts), expected, atol=1e-5)
 
 
+@pytest.mark.pytorch
+@pytest.mark.parametrize(("bfloat16", "tolerance"), [(False, 1e-5), (True, 0.02)])
+def test_inner_layers_are_those_of_transformers(tmp_path, monkeypatch, bfloat16, tolerance):
+    transformers = pytest.importorskip("transformers")
+    monkeypatch.setattr("sommelier.encoders.torch_encoder.has_bfloat16", lambda device: bfloat16)
+    extractor = Embeddings(model=write_bert(tmp_path, depth=6), prefix="oak ", layers="inner")
+    vectors = extractor.fit_transform(MANY)
+    network = transformers.AutoModel.from_pretrained(tmp_path).bfloat16().float()
+    ids = transformers.AutoTokenizer.from_pretrained(tmp_path)("oak lime fig", return_tensors="pt")
+    states = [
+        s[0].detach().numpy() for s in network(**ids, output_hidden_states=True).hidden_states
+    ]
+    parts = [*(states[layer].mean(axis=0) for layer in (6, 5, 4, 2)), *states[3][[0, 2]]]
+    found = extractor.encoder_.encode(["oak lime fig"])[0]
+    np.testing.assert_allclose(found, np.hstack([*map(unit, parts)]), atol=tolerance)
+    np.testing.assert_allclose(vectors.mean(axis=0), 0, atol=1e-3)
+    assert vectors[:, :32].var(axis=0).sum() == pytest.approx(2 / 6.4, rel=0.01)
+    np.testing.assert_allclose(extractor.transform(MANY[7:9]), vectors[7:9], atol=10 * tolerance)
+    with pytest.raises(SommelierError, match="no inner layers"):
+        extractor.set_params(file="model.onnx").check()
+
+
 def spoil_export(folder, fault):
     """Give a folder an ONNX export of the kind that some real models ship."""
     import onnx

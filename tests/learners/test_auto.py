@@ -38,6 +38,7 @@ def test_it_is_the_default_for_a_table_and_repeats_itself(monkeypatch, tmp_path)
     first = sommelier.run(FILE)
     assert (first.params["model"], first.params["features"]) == ("auto", "auto")
     assert first.metrics["f1_macro"] > 0.8
+    assert ("experiments=best" in str(first.tags)) == (trials(first)["score"][0] <= 0.95)
     assert trials(first)["share"][1:].sum() == pytest.approx(1, abs=0.01)
     assert not [*Path("mlruns").rglob("*.pkl")]
     assert_models_repeat_themselves([first], tmp_path / "elsewhere")
