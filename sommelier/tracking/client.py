@@ -12,6 +12,7 @@ from typing import Any
 
 import yaml
 from mlflow import MlflowClient, MlflowException, entities
+from mlflow.environment_variables import MLFLOW_ENABLE_WORKSPACES
 
 from sommelier.tracking import mlflow_internals
 from sommelier.tracking.records import (
@@ -44,6 +45,8 @@ class Client(mlflow_internals.Database):
         return list(map(_experiment, _pages(self._mlflow.search_experiments, filter_string=_OURS)))
 
     def create_experiment(self, name: str, location: str | None, tags: dict[str, str]) -> str:
+        if MLFLOW_ENABLE_WORKSPACES.get():  # then MLflow chooses the place, and refuses any other
+            location = None
         return self._mlflow.create_experiment(name, location, tags)
 
     def tag_experiment(self, experiment_id: str, tags: Mapping[str, str]) -> None:

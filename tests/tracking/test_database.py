@@ -89,6 +89,16 @@ def test_the_default_store_follows_the_folder_and_the_environment(workdir, monke
     assert open_store(None).experiments() == ["task"]
 
 
+def test_a_run_goes_to_the_active_workspace(workdir, monkeypatch, record):
+    monkeypatch.setenv("MLFLOW_ENABLE_WORKSPACES", "true")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", open_store(None).uri)
+    mlflow.create_workspace("team")
+    monkeypatch.setenv("MLFLOW_WORKSPACE", "team")
+    record(open_store(None))
+    owners = "SELECT workspace FROM experiments JOIN runs USING (experiment_id)"
+    assert query(workdir / "mlflow.db", owners) == [("team",)]
+
+
 def test_a_store_deleted_by_hand_starts_afresh(store, workdir, record):
     record(store)
     (workdir / "mlflow.db").unlink()
