@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -17,6 +18,19 @@ import sommelier
 from sommelier.saving.mlflow_model import save_model
 
 STORES = Path(__file__).parents[1] / "stores"
+TICKETS = [f"data.path={STORES.parents[1] / 'docs/examples/tickets.csv'}", "data.label=queue"]
+PLAIN = """
+import sys
+sys.path.append("auto/code/sommelier.zip")
+import sommelier
+print(*sommelier.load_model("auto").predict("The courier lost my parcel"))
+print(*sorted({name.split(".")[1] for name in sys.modules if name.startswith("sommelier.")}))
+for other in ("svm", "nb"):
+    try:
+        sommelier.load_model(other).predict("parcels")
+    except sommelier.SommelierError as error:
+        print(error)
+"""
 PREDICT = """
 import json, sys, mlflow.pyfunc
 for folder, rows in json.load(sys.stdin):
@@ -76,3 +90,18 @@ def test_every_kind_of_step_predicts_with_its_requirements_alone(workdir):
         )
         assert done.returncode == 0, done.stderr
         assert list(map(json.loads, done.stdout.splitlines())) == [each[2] for each in models]
+
+
+def test_plain_python_loads_a_default_model_with_the_core_alone_and_names_what_is_missing(workdir):
+    for name, more in {"auto": [], "svm": [], "nb": ["text.stem=english"]}.items():
+        shutil.copytree(sommelier.run([*TICKETS, f"model={name}", *more]).artifact("model"), name)
+    pins = [pin for pin in Path("auto/requirements.txt").read_text().split() if "mlflow" not in pin]
+    env = environment(pins, workdir / "site")
+    heavy = {"matplotlib", "mlflow", "nltk", "numba", "openpyxl", "pyarrow", "sqlalchemy"}
+    assert not heavy & {path.name for path in Path("site").iterdir()}
+    done = subprocess.run([sys.executable, "-S", "-c", PLAIN], env=env, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    label, packages, svm, stems = done.stdout.decode().splitlines()
+    assert label == "shipping" and 'needs "numba"' in svm and 'needs "nltk"' in stems
+    core = "errors features leaks models prediction runs saving support tasks text"
+    assert packages == core
