@@ -6,7 +6,7 @@ from typing import Any
 
 from sommelier.errors import SommelierError
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # MLflow unpickles a model of format 1 by itself, so its first module must be found by name.
 __path__.append(str(Path(__file__).parent / "saving" / "format1" / "modules"))
