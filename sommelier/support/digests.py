@@ -42,5 +42,5 @@ def library_versions() -> dict[str, str]:
 def package_digest() -> str:
     """A digest of Sommelier's own code and tables, and of the libraries beneath it."""
     package = Path(__file__).parents[1]
-    files = sorted(path for path in package.rglob("*") if path.suffix in {".py", ".csv", ".txt"})
+    files = sorted(path for path in package.rglob("*") if path.suffix in {".py", ".csv", ".yaml"})
     return digest([[file_digest(path) for path in files], library_versions()])

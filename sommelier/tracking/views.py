@@ -5,6 +5,7 @@ These formats are internal to MLflow's UI, so browser tests cover them.
 
 import json
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from urllib.parse import urlencode
 
 from sommelier.tracking import schema
@@ -14,25 +15,6 @@ NAME = "Leaderboard"
 _KEY = "sommelier"
 VIEW_TAG = f"mlflow.sharedViewState.{_KEY}"
 KIND_TAGS = {"mlflow.experimentKind": "custom_model_development"}
-
-# A link to a saved view holds for one page load. What lasts is the browser's own table state, so
-# the view is copied there: again only when it changes, which leaves a user's own columns alone.
-_SETUP = """<style>
-button[data-assistant-ui] { display: none }
-[data-testid=truncation-gradient], [data-testid=show-comment-toggle] { visibility: hidden }
-div:has(> [data-testid=truncation-gradient]) { max-height: none !important }
-@media (max-width: 600px) { aside { display: none !important } }
-</style><script>
-localStorage.setItem("mlflow.assistant.fab.autoOpenedOnFirstLoad_v1", true);
-localStorage.setItem("mlflow.workflowType_v1", '"machine_learning"');
-for (const [id, view] of Object.entries(%s)) {
-  const table = `MLflowLocalStorage-1.1-ExperimentPage-["${id}"]-ReactComponentState`;
-  const own = localStorage.getItem(table), copied = `sommelier.view.${id}`;
-  if (own && localStorage.getItem(copied) === JSON.stringify(view)) continue;
-  localStorage.setItem(table, JSON.stringify({...JSON.parse(own), ...view}));
-  localStorage.setItem(copied, JSON.stringify(view));
-}
-</script>"""
 
 
 def saved_view(columns: Sequence[tuple[str, str]], longest_name: int, created: float) -> str:
@@ -58,7 +40,8 @@ def has_saved_view(experiment: ExperimentRecord) -> bool:
 def browser_setup(experiments: Iterable[ExperimentRecord]) -> str:
     """HTML for MLflow's page: training mode, leaderboards, whole descriptions, no assistant."""
     states = {each.id: state for each in experiments if (state := _state(each))}
-    return _SETUP % json.dumps(states).replace("<", "\\u003c")
+    setup = Path(__file__).with_name("setup.html").read_text("utf-8")
+    return setup % json.dumps(states).replace("<", "\\u003c")
 
 
 def page(experiment: ExperimentRecord, *, set_up: bool) -> str:

@@ -4,14 +4,15 @@ import random
 import re
 from bisect import bisect
 from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
-
-from sommelier.wine import demo_phrases as phrases
-from sommelier.wine.demo_phrases import Style
+import yaml
 
 Item = TypeVar("Item")
+Style = dict[str, Any]
 
 _BAND_STARTS = (83, 87, 90, 94, 98)
 _COPIES = 180
@@ -37,16 +38,21 @@ class _Dice:
 
 
 def demo_reviews(seed: int = 0) -> pd.DataFrame:
-    """About 6,000 made-up reviews in Kaggle's columns, with its duplicates and giveaways."""
+    """About 6,000 made-up reviews in Kaggle's columns, with duplicates and leaked labels."""
     dice = _Dice(seed)
-    reviews = [_review(dice, style) for style in phrases.STYLES for _ in range(style.rows)]
+    reviews = [_review(dice, style) for style in _phrases()["styles"] for _ in range(style["rows"])]
     reviews += [_copy(dice, dice.pick(reviews)) for _ in range(_COPIES)]
     return pd.DataFrame(sorted(reviews, key=lambda _: dice.roll()))
 
 
+@cache
+def _phrases() -> dict[str, Any]:
+    return yaml.safe_load(Path(__file__).with_name("demo.yaml").read_bytes())
+
+
 def _review(dice: _Dice, style: Style) -> dict[str, Any]:
-    country = dice.pick(style.countries)
-    province, _, region = dice.pick(phrases.ORIGINS[country].places).partition("/")
+    phrases, country = _phrases(), dice.pick(style["countries"])
+    province, _, region = dice.pick(phrases["origins"][country]["places"]).partition("/")
     points = 98 + int(dice.roll() * 3) if dice.chance(0.007) else round(88.3 + dice.noise(3.4))
     points = max(points, 80)
     prestige = max(points - 78 + dice.noise(2.5), 0)
@@ -54,47 +60,51 @@ def _review(dice: _Dice, style: Style) -> dict[str, Any]:
     return {
         "country": country,
         "description": _description(dice, style, country, points, price),
-        "designation": dice.pick(phrases.DESIGNATIONS) if dice.chance(0.6) else None,
+        "designation": dice.pick(phrases["designations"]) if dice.chance(0.6) else None,
         "points": points,
         "price": None if dice.chance(0.07) else float(price),
         "province": province,
         "region_1": region or None,
         "region_2": region if country == "US" else None,
-        "variety": style.variety,
-        "winery": f"{dice.pick(phrases.WINERY_NAMES)} {dice.pick(phrases.WINERY_KINDS)}",
+        "variety": style["variety"],
+        "winery": f"{dice.pick(phrases['winery_names'])} {dice.pick(phrases['winery_kinds'])}",
     }
 
 
 def _description(dice: _Dice, style: Style, country: str, points: int, price: int) -> str:
+    phrases = _phrases()
+
     def for_quality(ladder: Sequence[Sequence[str]]) -> str:
         return dice.pick(ladder[bisect(_BAND_STARTS, points + 0.5 + dice.noise(2.8))])
 
     def flavor() -> str:
-        like = dice.pick(phrases.STYLES) if dice.chance(0.2) else style
-        return dice.pick(like.flavors if dice.chance(0.35) else phrases.COLOR_FLAVORS[like.color])
+        like = dice.pick(phrases["styles"]) if dice.chance(0.2) else style
+        return dice.pick(
+            like["flavors"] if dice.chance(0.35) else phrases["flavors"][like["color"]]
+        )
 
     def note() -> str:
-        like = country if dice.chance(0.55) else dice.pick(list(phrases.ORIGINS))
-        return dice.pick(phrases.ORIGINS[like].notes)
+        like = country if dice.chance(0.55) else dice.pick(list(phrases["origins"]))
+        return dice.pick(phrases["origins"][like]["notes"])
 
     def wine() -> str:
-        name = style.variety if dice.chance(0.25) else dice.pick(("wine", "bottling", "release"))
-        return f"{phrases.ORIGINS[country].adjective} {name}" if dice.chance(0.1) else name
+        name = style["variety"] if dice.chance(0.25) else dice.pick(("wine", "bottling", "release"))
+        return f"{phrases['origins'][country]['adjective']} {name}" if dice.chance(0.1) else name
 
     slots: dict[str, Callable[[], str]] = {
-        "adjective": lambda: for_quality(phrases.ADJECTIVES),
+        "adjective": lambda: for_quality(phrases["adjectives"]),
         "flavor": flavor,
         "note": note,
         "wine": wine,
-        "texture": lambda: dice.pick(phrases.COLOR_TEXTURES[style.color]),
-        "making": lambda: dice.pick(phrases.MAKING[bisect((20, 45), price + dice.noise(6))]),
+        "texture": lambda: dice.pick(phrases["textures"][style["color"]]),
+        "making": lambda: dice.pick(phrases["making"][bisect((20, 45), price + dice.noise(6))]),
     }
     count = 1 if dice.chance(0.08) else round(2.8 + (points - 88) / 8 + dice.noise(0.5))
-    middles = sorted(phrases.MIDDLES, key=lambda _: dice.roll())[: max(count, 1)]
-    templates = [dice.pick(phrases.OPENINGS), *middles]
+    middles = sorted(phrases["middles"], key=lambda _: dice.roll())[: max(count, 1)]
+    templates = [dice.pick(phrases["openings"]), *middles]
     sentences = [_fill(template, slots) for template in templates]
     if dice.chance(0.5):
-        sentences.append(f"{for_quality(phrases.VERDICTS)}.")
+        sentences.append(f"{for_quality(phrases['verdicts'])}.")
     if dice.chance(0.04):
         sentences.append(dice.pick((f"It sells for ${price}.", f"Expect to pay {price} dollars.")))
     if dice.chance(0.04) and 80 < points < 100:

@@ -1,12 +1,12 @@
-"""What would give each wine target away. Each mask is one list for all rows."""
+"""The words and patterns that would give each wine target away, the same for all rows."""
+
+from functools import cache
+from pathlib import Path
+
+import yaml
 
 from sommelier.text.mask import Mask
 from sommelier.wine.varieties import known_varieties
-
-
-def _listed(names: str) -> list[str]:
-    return [name.strip() for name in names.split(",")]
-
 
 _SCORE = r"(?:[89]\d|100)"
 _NOT_A_SCORE = r"(?![\w%°]|[.,]\d|[ -]?(?:%|percent|per cent|degree|year|month|day|case|acre|mile))"
@@ -28,46 +28,11 @@ _SCORE_PATTERNS = [
     ),
 ]
 
-# Varieties whose name is also an everyday word in a tasting note.
-_ORDINARY_WORDS = _listed(
-    """Apple, Carmine, Chancellor, Concord, Côt, Debit, Diamond, Melon, Mission, Niagara, Other,
-    Regent, Rosé, Symphony"""
-)
-_GRAPE_PARTS = _listed(
-    """Alexandria, Avola, Bianco, Blanc, Blanca, Blanco, Bouschet, Canelli, Cappuccio, Chenin, Foch,
-    Franc, Franca, Fumé, Gialla, Giallo, Grigio, Gris, Grosso, Grüner, Manseng, Mascalese, Meunier,
-    Nacional, Nerello, Nero, Noir, Ottonel, Pinot, Plavac, Prugnolo, Ribolla, Roriz, Seyval, Sirah,
-    Thurgau, Tinta, Tinto, Troia, Ugni, Verdot, Ximénez, Bordeaux-style, Bordeaux-style blend,
-    Bordeaux blend, Rhône-style, Rhône-style blend, Rhône blend"""
-)
-# With the commonest misspellings.
-_GRAPE_NICKNAMES = _listed(
-    """Cab, Chard, CS, Gewürz, Gewurtz, Gewurtztraminer, Gewuerztraminer, Gruener, GSM, GV, PG, PN,
-    PX, Petit Sirah, Petit Syrah, PV, Sangio, Sauv, Sav, SB, Sem, Zin, Zinny, Sangioveto,
-    Chardophile, Gewürzy, Pinotesque, Pinotphile, Zinfanatic, Caberent, Chardonay, Chardonnnay,
-    Sauvigon, Sauvingon, Viogner, Zinfandal"""
-)
 _GRAPE_PATTERNS = [
     r"[Rr](?<!\w.)(?:os[éè]|OSÉ)(?:['’]?[sS])?\b",  # the wine has an accent; the flower has none
     r"P(?<=[a-z,%] P)et(?:ite?)?(?:['’]?s)?\b",  # Petite Sirah, where a capital makes it a name
 ]
 
-_COUNTRIES = _listed(
-    """Albania, Albanian, Argentina, Argentine, Argentinean, Argentinian, Armenia, Armenian,
-    Australia, Australian, Aussie, Oz, Down Under, Austria, Austrian, Bosnia and Herzegovina,
-    Bosnia, Bosnian, Herzegovina, Brazil, Brazilian, Bulgaria, Bulgarian, Canada, Canadian, Chile,
-    Chilean, China, Chinese, Croatia, Croatian, Cyprus, Cypriot, Czech Republic, Czechia, Czech,
-    Egypt, Egyptian, England, English, Britain, British, UK, France, French, Frenchman, Georgia,
-    Georgian, Germany, German, Germanic, Greece, Greek, Hungary, Hungarian, India, Indian, Israel,
-    Israeli, Italy, Italian, Italia, Japan, Japanese, Lebanon, Lebanese, Lithuania, Lithuanian,
-    Luxembourg, North Macedonia, Macedonia, Macedonian, Mexico, Mexican, Moldova, Moldovan,
-    Montenegro, Montenegrin, Morocco, Moroccan, New Zealand, New Zealander, NZ, Peru, Peruvian,
-    Portugal, Portuguese, Romania, Romanian, Serbia, Serbian, Slovakia, Slovak, Slovakian, Slovenia,
-    Slovene, Slovenian, South Africa, South African, South Korea, South Korean, Korea, Korean,
-    Spain, Spanish, Spaniard, Switzerland, Swiss, Tunisia, Tunisian, Turkey, Turkish, Ukraine,
-    Ukrainian, Uruguay, Uruguayan, United States, United States of America, USA, America,
-    American"""
-)
 # Only capitals tell these from the pronoun and the fruit.
 _COUNTRY_PATTERNS = [r"U(?<!\w.)(?:S\b|\.S\b\.?(?:A\b\.?)?)(?:['’]s\b)?", r"K(?<=[a-z] K)iwis?\b"]
 
@@ -99,15 +64,21 @@ def score_mask() -> Mask:
 
 def grape_mask() -> Mask:
     """Variety names, their distinctive parts and their nicknames. Place names stay."""
-    names = [each.name for each in known_varieties().values() if each.name not in _ORDINARY_WORDS]
-    return Mask([*names, *_GRAPE_PARTS, *_GRAPE_NICKNAMES], _GRAPE_PATTERNS)
+    words, varieties = _words(), known_varieties().values()
+    names = [each.name for each in varieties if each.name not in words["ordinary_words"]]
+    return Mask([*names, *words["grape_parts"], *words["grape_nicknames"]], _GRAPE_PATTERNS)
 
 
 def country_mask() -> Mask:
     """Country names and adjectives, "French oak" included. Regions stay."""
-    return Mask(_COUNTRIES, _COUNTRY_PATTERNS)
+    return Mask(_words()["countries"], _COUNTRY_PATTERNS)
 
 
 def price_mask() -> Mask:
     """Amounts of money, in figures or words."""
     return Mask(patterns=_PRICE_PATTERNS)
+
+
+@cache
+def _words() -> dict[str, list[str]]:
+    return yaml.safe_load(Path(__file__).with_name("masks.yaml").read_bytes())
