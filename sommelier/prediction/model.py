@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
+from scipy import special
 
 from sommelier.errors import SommelierError
 from sommelier.leaks.seen import SeenTexts
@@ -71,8 +72,15 @@ class Model:
         return self.layout["text_columns"]
 
     @property
+    def is_unscored(self) -> bool:
+        """Whether its run had no rows to score, so that its confidence only orders the rows."""
+        return self.task.exclusive and not self.calibration
+
+    @property
     def cautions(self) -> list[str]:
         """What to know before trusting the scores that it carries."""
+        if self.is_unscored:
+            return ["It has no score, and its confidence only orders the rows by sureness."]
         if (count := self.run.get("best_of", 1)) == 1:
             return []
         return [f"It was the best of {count} by its test score, so that score may be partly luck."]
@@ -123,9 +131,10 @@ class Model:
         explain: bool,
     ) -> dict[str, np.ndarray]:
         made, more = self.score(inputs), {}
-        if self.precision_curve or top_k:
+        has_confidence = self.precision_curve or self.is_unscored
+        if has_confidence or top_k:
             calibrated = self.calibrate(made)
-        if self.precision_curve:
+        if has_confidence:
             more["confidence"] = calibrated.confidence.round(6)
         if made.values is not None:
             more["predicted_value"] = made.values
@@ -174,6 +183,9 @@ class Model:
             raise missing_package(error) from error
 
     def calibrate(self, made: Predictions) -> Calibrated:
+        if self.is_unscored:
+            shares = special.softmax(made.scores, axis=1)
+            return Calibrated(shares, shares.max(axis=1))
         if not self.calibration:
             raise SommelierError(f"This model gives no probabilities: {self._why_uncalibrated()}")
         return self.calibration.apply(made.scores)

@@ -15,9 +15,12 @@ from sommelier.config.building import build
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
 from sommelier.config.settings import literal
+from sommelier.data.strata import Fold
 from sommelier.errors import SommelierError, first_few
 from sommelier.learners import refit
+from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.model import Model
+from sommelier.prediction.predictors import SelfTrained
 from sommelier.runs.pipeline import load_dataset
 from sommelier.runs.training import examples_of
 from sommelier.saving import folder as model_folder
@@ -77,8 +80,12 @@ def refitted(model: Model, run: StoredRun, store: Store) -> Model:
         rows = np.sort(np.concatenate([whole.train, whole.validation, whole.test]))
         inputs, truth = examples_of(dataset)
         inputs.digest = None  # a saved step has no digest, so its features must not be cached
+        targets = truth.take(rows)
+        if isinstance(model.predictor, SelfTrained):
+            others = dataset.unlabelled_texts(Fold(rows, rows[:0], rows[:0]))
+            targets = replace(targets, unlabelled=Inputs(others.tolist()))
         with single_threaded_blas():
-            predictor = refit.refitted(model.predictor, inputs.take(rows), truth.take(rows))
+            predictor = refit.refitted(model.predictor, inputs.take(rows), targets)
     learnt = truth.task.learnt_from(truth.y[rows]).classes
     if lacking := [name for name in learnt if name not in predictor.task.classes]:
         progress.note(

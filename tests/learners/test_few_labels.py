@@ -16,7 +16,7 @@ from sommelier.features.embeddings import Embeddings
 from sommelier.learners import pretrained, self_training
 from sommelier.learners.self_training import UNLABELLED, SelfTraining, Weights
 from sommelier.support import cache
-from tests.programs import assert_models_repeat_themselves
+from tests.programs import assert_models_repeat_themselves, in_process
 from tests.tiny_encoder import write_encoder
 
 FRUITS = ["plum", "lime", "fig"]
@@ -104,10 +104,16 @@ def test_the_rows_that_a_split_leaves_out_are_learnt_from_and_encoded_once(
 
 def test_with_no_labels_the_descriptions_decide(table):
     classes = "target.classes={a: lime, b: fig, c: plum}"
-    model = sommelier.run([*BEST, classes], table.assign(label=None)).model
+    table[["text"]].to_csv("texts.csv", index=False)
+    model = sommelier.run([*BEST, classes, "data.path=texts.csv"]).model
     assert list(model.predict(["plum", "lime w1", "fig fig plum"])) == ["c", "a", "b"]
-    sure, unsure = model.predict_proba(["fig", "fig fig plum"]).max(axis=1)
+    sure, unsure = model.answers(["fig", "fig fig plum"])["confidence"]
     assert sure > unsure
+    with pytest.raises(SommelierError, match="cannot abstain"):
+        model.predict(["fig"], precision=0.9)
+    in_process("export", "shipped", "--refit")
+    refitted = sommelier.load_model("shipped")
+    np.testing.assert_allclose(*(m.predict_proba(FRUITS) for m in (model, refitted)), atol=1e-4)
 
 
 def test_a_named_class_with_no_row_is_predicted_beside_large_ones(table):
