@@ -29,6 +29,7 @@ from sommelier.learners.few_labels import FewLabels, texts_to_learn_from
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
 from sommelier.learners.pretrained import encoders_for
 from sommelier.learners.recipes import LENGTH_WEIGHT, PRESENCE, Recipe, own_features, recipes
+from sommelier.learners.self_training import MOST_FITTED
 from sommelier.models.transformer import Transformer
 from sommelier.prediction.predictors import Blend
 from sommelier.support import progress, stopwatch
@@ -41,13 +42,9 @@ WORK = 2_000_000_000
 _ROW_OVERHEAD = 12
 _TRAINING_ROWS = (6_000, 240_000)
 _MANY_ROWS = 20_000
-FEW_PER_CLASS = 40
-"""Up to this many labelled rows a class on average, the recipe for few labels beats a blend."""
-_HINT = (
-    "\nOn so few rows, experiments=best (pretrained encoders) is likely to score clearly better."
-)
+_FEW_PER_CLASS = 40
 _SMALL_TABLE = 10_000
-_BLEND_ONLY = ("length", PRESENCE)
+_HINT = "\nOn a table this small, experiments=best often scores clearly better."
 
 
 class Auto(BaseEstimator):
@@ -92,9 +89,8 @@ class Auto(BaseEstimator):
         """The files of the pretrained models, downloaded first if need be."""
         parts: list[Any] = [Transformer(name=self.encoder)] if self.encoder else []
         if self.embeddings == "auto":  # which models it takes depends on the texts
-            require_extra(
-                "transformer", "experiments=best", "huggingface_hub", "onnx", "onnxruntime"
-            )
+            for extra in ("transformer", "embeddings"):
+                require_extra(extra, "experiments=best")
         elif self.embeddings:
             parts.append(Embeddings(model=self.embeddings))
         return [path for part in parts for path in part.inputs()]
@@ -109,31 +105,21 @@ class AutoLearner(Learner):
     @property
     def uses_unlabelled(self) -> bool:
         """Whether it has embeddings, and no other features that the user named."""
-        named = self.extraction.extractors
-        return _encoders(self.extraction) == tuple(named) and bool(
-            self.settings.embeddings or named
-        )
+        named = tuple(self.extraction.extractors)
+        return _encoders(self.extraction) == named and bool(self.settings.embeddings or named)
 
     learns_from_names = uses_unlabelled
 
     def fit(self, inputs: Inputs, targets: Targets) -> Fit:
-        known = targets.task.learnt_from(targets.y)
-        few = len(inputs) <= FEW_PER_CLASS * len(known.classes)
-        unseen = set(targets.descriptions) - set(known.classes)
-        if (
-            known.exclusive
-            and self.uses_unlabelled
-            and (unseen or (few and not self.settings.encoder))
-        ):
-            extraction = self._extraction(texts_to_learn_from(inputs, targets, self.seed), known)
-            kept = {
-                n: c
-                for n, c in extraction.extractors.items()
-                if n not in _BLEND_ONLY or self.extraction.extractors
-            }
-            extraction = replace(extraction, extractors=kept, equalise=False)
-            return FewLabels(extraction, self.settings.folds, self.seed).fit(inputs, targets)
-        return self._blend(inputs, replace(targets, task=known))
+        task = targets.task.learnt_from(targets.y)
+        most = 0 if self.settings.encoder else min(_FEW_PER_CLASS * len(task.classes), MOST_FITTED)
+        few = len(inputs) <= most or set(targets.descriptions) - set(task.classes)
+        if not (few and task.exclusive and self.uses_unlabelled):
+            return self._blend(inputs, replace(targets, task=task))
+        given = self._extraction(texts_to_learn_from(inputs, targets, self.seed), task)
+        kept = {name: c for name, c in given.extractors.items() if name not in ("length", PRESENCE)}
+        extraction = replace(given, extractors=kept, equalise=False)
+        return FewLabels(extraction, self.settings.folds, self.seed).fit(inputs, targets)
 
     def _blend(self, inputs: Inputs, targets: Targets) -> Fit:
         with stopwatch.stage("tune"):
@@ -149,11 +135,10 @@ class AutoLearner(Learner):
         with progress.task("Fitting the blend"):
             predictor = best.finish()
         summary = summary_of(targets, best, trials, len(cheap.held.rows))
-        plain = not (
-            self.settings.embeddings or self.settings.encoder or self.extraction.extractors
-        )
+        chosen = self.settings.embeddings or self.settings.encoder or self.extraction.extractors
         solved = targets.task.has_classes and trials["score"][0] > 0.95
-        summary += _HINT * bool(plain and len(inputs) < _SMALL_TABLE and not solved)
+        if len(inputs) < _SMALL_TABLE and not (chosen or solved):
+            summary += _HINT
         return Fit(predictor, cheap.held, best.held, trials=trials, summary=summary)
 
     def _cross_validated(self, inputs: Inputs, targets: Targets, effort: float) -> Candidate:

@@ -31,7 +31,7 @@ def encoders_for(texts: list[str]) -> dict[str, Embeddings]:
 
 
 def english_share(texts: list[str]) -> float:
-    """The share of texts of whose letters most are in words that an English encoder knows."""
+    """The share of texts that have most of their letters in words of an English vocabulary."""
     files = ModelFiles(str(ENGLISH["minilm"].model), "model.embeddings")
     known = set(filter(str.isascii, files.config("tokenizer.json")["model"]["vocab"]))
     english = [

@@ -17,11 +17,14 @@ UNLABELLED = -1
 NEIGHBOURS = 10
 ROUNDS = 2
 SHARPNESS = 3
+"""Multiplies the scores before they become the unlabelled rows' guessed labels."""
 WHITENING = 500
 """Prototypes discount the directions that hold more than 1 / WHITENING of the variance."""
 GUESSED_ROWS = 30
 COST = 50
+"""The logistic regression's C."""
 MOST_FITTED = 3_000
+"""Further labelled rows shape only the prototypes."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,7 @@ class SelfTraining:
             whitened = linalg.cho_solve(self.whitening, means)
             halves = (means * whitened).sum(axis=0) / 2
             scale = 2 / max(halves.mean(), 1e-9)
-            intercept = 0.2 * np.log(sizes) - scale * halves
+            intercept = 0.2 * np.log(sizes) - scale * halves  # more lets big classes take over
             prior = replace(prior, of_vectors=named + scale * whitened, intercept=intercept)
         return correction.of(prior)
 
