@@ -71,11 +71,11 @@ class StoredRun:
         try:
             return self.artifact(name)
         except FileNotFoundError as error:
-            cure = (
-                f"{error} Keep the mlruns folder with its database, or repeat the run."
-                if self.status == "FINISHED"
-                else f"It is {self.status}; choose a finished run."
-            )
+            cure = f"{error} Keep the mlruns folder with its database, or repeat the run."
+            if self.status != "FINISHED":
+                cure = f"It is {self.status}; choose a finished run."
+            elif name == "model" and self.params.get("model") == "answers":
+                cure = "It only scores a column of answers. Train a model, or choose another run."
             raise SommelierError(f"Run {self.run_id} has no saved {name}. {cure}") from None
 
     def headline(self, part: str) -> dict[str, str]:
