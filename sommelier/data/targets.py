@@ -100,10 +100,6 @@ class Target(Options):
     mask_terms: list[str] = []
     mask_patterns: list[str] = []
 
-    @property
-    def ordered(self) -> bool:
-        return False
-
     @abstractmethod
     def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
         """The labels as the file has them. `kind` is that of a trained model's task, if any."""
@@ -117,18 +113,12 @@ class Target(Options):
             labels = labels.noting(f"target.rename: no row has the label {first_few(unused)}.")
         return labels.renamed(spelt_as({new: new for new in self.rename.values()} | self.rename))
 
-    def labels_as(self, rows: Rows, task: Task) -> Labels:
-        """A new file's labels for a trained model: of its task's kind, and spelt as its classes."""
-        return self.labels(rows, type(task)).renamed(
-            spelt_as({name: name for name in task.classes})
-        )
-
-    def giveaways(self, classes: Sequence[str]) -> Mask:
-        """The words and patterns by which a text would state its label."""
+    def own_mask(self, classes: Sequence[str]) -> Mask:
+        """The words and patterns by which a text would state its label, besides the user's."""
         return Mask()
 
     def mask(self, classes: Sequence[str]) -> Mask:
-        own = self.giveaways(classes)
+        own = self.own_mask(classes)
         return Mask([*own.terms, *self.mask_terms], [*own.patterns, *self.mask_patterns])
 
 
@@ -172,10 +162,6 @@ class Bands(Quantity):
             )
         return self
 
-    @property
-    def ordered(self) -> bool:
-        return True
-
     def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
         inner = [f"{low:g} to under {high:g}" for low, high in pairwise(self.cuts)]
         order = self.names or [f"under {self.cuts[0]:g}", *inner, f"{self.cuts[-1]:g} and over"]
@@ -196,10 +182,6 @@ class LabelColumn(Target):
     as_classes: bool = False
     mask_labels: bool = False
 
-    @property
-    def ordered(self) -> bool:
-        return self.order is not None
-
     def labels(self, rows: Rows, kind: type[Task] | None = None) -> Labels:
         classes = self.classes or {}
         named = classes if isinstance(classes, dict) else dict.fromkeys(classes)
@@ -217,7 +199,7 @@ class LabelColumn(Target):
             )
         return _ranked(labels, self.order, complete=not kind) if self.order else labels
 
-    def giveaways(self, classes: Sequence[str]) -> Mask:
+    def own_mask(self, classes: Sequence[str]) -> Mask:
         names = [*classes, *self.rename] if self.mask_labels else []
         return Mask([name.replace("_", " ") for name in names])
 

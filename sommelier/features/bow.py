@@ -7,12 +7,7 @@ from scipy.sparse import csr_matrix
 from sommelier.features.counts import text_frequency, too_rare
 from sommelier.features.ngrams import NGrams, check_range
 from sommelier.features.vocabulary import Vocabulary, WordExtractor, as_corpus
-from sommelier.support.constraints import (
-    COUNT,
-    SWITCH,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import COUNT, SWITCH, setting, with_settings
 
 
 @with_settings

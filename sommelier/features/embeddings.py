@@ -12,13 +12,14 @@ from sommelier.encoders.onnx_encoder import OnnxEncoder
 from sommelier.encoders.vector_cache import encode_once
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
-from sommelier.support.constraints import Constraints, at_least, one_of
+from sommelier.support.constraints import at_least, one_of, setting, with_settings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _INNER_VARIANCES = np.array([2, 1, 1, 1, 0.7, 0.7])
 """The relative variances of an `InnerEncoder`'s six vectors."""
 
 
+@with_settings
 class Embeddings(Extractor):
     """One vector per text, from a Hugging Face model.
 
@@ -36,37 +37,16 @@ class Embeddings(Extractor):
         fitting learns to centre and scale each of the six.
     """
 
-    _parameter_constraints: Constraints = {
-        "model": [str, Path],
-        "file": [str, None],
-        "prefix": [str],
-        "pooling": one_of("auto", *POOLINGS),
-        "max_tokens": [*at_least(3), None],
-        "layers": one_of("last", "inner"),
-    }
     takes_tokens = False
     caches_itself = True
+    signed = True
 
-    def __init__(
-        self,
-        *,
-        model: str | Path = DEFAULT_MODEL,
-        file: str | None = None,
-        prefix: str = "",
-        pooling: str = "auto",
-        max_tokens: int | None = None,
-        layers: str = "last",
-    ) -> None:
-        self.model = model
-        self.file = file
-        self.prefix = prefix
-        self.pooling = pooling
-        self.max_tokens = max_tokens
-        self.layers = layers
-
-    @property
-    def signed(self) -> bool:
-        return True
+    model: str | Path = setting(DEFAULT_MODEL, [str, Path])
+    file: str | None = setting(None, [str, None])
+    prefix: str = setting("", [str])
+    pooling: str = setting("auto", one_of("auto", *POOLINGS))
+    max_tokens: int | None = setting(None, [*at_least(3), None])
+    layers: str = setting("last", one_of("last", "inner"))
 
     @property
     def top_columns(self) -> int:

@@ -11,10 +11,7 @@ from sommelier.errors import SommelierError
 from sommelier.features.vector_file import check_vectors, read_vectors
 from sommelier.features.word_vectors import WordVectors
 from sommelier.support import cache, progress
-from sommelier.support.constraints import (
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import setting, with_settings
 from sommelier.support.downloads import downloading
 from sommelier.text.corpus import Sequences
 

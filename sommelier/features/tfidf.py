@@ -4,11 +4,7 @@ from scipy.sparse import csr_matrix
 
 from sommelier.features.bow import WordCounter
 from sommelier.features.counts import inverse_frequency, text_frequency, weigh
-from sommelier.support.constraints import (
-    SWITCH,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import SWITCH, setting, with_settings
 
 
 @with_settings

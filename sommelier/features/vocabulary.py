@@ -10,12 +10,7 @@ from scipy.sparse import csr_matrix
 from sommelier.errors import SommelierError
 from sommelier.features.base import Extractor
 from sommelier.features.counts import count_ids, occurrences
-from sommelier.support.constraints import (
-    COUNT,
-    one_of,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import COUNT, one_of, setting, with_settings
 from sommelier.text.corpus import UNKNOWN, Corpus, Sequences
 from sommelier.text.words import Words
 

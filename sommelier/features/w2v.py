@@ -4,11 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sommelier.features.word_vectors import WordVectors
-from sommelier.support.constraints import (
-    COUNT,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import COUNT, setting, with_settings
 from sommelier.text.corpus import Sequences
 
 

@@ -11,13 +11,7 @@ from sommelier.errors import SommelierError
 from sommelier.features.counts import count_ids
 from sommelier.features.vocabulary import Vocabulary, WordExtractor, as_corpus
 from sommelier.support import progress
-from sommelier.support.constraints import (
-    COUNT,
-    SEED,
-    one_of,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import COUNT, SEED, one_of, setting, with_settings
 from sommelier.support.parallel import single_threaded_blas
 from sommelier.text.corpus import Sequences
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from sommelier.data.splits import Fold
+from sommelier.data.strata import Fold
 from sommelier.encoders.files import require_extra
 from sommelier.errors import SommelierError
 from sommelier.features.blocks import Matrix, join
@@ -33,7 +33,7 @@ from sommelier.learners.self_training import MOST_FITTED
 from sommelier.models.transformer import Transformer
 from sommelier.prediction.predictors import Blend
 from sommelier.support import progress, stopwatch
-from sommelier.support.constraints import POSITIVE, Constraints, at_least
+from sommelier.support.constraints import POSITIVE, SEED, at_least, setting, with_settings
 from sommelier.support.parallel import thread_map
 from sommelier.tasks import Predictions, Task
 
@@ -47,6 +47,7 @@ _SMALL_TABLE = 10_000
 _HINT = "\nOn a table this small, experiments=best often scores clearly better."
 
 
+@with_settings
 class Auto(BaseEstimator):
     """The settings of `model=auto`.
 
@@ -59,28 +60,11 @@ class Auto(BaseEstimator):
         random_state: Seeds the folds and the models.
     """
 
-    _parameter_constraints: Constraints = {
-        "folds": at_least(2),
-        "effort": POSITIVE,
-        "embeddings": [str, None],
-        "encoder": [str, None],
-        "random_state": ["random_state"],
-    }
-
-    def __init__(
-        self,
-        *,
-        folds: int = 4,
-        effort: float = 1.0,
-        embeddings: str | None = None,
-        encoder: str | None = None,
-        random_state: int | None = None,
-    ) -> None:
-        self.folds = folds
-        self.effort = effort
-        self.embeddings = embeddings
-        self.encoder = encoder
-        self.random_state = random_state
+    folds: int = setting(4, at_least(2))
+    effort: float = setting(1.0, POSITIVE)
+    embeddings: str | None = setting(None, [str, None])
+    encoder: str | None = setting(None, [str, None])
+    random_state: int | None = setting(None, SEED)
 
     def learner(self, extraction: Extraction) -> Learner:
         return AutoLearner(self, extraction, self.random_state or 0)

@@ -72,8 +72,6 @@ class SparseModel(BaseEstimator, ABC):
 class Classifier(ClassifierMixin, SparseModel):
     """Scores every class for each row, and predicts the top one."""
 
-    predicts_top_score = True
-
     def predict(self, X: ArrayLike) -> np.ndarray:
         best = self.class_scores(X).argmax(axis=1)
         return self.classes_[best]

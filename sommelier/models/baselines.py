@@ -43,8 +43,6 @@ class Median(RegressorMixin, Baseline):
 class Majority(ClassifierMixin, Baseline):
     """Always the commonest class, with the classes' shares as its probabilities."""
 
-    predicts_top_score = True
-
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         _, labels = validate_data(self, X, y, **_ANY_MATRIX)
         check_classification_targets(labels)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from sommelier.features.blocks import spread
 from sommelier.models.scaling import Scale
+from sommelier.support.constraints import POSITIVE, setting, with_settings
 from sommelier.support.parallel import pieces, thread_map
 
 EXACT_ROWS = 12_000
@@ -17,6 +18,7 @@ _ROWS_AT_ONCE = 512
 _SOFTNESS = 0.1
 
 
+@with_settings
 class KernelRidge(BaseEstimator):
     """Learns classes, label sets or a number, whichever `y` holds, by one linear solve.
 
@@ -27,9 +29,8 @@ class KernelRidge(BaseEstimator):
         gamma: Multiplies the squared distance, in units of the features' summed variance.
     """
 
-    def __init__(self, *, alpha: float = 0.2, gamma: float = 1.0) -> None:
-        self.alpha = alpha
-        self.gamma = gamma
+    alpha: float = setting(0.2, POSITIVE)
+    gamma: float = setting(1.0, POSITIVE)
 
     def as_regressor(self) -> Self:
         return self

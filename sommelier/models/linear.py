@@ -33,14 +33,7 @@ from sommelier.models.losses import (
 )
 from sommelier.models.scaling import Centred
 from sommelier.support import progress
-from sommelier.support.constraints import (
-    COUNT,
-    POSITIVE,
-    SEED,
-    SWITCH,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import COUNT, POSITIVE, SEED, SWITCH, setting, with_settings
 
 
 @with_settings

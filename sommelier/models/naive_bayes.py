@@ -12,13 +12,7 @@ from sklearn.utils.validation import check_non_negative
 
 from sommelier.features.blocks import Matrix
 from sommelier.models.base import Classifier
-from sommelier.support.constraints import (
-    NOT_NEGATIVE,
-    POSITIVE,
-    SWITCH,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import NOT_NEGATIVE, POSITIVE, SWITCH, setting, with_settings
 
 _DENSE_CELLS = 4_000_000
 _LEAST_ALPHA = 1e-100

@@ -10,12 +10,7 @@ from sklearn.utils.validation import check_non_negative
 
 from sommelier.models.base import Classifier, MultiLabel, SparseModel
 from sommelier.models.linear import Logistic
-from sommelier.support.constraints import (
-    POSITIVE,
-    SEED,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import POSITIVE, SEED, setting, with_settings
 from sommelier.support.parallel import thread_map
 
 

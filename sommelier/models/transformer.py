@@ -16,9 +16,19 @@ from sommelier.encoders.files import ModelFiles, require_extra
 from sommelier.features.base import as_texts
 from sommelier.models.base import draw_seeds, encode_labels
 from sommelier.support import progress
-from sommelier.support.constraints import COUNT, POSITIVE, Constraints, at_least, between, one_of
+from sommelier.support.constraints import (
+    COUNT,
+    POSITIVE,
+    SEED,
+    at_least,
+    between,
+    one_of,
+    setting,
+    with_settings,
+)
 
 
+@with_settings
 class FineTuned(BaseEstimator):
     """An encoder whose token vectors are averaged, with a linear layer on top.
 
@@ -41,37 +51,15 @@ class FineTuned(BaseEstimator):
 
     takes_texts = True
     _loss: ClassVar[str]
-    _parameter_constraints: Constraints = {
-        "name": [str, Path],
-        "epochs": [*COUNT, None],
-        "batch_size": [*COUNT, None],
-        "learning_rate": [*POSITIVE, None],
-        "max_tokens": at_least(3),
-        "balance": between(0, 1),
-        "device": one_of("auto", "cpu"),
-        "random_state": ["random_state"],
-    }
 
-    def __init__(
-        self,
-        *,
-        name: str | Path = "sentence-transformers/all-MiniLM-L6-v2",
-        epochs: int | None = None,
-        batch_size: int | None = None,
-        learning_rate: float | None = None,
-        max_tokens: int = 256,
-        balance: float = 0.5,
-        device: str = "auto",
-        random_state: int | None = None,
-    ) -> None:
-        self.name = name
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.max_tokens = max_tokens
-        self.balance = balance
-        self.device = device
-        self.random_state = random_state
+    name: str | Path = setting("sentence-transformers/all-MiniLM-L6-v2", [str, Path])
+    epochs: int | None = setting(None, [*COUNT, None])
+    batch_size: int | None = setting(None, [*COUNT, None])
+    learning_rate: float | None = setting(None, [*POSITIVE, None])
+    max_tokens: int = setting(256, at_least(3))
+    balance: float = setting(0.5, between(0, 1))
+    device: str = setting("auto", one_of("auto", "cpu"))
+    random_state: int | None = setting(None, SEED)
 
     def check(self) -> None:
         require_extra("transformer", "model=transformer")

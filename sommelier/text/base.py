@@ -11,13 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import Tags
 
 from sommelier.errors import SommelierError
-from sommelier.support.constraints import (
-    COUNT,
-    LIST,
-    SWITCH,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import COUNT, LIST, SWITCH, setting, with_settings
 from sommelier.text import nltk_data
 from sommelier.text.corpus import Corpus
 from sommelier.text.spelling import ONE_SIGN_WORD, lower_case

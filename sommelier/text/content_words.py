@@ -9,12 +9,7 @@ import numpy as np
 
 from sommelier.errors import SommelierError
 from sommelier.support import progress
-from sommelier.support.constraints import (
-    LIST,
-    SWITCH,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import LIST, SWITCH, setting, with_settings
 from sommelier.text import nltk_data
 from sommelier.text.base import Tokenizer, nltk_resources
 from sommelier.text.corpus import Corpus, Sequences, number_strings, respelled

@@ -7,11 +7,7 @@ from itertools import pairwise
 
 import regex
 
-from sommelier.support.constraints import (
-    SWITCH,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import SWITCH, setting, with_settings
 from sommelier.text.base import Tokenizer
 from sommelier.text.corpus import Corpus, respelled, tokenize
 from sommelier.text.spelling import EMOJI, ONE_SIGN_WORD, UNSPACED, lower_case

@@ -14,7 +14,7 @@ COLORS = ("red", "white", "rosé")
 
 
 class Points(Quantity):
-    def giveaways(self, classes: Sequence[str]) -> Mask:
+    def own_mask(self, classes: Sequence[str]) -> Mask:
         return masks.score_mask()
 
 
@@ -23,7 +23,7 @@ class Score(Bands, Points):
 
 
 class Price(Bands):
-    def giveaways(self, classes: Sequence[str]) -> Mask:
+    def own_mask(self, classes: Sequence[str]) -> Mask:
         return masks.price_mask()
 
 
@@ -38,7 +38,7 @@ class Named(Target):
 
 
 class Country(Named):
-    def giveaways(self, classes: Sequence[str]) -> Mask:
+    def own_mask(self, classes: Sequence[str]) -> Mask:
         return masks.country_mask()
 
 
@@ -49,7 +49,7 @@ class Variety(Named):
         labels = super().read(rows, kind)
         return labels.renamed(varieties.canonical_name) if self.merge_synonyms else labels
 
-    def giveaways(self, classes: Sequence[str]) -> Mask:
+    def own_mask(self, classes: Sequence[str]) -> Mask:
         grapes = masks.grape_mask()
         unlisted = [name for name in classes if varieties.color_of(name) is None]
         return Mask([*grapes.terms, *unlisted], grapes.patterns)
@@ -61,6 +61,6 @@ class Color(Named):
         still = colors.true.where(colors.true.isin(COLORS), "")
         return Labels(still, self.column, unlabelled="sparkling, fortified or of unknown colour")
 
-    def giveaways(self, classes: Sequence[str]) -> Mask:
+    def own_mask(self, classes: Sequence[str]) -> Mask:
         grapes = masks.grape_mask()
         return Mask([*grapes.terms, *COLORS], grapes.patterns)

@@ -142,7 +142,7 @@ def test_labels_and_scores_are_scikit_learns(classes, break_ties):
     np.testing.assert_array_equal(labels, theirs.predict(X))
     np.testing.assert_allclose(scores, theirs.decision_function(X), atol=1e-4)
     np.testing.assert_array_equal(ours.n_support_, theirs.n_support_)
-    assert ours.predicts_top_score == break_ties
+
     if classes > 2:
         assert np.array_equal(ours.classes_[scores.argmax(axis=1)], labels) == break_ties
 

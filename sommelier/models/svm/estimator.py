@@ -63,11 +63,6 @@ class KernelSVC(ClassifierMixin, BaseEstimator):
     damp_long_texts: bool = setting(False, SWITCH)
     correct_intercepts: bool = setting(False, SWITCH)
 
-    @property
-    def predicts_top_score(self) -> bool:
-        """Whether `predict` always names the class that `decision_function` ranks first."""
-        return self.break_ties and self.decision_function_shape == "ovr"
-
     def check_size(self, rows: int, classes: int) -> None:
         """Refuse a training set that is too large, which needs no features."""
         if rows > self.max_rows:
