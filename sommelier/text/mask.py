@@ -1,8 +1,9 @@
 """Removing from a text the words that would give its label away."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import compress
 from typing import Any, Self
 from unicodedata import normalize
 
@@ -36,24 +37,29 @@ class Mask(TextTransformer):
     def transform(self, texts: Iterable[str]) -> list[str]:
         if not len(self.terms) and not len(self.patterns):
             return list(texts)
-        return list(map(cache(self._compile()), texts))
+        return list(map(cache(self._compile().masked), texts))
 
     def changes(self, texts: pd.Series, rows: np.ndarray) -> dict[int, str]:
         """By position, the masked form of those of `rows` that masking changes."""
-        typed = texts.iloc[rows]
-        if self.patterns and not self.terms:  # most texts are left alone, and that is seen in bulk
-            suspect, listed = typed.str.contains(MAYBE_UNTIDY).to_numpy(), typed.tolist()
-            for pattern in map(_compile_pattern, map(str, self.patterns)):
-                suspect = suspect | np.fromiter(map(pattern.search, listed), bool, len(listed))
-            rows, typed = rows[suspect], typed[suspect]
-        each = zip(rows.tolist(), typed.tolist(), self.transform(typed.tolist()), strict=True)
-        return {row: masked for row, text, masked in each if masked != text}
+        if not len(self.terms) and not len(self.patterns):
+            return {}
+        compiled, changed = self._compile(), {}
+        pending = texts.iloc[rows].set_axis(rows)
+        while len(pending):
+            new = {
+                row: cut
+                for row, text in compiled.suspects(pending)
+                if (cut := compiled.cut_once(text)) != text
+            }
+            changed |= new
+            pending = pd.Series(new, dtype=str)
+        return changed
 
-    def _compile(self) -> Callable[[str], str]:
+    def _compile(self) -> "_Compiled":
         for name, value in (("terms", self.terms), ("patterns", self.patterns)):
             if isinstance(value, str):
                 raise SommelierError(f"A mask's {name} must be a list. Write [{value}].")
-        return _masker(tuple(map(str, self.terms)), tuple(map(str, self.patterns)))
+        return _compiled(tuple(map(str, self.terms)), tuple(map(str, self.patterns)))
 
 
 def mentions(
@@ -63,32 +69,44 @@ def mentions(
     texts, own = pd.Series(texts).iloc[slice(None) if rows is None else rows], pd.Series(labels)
     found = np.zeros(len(texts), bool)
     for label, places in own.groupby(own, sort=False).indices.items():
-        # An ASCII text can hold the term only if it holds the start of its first word.
-        start = re.escape(re.match("[a-z0-9]*", term_key(str(label)))[0][:-1])  # type: ignore[index]
+        # An ASCII text can hold the label only if it holds the start of its first word.
+        start = re.split("[^a-z0-9]", term_key(str(label)))[0][:-1]
         likely = places[texts.iloc[places].str.contains(f"(?i){start}|[^ -~]").to_numpy()]
-        terms = Terms([str(label)])
-        found[likely] = [
-            terms.occur_in(normalize("NFC", text)) for text in texts.iloc[likely].tolist()
-        ]
+        terms, listed = Terms([str(label)]), texts.iloc[likely].tolist()
+        found[likely] = [bool(terms.spans(normalize("NFC", text))) for text in listed]
     return found
 
 
-@lru_cache(maxsize=32)
-def _masker(terms: tuple[str, ...], patterns: tuple[str, ...]) -> Callable[[str], str]:
-    finder, compiled = Terms(terms), list(map(_compile_pattern, patterns))
+class _Compiled:
+    def __init__(self, terms: tuple[str, ...], patterns: tuple[str, ...]) -> None:
+        self.terms = Terms(terms) if terms else None
+        self.patterns = list(map(_compile_pattern, patterns))
 
-    def mask(text: str) -> str:
+    def masked(self, text: str) -> str:
+        """Closing a gap can bring the halves of another term together, so this cuts again."""
+        while (cut := self.cut_once(text)) != text:
+            text = cut
+        return text
+
+    def cut_once(self, text: str) -> str:
         text = normalize("NFC", text)
-        while True:  # closing a gap can bring the halves of another term together
-            spans = finder.spans(text) if terms else []
-            for pattern in compiled:
-                if pattern.search(text):
-                    spans += [found.span() for found in pattern.finditer(text) if found[0]]
-            before, text = text, tidy(_cut(text, spans) if spans else text)
-            if text == before:
-                return text
+        spans = self.terms.spans(text) if self.terms else []
+        for pattern in self.patterns:
+            if pattern.search(text):
+                spans += [found.span() for found in pattern.finditer(text) if found[0]]
+        return tidy(_cut(text, spans) if spans else text)
 
-    return mask
+    def suspects(self, texts: pd.Series) -> Iterable[tuple[int, str]]:
+        """At least the texts that `cut_once` would change, each after its index."""
+        marked, listed = texts.str.contains(MAYBE_UNTIDY).to_numpy(copy=True), texts.tolist()
+        for pattern in self.patterns:
+            marked |= np.fromiter(map(pattern.search, listed), bool, len(listed))
+        if self.terms:
+            marked |= self.terms.may_occur_in(listed)
+        return zip(texts.index[marked].tolist(), compress(listed, marked), strict=True)
+
+
+_compiled = lru_cache(maxsize=32)(_Compiled)
 
 
 def _compile_pattern(pattern: str) -> regex.Pattern[str]:

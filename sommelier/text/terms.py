@@ -6,6 +6,9 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import groupby
 
+import numpy as np
+import pandas as pd
+
 from sommelier.text.spelling import FOLDING, folded
 
 Span = tuple[int, int]
@@ -26,9 +29,17 @@ class Terms:
         forms |= {term[:-1] + "ies" for term in forms if re.search("[^aeiou ]y$", term)}
         either = _prefix_tree(sorted(forms)) if forms else "(?!)"
         self._pattern = re.compile(rf"\W{either}{_ENDING}")
+        self._loose = rf"[^a-z0-9]{either}(?:e?s)?[^a-z0-9]"  # no look-around, so RE2 can run it
 
-    def occur_in(self, text: str) -> bool:
-        return bool(self._pattern.search(" " + folded(text)))
+    def may_occur_in(self, texts: list[str]) -> np.ndarray:
+        """Marks at least the texts that hold a term, several times as fast as `spans` would."""
+        forms = pd.Series(
+            [f" {folded(unicodedata.normalize('NFC', t))} " for t in texts], dtype=str
+        )
+        try:
+            return forms.str.contains(self._loose).to_numpy()
+        except ValueError:  # too many terms for RE2
+            return np.ones(len(texts), bool)
 
     def spans(self, text: str) -> list[Span]:
         form, found, position = " " + folded(text), [], 0

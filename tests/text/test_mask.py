@@ -95,7 +95,7 @@ def test_a_text_is_masked_alike_alone_and_in_bulk(texts):
     for mask in MASK, Mask(patterns=MASK.patterns):
         assert masked_in_bulk(texts, mask) == [masked(text, mask) for text in texts]
     for label in "merlot", "Berry":
-        alone = [Terms([label]).occur_in(text) for text in texts]
+        alone = [bool(Terms([label]).spans(text)) for text in texts]
         assert mentions(texts, [label] * len(texts)).tolist() == alone
 
 
