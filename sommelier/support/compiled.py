@@ -1,9 +1,13 @@
-"""The decorator for loops that numba compiles."""
+"""The decorator for loops that numba compiles, and the arrays on which they are quickest."""
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numba import njit
+from numpy.typing import DTypeLike
+
+_CACHE_LINE = 64
 
 
 def compiled(**options: Any) -> Callable[[Any], Any]:
@@ -20,3 +24,10 @@ def compiled(**options: Any) -> Callable[[Any], Any]:
             return njit(nogil=True, **options)(function)
 
     return decorate
+
+
+def aligned(height: int, width: int, dtype: DTypeLike) -> np.ndarray:
+    """Zeros. At NumPy's 16 bytes, most vector loads would straddle two cache lines."""
+    spare = np.zeros(height * width + _CACHE_LINE, dtype)
+    skip = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
+    return spare[skip : skip + height * width].reshape(height, width)

@@ -8,12 +8,12 @@ import numpy as np
 from sommelier.models.sparse_rows import SparseRows
 from sommelier.models.svm import kernel_loops
 from sommelier.models.svm.rows import Layout, SplitRows
+from sommelier.support.compiled import aligned
 
 LANES = 64
 """Blocks are padded to a multiple of this, so that no vector loop ends in a scalar one."""
 BLAS_ROWS = 256
 _CACHED_ROWS = 16
-_CACHE_LINE = 64
 _BYTE = 255
 
 
@@ -30,7 +30,7 @@ class KernelColumns:
     def __init__(self, kernel: Kernel, rows: SplitRows, members: np.ndarray) -> None:
         self.size, self.width = len(members), len(members) + -len(members) % LANES
         members = np.resize(members, self.width)
-        table = _aligned(kernel.layout.common, self.width, rows.sparse.values.dtype)
+        table = aligned(kernel.layout.common, self.width, rows.sparse.values.dtype)
         by_feature = kernel_loops.transposed(rows.sparse, members, len(kernel.layout.others), table)
         in_bytes = table.dtype == np.uint8
         self._block = kernel_loops.ColumnBlock(
@@ -51,23 +51,16 @@ class KernelColumns:
 
     def times(self, rows: SplitRows, which: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """K[which] @ weights, summed in float64."""
-        padded = _aligned(1, self.width, weights.dtype)[0]
+        padded = aligned(1, self.width, weights.dtype)[0]
         padded[: self.size] = weights
         return kernel_loops.times(self._block, rows, which, self._room(), padded)
 
     def weighted_by(self, rows: SplitRows, weights: SparseRows, outputs: int) -> np.ndarray:
         """weights.T @ K, where `weights` is all the rows × `outputs`."""
-        out, which = _aligned(outputs, self.size, np.dtype(float)), np.arange(len(rows.half_norms))
+        out, which = aligned(outputs, self.size, float), np.arange(len(rows.half_norms))
         kernel_loops.add_product(self._block, rows, which, self._room(), weights, out)
         return out
 
     def _room(self) -> np.ndarray:
         dense = self._block.dense
-        return _aligned(BLAS_ROWS if dense.size else _CACHED_ROWS, self.width, dense.dtype)
-
-
-def _aligned(height: int, width: int, dtype: np.dtype) -> np.ndarray:
-    """Zeros. At NumPy's 16 bytes, most vector loads would straddle two cache lines."""
-    spare = np.zeros(height * width + _CACHE_LINE, dtype)
-    skip = -spare.ctypes.data % _CACHE_LINE // dtype.itemsize
-    return spare[skip : skip + height * width].reshape(height, width)
+        return aligned(BLAS_ROWS if dense.size else _CACHED_ROWS, self.width, dense.dtype)
