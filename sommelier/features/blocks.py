@@ -56,6 +56,8 @@ def equalising_scales(blocks: Mapping[str, Matrix]) -> dict[str, float]:
 
 
 def join(blocks: Mapping[str, Matrix], scales: Mapping[str, float]) -> Matrix:
+    if len(blocks) > 1 and any(sparse.issparse(b) and b.shape[0] == 1 for b in blocks.values()):
+        return _joined_row(blocks, scales)
     scaled = [
         block if scales[name] == 1 else block * scales[name] for name, block in blocks.items()
     ]
@@ -64,3 +66,16 @@ def join(blocks: Mapping[str, Matrix], scales: Mapping[str, float]) -> Matrix:
     if not any(sparse.issparse(block) for block in scaled):
         return np.hstack(scaled)
     return sparse.hstack([sparse.csr_matrix(block) for block in scaled], format="csr")
+
+
+def _joined_row(blocks: Mapping[str, Matrix], scales: Mapping[str, float]) -> sparse.csr_matrix:
+    """For one text, SciPy's `hstack` would take as long as all the rest of a prediction."""
+    values, columns, width = [], [], 0
+    for name, block in blocks.items():
+        is_sparse = sparse.issparse(block)
+        own = block.indices if is_sparse else np.flatnonzero(block)
+        values.append((block.data if is_sparse else block[0, own]) * scales[name])
+        columns.append(own + width)
+        width += block.shape[1]
+    row = np.concatenate(values), np.concatenate(columns, dtype=np.int32)
+    return sparse.csr_matrix((*row, np.array([0, len(row[0])], np.int32)), (1, width))

@@ -8,7 +8,7 @@ from scipy import sparse, special
 
 from sommelier.models.base import Classifier, MultiLabel, Regressor
 from sommelier.models.losses import HUBER, LABEL_LOGISTIC, SOFTMAX, as_truth
-from sommelier.models.network import NetworkModel, Training, mean_outputs
+from sommelier.models.network import Network, NetworkModel, Training
 from sommelier.models.scaling import Centred
 from sommelier.support.constraints import (
     COUNT,
@@ -26,11 +26,11 @@ class Ensemble(NetworkModel):
 
     def _train(self, rows: sparse.csr_matrix, loss: int, truth: np.ndarray, outputs: int) -> Self:
         training = Training(self, Centred.of(rows), loss, as_truth(truth), outputs)
-        self.networks_ = training.run_each([np.arange(len(truth))] * self.networks)
+        self.network_ = Network.mean_of(training.run_each([np.arange(len(truth))] * self.networks))
         return self
 
     def _outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
-        return mean_outputs(self.networks_, rows)
+        return self.network_.outputs(rows)
 
 
 class MLPRegressor(Regressor, Ensemble):

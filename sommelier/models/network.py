@@ -1,6 +1,8 @@
 """A neural network with one hidden layer, trained a row at a time on sparse features."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse, special
@@ -26,7 +28,7 @@ _FIRST_WEIGHTS = 0.035
 _USUAL_SQUARED_LENGTH = 4.0
 _LEAST_VISITS = 50_000  # small data sets get more epochs
 _EXACT_FEATURES = 2048
-_BATCH_ROWS = 4096
+_BATCH_ROWS = 2048
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,9 @@ class Quantised:
     """Features × hidden units, at 4 bits a weight. The commonest features keep 16 bits."""
 
     codes: np.ndarray
-    """Each byte holds a weight from the first half of the units, and one from the second."""
+    """Each byte holds one weight from either half of a network's units."""
     steps: np.ndarray
-    """For each feature, the gap between its 16 levels, which are centred on zero."""
+    """For each feature and network, the gap between its 16 levels, which are centred on zero."""
     exact_features: np.ndarray
     exact: np.ndarray
 
@@ -49,14 +51,27 @@ class Quantised:
         codes[:, : second_half.shape[1]] |= second_half << 4
         return cls(codes.copy(), steps, exact_features, weights[exact_features].astype(np.float16))
 
+    @classmethod
+    def side_by_side(cls, layers: list[Any]) -> "Quantised":
+        codes, steps, exact = (
+            np.hstack([getattr(each, name) for each in layers])
+            for name in ("codes", "steps", "exact")
+        )
+        return cls(codes, steps, layers[0].exact_features, exact)
+
     def __getitem__(self, features: np.ndarray) -> np.ndarray:
-        codes = self.codes[features]
-        levels = np.hstack([codes & 15, codes >> 4])[:, : self.exact.shape[1]]
-        weights = (levels - np.float32(7.5)) * self.steps[features]
         places = np.searchsorted(self.exact_features[:-1], features)
-        is_exact = self.exact_features[places] == features
-        weights[is_exact] = self.exact[places[is_exact]]
+        weights, is_coded = self._exact[places], self.exact_features[places] != features
+        coded, networks = features[is_coded], self.steps.shape[1]
+        codes = self.codes[coded].reshape(len(coded), networks, self.codes.shape[1] // networks)
+        levels = np.dstack([codes & 15, codes >> 4])[:, :, : weights.shape[1] // networks]
+        values = (levels - np.float32(7.5)) * self.steps[coded, :, None].astype(np.float32)
+        weights[is_coded] = values.reshape(-1, weights.shape[1])
         return weights
+
+    @cached_property
+    def _exact(self) -> np.ndarray:
+        return self.exact.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -69,23 +84,28 @@ class Network:
     second: np.ndarray
     second_biases: np.ndarray
 
+    @classmethod
+    def mean_of(cls, networks: list["Network"]) -> "Network":
+        """One wide network whose outputs are the mean of theirs. They share their features."""
+        firsts: list[Any] = [each.first for each in networks]
+        return cls(
+            (Quantised.side_by_side if isinstance(firsts[0], Quantised) else np.hstack)(firsts),
+            networks[0].unit,
+            np.hstack([each.first_biases for each in networks]),
+            np.hstack([each.second for each in networks]) / len(networks),
+            np.mean([each.second_biases for each in networks], axis=0),
+        )
 
-def mean_outputs(networks: list[Network], rows: sparse.csr_matrix) -> np.ndarray:
-    """Rows × outputs. Only the weights of the features that a batch uses are unpacked."""
-    total = np.zeros((rows.shape[0], len(networks[0].second)))
-
-    def add(batch: slice) -> None:
-        some = rows[batch]
-        used = np.flatnonzero(np.bincount(some.indices))
-        some = some[:, used]
-        for each in networks:
-            sums = some @ each.first[used].astype(np.float32, copy=False)
-            hidden = np.maximum(sums / each.unit + each.first_biases, 0)
-            total[batch] += hidden @ each.second.T + each.second_biases
-
-    thread_map(add, pieces(len(total), _BATCH_ROWS))
-    total /= len(networks)
-    return total
+    def outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
+        """Rows × outputs. Only the weights of the features that a batch uses are unpacked."""
+        if rows.shape[0] > _BATCH_ROWS:
+            batches = pieces(rows.shape[0], _BATCH_ROWS)
+            return np.vstack(thread_map(lambda batch: self.outputs(rows[batch]), batches))
+        used, columns = np.unique(rows.indices, return_inverse=True)
+        narrow = sparse.csr_matrix((rows.data, columns, rows.indptr), (rows.shape[0], len(used)))
+        sums = narrow @ self.first[used].astype(np.float32, copy=False)
+        hidden = np.maximum(sums / self.unit + self.first_biases, 0)
+        return np.asarray(hidden @ self.second.T + self.second_biases, float)
 
 
 @with_settings
@@ -121,7 +141,7 @@ class Training:
         """Train a network on each array of row positions, unless they cannot fit in memory."""
         count, width, hidden = len(rows), self.features.rows.shape[1], self.model.hidden
         memory.require(
-            width * hidden * (0.6 * count + 12 * min(count, cores())),
+            width * hidden * (1.2 * count + 12 * min(count, cores())),
             f"Training {count} networks of {hidden:,} units on {width:,} features",
             "Lower model.hidden, or use fewer features, as with a higher min_df.",
         )

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_array, check_consistent_length
 from sommelier.models.base import Classifier, as_decision
 from sommelier.models.losses import HUBER, as_truth
 from sommelier.models.mlp import MLPRegressor
-from sommelier.models.network import NetworkModel, Training, mean_outputs
+from sommelier.models.network import Network, NetworkModel, Training
 from sommelier.models.scaling import Centred, Scale
 from sommelier.models.thresholds import band_depths, band_edges, best_thresholds, class_ranks
 from sommelier.support.constraints import (
@@ -49,10 +49,11 @@ class Ordinal(Classifier, NetworkModel):
         count = min(self.folds, len(labels))
         folds = np.argsort(np.argsort(numbers, kind="stable")) % count
         training = Training(self, features, HUBER, as_truth(truth), 1)
-        self.networks_ = training.run_each([np.flatnonzero(folds != fold) for fold in range(count)])
+        networks = training.run_each([np.flatnonzero(folds != fold) for fold in range(count)])
         held_out = np.empty(len(labels))
-        for fold, network in enumerate(self.networks_):
-            held_out[folds == fold] = mean_outputs([network], rows[folds == fold])[:, 0]
+        for fold, network in enumerate(networks):
+            held_out[folds == fold] = network.outputs(rows[folds == fold])[:, 0]
+        self.network_ = Network.mean_of(networks)
         self.thresholds_ = best_thresholds(held_out, self.ranks_[labels])
         return self
 
@@ -62,7 +63,7 @@ class Ordinal(Classifier, NetworkModel):
     def scores_and_values(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """`class_scores` and `predict_value`, from one pass through the networks."""
         rows = self._rows(X)
-        standard = mean_outputs(self.networks_, rows)
+        standard = self.network_.outputs(rows)
         return self._depths(standard), self.scale_.undo(standard[:, 0])
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
@@ -72,7 +73,7 @@ class Ordinal(Classifier, NetworkModel):
         return self._converted(MLPRegressor, networks=self.folds)
 
     def _outputs(self, rows: sparse.csr_matrix) -> np.ndarray:
-        return self._depths(mean_outputs(self.networks_, rows))
+        return self._depths(self.network_.outputs(rows))
 
     def _depths(self, standard: np.ndarray) -> np.ndarray:
         """In standard deviations."""

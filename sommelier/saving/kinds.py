@@ -107,10 +107,16 @@ KINDS = {
     "word_share_nb": Kind(
         "models.word_share.WordShareNB", f"{_MODEL} feature_log_prob_ class_log_prior_"
     ),
-    "mlp": Kind("models.mlp.MLP", f"{_MODEL} networks_ offsets_"),
-    "mlp_regressor": Kind("models.mlp.MLPRegressor", f"{_MODEL} networks_ scale_"),
-    "multi_label_mlp": Kind("models.mlp.MultiLabelMLP", f"{_MODEL} networks_"),
-    "ordinal": Kind("models.ordinal.Ordinal", f"{_MODEL} ranks_ scale_ networks_ thresholds_"),
+    "mlp": Kind("models.mlp.MLP", f"{_MODEL} network_ offsets_", upgrades.networks_1),
+    "mlp_regressor": Kind(
+        "models.mlp.MLPRegressor", f"{_MODEL} network_ scale_", upgrades.networks_1
+    ),
+    "multi_label_mlp": Kind("models.mlp.MultiLabelMLP", f"{_MODEL} network_", upgrades.networks_1),
+    "ordinal": Kind(
+        "models.ordinal.Ordinal",
+        f"{_MODEL} ranks_ scale_ network_ thresholds_",
+        upgrades.networks_1,
+    ),
     "target_scale": Kind("models.scaling.Scale", "logarithmic mean deviation limits"),
     "damping": Kind("models.scaling.Damping", "max_norm idf"),
     "network": Kind("models.network.Network", "first unit first_biases second second_biases"),

@@ -37,3 +37,8 @@ def svm_pairs_1(old: dict[str, Any]) -> dict[str, Any]:
     vectors = vectors._replace(dense=dense, sparse=vectors.sparse.of(matrix[:, lead:]))
     layout = replace(kernel.layout, common=kernel.layout.common - lead)
     return old | {"kernel": replace(kernel, layout=layout), "vectors": vectors}
+
+
+def networks_1(old: dict[str, Any]) -> dict[str, Any]:
+    """A model kept each of its networks apart."""
+    return old | {"network_": old["networks_"][0].mean_of(old["networks_"])}
