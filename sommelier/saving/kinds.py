@@ -66,6 +66,10 @@ KINDS = {
     "blend": Kind("prediction.predictors.Blend", "task members weights offsets"),
     "self_trained": Kind("prediction.predictors.SelfTrained", "task features weights intercept"),
     "bands": Kind("prediction.predictors.Banded", "task edges number"),
+    "prompted": Kind(
+        "prediction.prompted.Prompted", "task server prompt max_characters examples texts labels"
+    ),
+    "chat_server": Kind("prediction.chat.Server", "url name concurrency timeout"),
     # Text
     "mask": Kind("text.mask.Mask", ""),
     "words": Kind("text.words.Words", "stop_words_"),
