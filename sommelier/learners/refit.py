@@ -13,6 +13,7 @@ from sommelier.learners.few_labels import FewLabels
 from sommelier.learners.pipeline import Pipeline
 from sommelier.prediction.features import Features
 from sommelier.prediction.predictors import Banded, Blend, FittedPipeline, SelfTrained
+from sommelier.prediction.prompted import Prompted
 from sommelier.tasks.outcomes import positions
 
 
@@ -24,6 +25,8 @@ def refitted(predictor: Predictor, inputs: Inputs, targets: Targets) -> Predicto
             return Pipeline(_unfitted(features), model, "").fit(inputs, targets).predictor
         case SelfTrained(features=features):
             return FewLabels(_unfitted(features)).fit(inputs, targets).predictor
+        case Prompted():
+            return predictor.showing(inputs.texts, targets.y)
         case Banded(number=number) if numbers := targets.as_number():
             return replace(predictor, number=refitted(number, inputs, numbers))
         case Blend(task, members, weights, offsets):

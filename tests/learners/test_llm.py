@@ -166,7 +166,9 @@ def test_there_is_no_default_address_and_none_with_a_password(workdir, url):
 
 def test_someone_else_s_model_does_not_get_the_key(server, tmp_path, monkeypatch):
     sommelier.run(llm(server), PETS)
-    in_process("export", "shipped")
+    in_process("export", "shipped", "--refit")
+    assert "openai==" in Path("shipped/requirements.txt").read_text()
+    assert not [*Path("shipped").rglob("*.pkl")]
     done = command("predict", "--model", "shipped", "my dog")
     assert done.stdout == "dog\n" and server.url in done.stderr
     assert KEY in str(server.requests[-1]["headers"])
