@@ -10,8 +10,7 @@ from sommelier.comparison.leaderboard import build
 from sommelier.comparison.run_settings import shapes_task
 from sommelier.config.planning import Job
 from sommelier.errors import SommelierError
-from sommelier.runs.launchers import Launcher
-from sommelier.runs.outcome import Outcome
+from sommelier.runs.launchers import Launcher, Outcome
 from sommelier.runs.sweep import Sweep
 from sommelier.support import progress
 from sommelier.tracking import schema

@@ -30,7 +30,7 @@ class Row:
         """Set the difference, corrected for so many comparisons, and the verdict."""
         self.verdict, self.difference, self.paired_rows = Verdict.OTHER_TASK, None, None
         if shared := len(own.ids.intersection(reference.ids)):
-            self.difference = found = judge(own - reference, pairs + 1, chosen_beforehand=True)
+            self.difference = found = judge(own - reference, pairs)
             side = Verdict.WORSE if own.metric.merit(found.value) < 0 else Verdict.BETTER
             self.verdict, self.paired_rows = side if found.significant else Verdict.TIED, shared
 

@@ -2,17 +2,16 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
-from hydra.core.config_loader import ConfigLoader
 from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from sommelier.config.hydra_internals import ConfigFiles, config_loader
+from sommelier.config.hydra_internals import ConfigFiles
 from sommelier.config.settings import Settings, map_texts
 from sommelier.errors import SommelierError, suggestion
 from sommelier.saving.format1 import current_name
@@ -36,11 +35,11 @@ class Catalogue:
             if not folder.is_dir():
                 raise SommelierError(f"No folder {folder}. Point --config-dir at a conf folder.")
         own = [folder.absolute() for folder in [*config_dirs, Path("conf")] if folder.is_dir()]
-        self._folders = [*own, PACKAGED / "conf"]
-        self._files = ConfigFiles(self._folders)
+        self.folders = [*own, PACKAGED / "conf"]
+        self._files = ConfigFiles(self.folders)
         self._composed: dict[str, tuple[Choices, Settings]] = {}
 
-        root = next(path for each in self._folders if (path := each / "config.yaml").is_file())
+        root = next(path for each in self.folders if (path := each / "config.yaml").is_file())
         self.root = read_yaml(root)
         """The content of the config.yaml in use."""
         project = root.parents[1]
@@ -54,14 +53,9 @@ class Catalogue:
                 "Sommelier's own. Rename it, or run from another folder."
             )
 
-    @cached_property
-    def loader(self) -> ConfigLoader:
-        """What a Hydra launcher reads its own settings with."""
-        return config_loader(self._folders)
-
     def options(self, group: str) -> dict[str, Path]:
         """Each option's file, by its name."""
-        folders = [folder / group for folder in self._folders]
+        folders = [folder / group for folder in self.folders]
         if group == PRESETS:
             folders = [*folders[:-1], Path(PRESETS), PACKAGED / PRESETS]
         files = {path.stem: path for folder in reversed(folders) for path in folder.glob("*.yaml")}

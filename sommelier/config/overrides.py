@@ -43,8 +43,8 @@ def parse(argument: str, options: Callable[[str], Iterable[str]] = lambda _: ())
     if not match or (match["text"] is None and match["prefix"] != "~"):
         raise SommelierError(
             f'"{argument}" is neither a command nor a setting. The commands are compare, ui, '
-            "predict, evaluate, export and cache; a setting looks like features=lda, with no "
-            "spaces around the sign. Put a value with spaces in quotes."
+            "predict, evaluate, export, cache and gc; a setting looks like features=lda, with "
+            "no spaces around the sign. Put a value with spaces in quotes."
         )
     key, prefix = match["key"].strip(), match["prefix"]
     if not (values := _values(key, match["text"] or "", options)):

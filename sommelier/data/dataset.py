@@ -45,7 +45,7 @@ class Dataset:
     notes: list[str]
     rules_off: list[str]
     audit: list[Check]
-    signatures: SeenTexts
+    seen: SeenTexts
     texts_digest: str
     test_digest: str
     validation_digest: str | None
@@ -79,9 +79,6 @@ class Dataset:
         texts.apply(self.mask, needed)
         texts.find_families(needed, np.zeros(len(needed), dtype=int))
         return texts
-
-    def seen(self, rows: Positions) -> SeenTexts:
-        return self.signatures.take(rows)
 
     def summary(self) -> str:
         """The rows kept at each step, for people."""

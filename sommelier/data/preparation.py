@@ -131,7 +131,7 @@ class _Preparation:
             notes=list(dict.fromkeys(self.notes)),
             rules_off=self.rules.off,
             audit=audit(texts, labels.true, self.codes, self.groups, sides, first, on_train),
-            signatures=texts.seen,
+            seen=texts.seen,
             texts_digest=digest([array_digest(each) for each in (texts.ids, *cells)]),
             test_digest=test_digest,
             validation_digest=validation_digest if len(validation) else None,

@@ -104,16 +104,9 @@ def mean_of(estimates: Sequence[Estimate], alike: int = 0) -> Estimate:
     )
 
 
-def judge(
-    difference: Estimate, contenders: int = 2, *, chosen_beforehand: bool = False
-) -> Difference:
-    """Any pair of contenders could have ended up as best and other, so all pairs count.
-
-    Against a reference that was chosen beforehand, only the pairs with it do.
-    """
-    value = difference.value
-    pairs = contenders - 1 if chosen_beforehand else contenders * (contenders - 1) // 2
-    limit = difference.largest_gap
+def judge(difference: Estimate, pairs: int = 1) -> Difference:
+    """Test a difference against 0, with Bonferroni's correction for so many `pairs` of runs."""
+    value, limit = difference.value, difference.largest_gap
     if difference.units <= 1:
         return Difference(value, -limit, limit, 1.0, 1.0)
     # The jackknife sees no spread in a class whose few rows all favour one run. Were the runs

@@ -22,6 +22,7 @@ from sommelier.support.constraints import (
     SEED,
     at_least,
     between,
+    check_settings,
     one_of,
     setting,
     with_settings,
@@ -80,7 +81,7 @@ class FineTuned(BaseEstimator):
 
     def _fit(self, texts: Iterable[str], targets: np.ndarray, intercept: np.ndarray) -> None:
         """Fine-tune, starting from the `intercept` that is best without reading the texts."""
-        self._validate_params()
+        check_settings(self)
         check_consistent_length(texts := as_texts(texts), targets)
         files = self._find()
         from sommelier.encoders.fine_tuning import FineTuning, batches

@@ -78,22 +78,22 @@ def refitted(model: Model, run: StoredRun, store: Store) -> Model:
             raise SommelierError("The data now poses another kind of task. Make a new run of it.")
         whole = dataset.whole
         rows = np.sort(np.concatenate([whole.train, whole.validation, whole.test]))
-        inputs, truth = examples_of(dataset)
+        inputs, targets = examples_of(dataset)
         inputs.digest = None  # a saved step has no digest, so its features must not be cached
-        targets = truth.take(rows)
+        targets = targets.take(rows)
         if isinstance(model.predictor, SelfTrained):
             others = dataset.unlabelled_texts(Fold(rows, rows[:0], rows[:0]))
             targets = replace(targets, unlabelled=Inputs(others.tolist()))
         with single_threaded_blas():
             predictor = refit.refitted(model.predictor, inputs.take(rows), targets)
-    learnt = truth.task.learnt_from(truth.y[rows]).classes
+    learnt = targets.task.learnt_from(targets.y[rows]).classes
     if lacking := [name for name in learnt if name not in predictor.task.classes]:
         progress.note(
             f"The run set no threshold for {first_few(lacking)}, so the model never gives them. "
             "For those, make a run with split=cv."
         )
     about = model.run | {"refit": len(rows), "data": config.data_digest}
-    seen = model.seen and dataset.seen(rows)
+    seen = model.seen and dataset.seen.take(rows)
     return replace(model, mask=dataset.mask, predictor=predictor, seen=seen, run=about)
 
 

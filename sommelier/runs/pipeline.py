@@ -132,7 +132,7 @@ def _model(
         reads_text=trained.fit.predictor.reads_text,
         calibration=scores.confidence.calibration,
         precision_curve=scores.confidence.curve,
-        seen=dataset.seen(dataset.whole.train),
+        seen=dataset.seen.take(dataset.whole.train),
         run={
             "id": run_id,
             "name": config.job.name,

@@ -12,7 +12,7 @@ from sommelier.config.planning import Job
 from sommelier.data.dataset import Dataset
 from sommelier.errors import SommelierError, describe
 from sommelier.runs import pipeline
-from sommelier.runs.outcome import Outcome
+from sommelier.runs.launchers import Outcome
 from sommelier.tracking.credentials import redact
 from sommelier.tracking.store import open_store
 from sommelier.tracking.stored_run import StoredRun

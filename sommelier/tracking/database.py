@@ -15,7 +15,7 @@ from sommelier.support import cache, progress
 from sommelier.tracking.address import ARTIFACTS, Address, check_is_no_file_store
 from sommelier.tracking.artifacts import scratch_folder
 from sommelier.tracking.connection import connect
-from sommelier.tracking.failures import DAMAGED, READ_ONLY
+from sommelier.tracking.failures import advice
 
 # MLflow records absolute paths in these, and its client cannot change them after a move.
 PATH_COLUMNS = (
@@ -42,7 +42,7 @@ def prepare_file(file: Path, *, writing: bool) -> Address:
     if _is_absent(file) and not writing:
         raise _no_store_error(address)
     if writing and not writable:
-        raise SommelierError(READ_ONLY.format(location=file))
+        raise SommelierError(advice("read_only", file))
     if _is_absent(file):
         check_is_no_file_store(root)
     elif not _is_outdated(_revision(file), address) and _recorded_root(file) == str(root):
@@ -99,7 +99,7 @@ def _single_value(file: Path, table: str) -> str | None:
 def _revision(file: Path) -> str:
     if revision := _single_value(file, "alembic_version"):
         return revision
-    raise SommelierError(DAMAGED.format(location=file))
+    raise SommelierError(advice("damaged", file))
 
 
 def _recorded_root(file: Path) -> str:

@@ -26,7 +26,6 @@ CHECKSUMS = "checksums.json"  # {path: [bytes, CRC-32]} for the run's files and 
 TRACEBACK = "traceback.txt"
 CONFIG = "config.yaml"
 PREDICTIONS = "predictions.parquet"  # row, text, true, predicted, confidence[, group, fold, ...]
-PER_CLASS = "per_class.csv"
 CLASSES = "classes.json"  # {"classes": [labels in display order], "ordered": bool}
 ROW_COUNTS = "row_counts.csv"  # step, kept, dropped
 DROPPED_ROWS = "dropped_rows.csv"  # row, reason

@@ -121,7 +121,7 @@ def test_a_table_of_50_equal_runs_seldom_calls_any_worse(task, population):
     for _ in range(60):
         table = [runs[number] for number in known.random.choice(400, 50, replace=False)]
         best, *others = sorted(table, key=lambda run: -run.value)
-        differences = [judge(other - best, contenders=50) for other in others]
+        differences = [judge(other - best, pairs=50 * 49 // 2) for other in others]
         corrected.append(any(each.significant for each in differences))
         against_best_only.append(any(each.p_uncorrected < 0.05 / 49 for each in differences))
     assert rate(f"tables with a false verdict, {task}", corrected) <= 0.07
@@ -195,7 +195,7 @@ def test_a_rare_class_does_not_hide_a_large_difference(population):
     differences = [
         estimate(good.true, good.predict()) - estimate(good.true, poor.predict()) for _ in range(20)
     ]
-    assert all(judge(difference, contenders=20).significant for difference in differences)
+    assert all(judge(difference, pairs=20 * 19 // 2).significant for difference in differences)
 
 
 def test_a_lead_on_four_rare_rows_counts_as_in_mcnemars_test():

@@ -220,7 +220,7 @@ def test_a_dataset_hands_out_what_it_saw_in_training():
     texts = [f"{text} :)" for text in sentences(40)]
     write(text=texts, label=["a", "b"] * 20)
     prepared = dataset(*OWN)
-    twin, near = prepared.seen(prepared.whole.train).find(texts + [f"Re: {t}" for t in texts])
+    twin, near = prepared.seen.take(prepared.whole.train).find(texts + [f"Re: {t}" for t in texts])
     assert np.array_equal(np.flatnonzero(twin), prepared.whole.train)
     assert np.array_equal(np.flatnonzero(near) - 40, prepared.whole.train)
 

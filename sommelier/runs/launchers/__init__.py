@@ -1,10 +1,27 @@
-"""Where the jobs of a sweep run."""
+"""Where the jobs of a sweep run. It imports nothing heavy, so that workers can start early."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
 from sommelier.config.planning import Job
-from sommelier.runs.outcome import Outcome
+
+if TYPE_CHECKING:
+    from sommelier.tracking.stored_run import StoredRun
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one job of a sweep ended."""
+
+    job: Job
+    result: "StoredRun | None" = None
+    error: str | None = None
+    """A job that was scored but could not be stored has both a result and an error."""
+    rows: str = ""
+    """Its dataset's summary."""
+    unrecorded: str = ""
+    """The traceback of a job that failed before it had a run."""
 
 
 class Launcher(Protocol):

@@ -9,6 +9,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sommelier.config.catalogue import Catalogue
+from sommelier.config.hydra_internals import config_loader
 from sommelier.config.hydra_settings import Launch
 from sommelier.errors import SommelierError, suggestion
 from sommelier.runs.launchers import Launcher
@@ -38,7 +39,8 @@ def _settings(launch: Launch, catalogue: Catalogue) -> Any:
     setup_globals()
     overrides = [f"hydra/launcher={launch.name}", "hydra.job.name=sommelier"]
     try:
-        config = catalogue.loader.load_configuration(None, overrides, RunMode.RUN).hydra.launcher
+        loader = config_loader(catalogue.folders)
+        config = loader.load_configuration(None, overrides, RunMode.RUN).hydra.launcher
         known = [str(name) for name in config if name != "_target_"]
         for key, value in launch.settings.items():
             if (name := key.partition(".")[0]) not in known:

@@ -15,8 +15,8 @@ import submitit
 from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
 
 from sommelier.config.planning import Job
+from sommelier.runs.launchers import Outcome
 from sommelier.runs.launchers.workers import DIED, Setup, work
-from sommelier.runs.outcome import Outcome
 from sommelier.support import cache, progress
 from sommelier.tracking.credentials import redact
 

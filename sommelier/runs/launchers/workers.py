@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from importlib import import_module
 
 from sommelier.config.planning import Job
-from sommelier.runs.outcome import Outcome
+from sommelier.runs.launchers import Outcome
 from sommelier.support.parallel import cores
 from sommelier.support.processes import Worker
 from sommelier.tracking.connection import import_mlflow
