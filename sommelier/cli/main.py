@@ -8,12 +8,20 @@ from importlib import import_module
 
 from sommelier.cli.process import owned_process
 from sommelier.errors import SommelierError, describe
+from sommelier.support import progress
 from sommelier.tracking import connection
 from sommelier.tracking.credentials import redact
 
 COMMANDS = ("cache", "compare", "evaluate", "export", "gc", "predict", "ui")
 # With any of these, a command has no use for MLflow in the background.
 _NO_BACKGROUND = {"cache", "ui", "-h", "--help", "--version", "-c", "--cfg", "--model"}
+
+
+class _Notes(progress.Listener):
+    """For a command that shows no progress, such as `predict`: notes go to standard error."""
+
+    def note(self, text: str) -> None:
+        print(redact(text), file=sys.stderr)
 
 
 def main() -> int:
@@ -23,7 +31,8 @@ def main() -> int:
     uses_store = _NO_BACKGROUND.isdisjoint([command, *(a.partition("=")[0] for a in arguments)])
     try:
         with owned_process(), connection.in_background() if uses_store else nullcontext():
-            status: int = import_module(f"sommelier.cli.{command}").main(arguments)
+            with progress.listening(_Notes()):
+                status: int = import_module(f"sommelier.cli.{command}").main(arguments)
             sys.stdout.flush()
             return status
     except SommelierError as error:
