@@ -2,9 +2,10 @@
 
     python -m tests.stores.make tests/stores/format-N.tar.xz
 
-It needs NLTK_DATA and the embeddings extra. `expected.json` in the archive holds what each
-run's model answered, asked through MLflow by the version that made it. From format 2 on, the
-`content_words` model carries the data of NLTK's English tagger and sentence splitter.
+It needs the transformer and llm extras. `expected.json` in the archive holds what each run's
+model answered, asked through MLflow by the version that made it. `RUNS` covers what is new in the
+latest format; earlier stores cover the rest. Format 2's `content_words` model carries the data of
+NLTK's English tagger and sentence splitter.
 """
 
 import json
@@ -16,43 +17,29 @@ import tempfile
 from pathlib import Path
 
 import mlflow
-import numpy as np
 import pandas as pd
 
 import sommelier
-from tests.tiny_encoder import write_encoder
+from tests.chat_server import ChatServer, answer
+from tests.tiny_encoder import write_bert, write_encoder
 
 TICKETS = Path(__file__).parents[2] / "docs/examples/tickets.csv"
 DEMO = "data=demo split.train_rows=150 split.test=0.01"
 FILE = "data=file data.path=tickets.csv data.text=[subject,body] data.label=queue"
 SETS = "data.path=sets.jsonl data.text=body data.label=labels"
+ENCODED = f"{FILE} experiments=best model.embeddings=encoder"
 RUNS = [
-    f"{DEMO} features=bow model=svm",
-    f"{DEMO} features=bow model=svm model.kernel=linear model.break_ties=false",
-    f"{DEMO} features=lda features.lda.topics=8 model=svm",
-    f"{DEMO} features=tfidf model=linear_svm",
-    f"{DEMO} features=tfidf model=linear_svm seed=1",
-    f"{DEMO} features=chars features.chars.ngrams=[2,3] model=logreg",
-    f"{DEMO} features=w2v features.w2v.clusters=8 features.w2v.dimensions=8 model=nb",
-    f"{DEMO} features=[w2v,length] features.w2v.output=mean features.w2v.dimensions=8 "
-    "model=ordinal model.hidden=8 model.folds=2",
-    f"{DEMO} features=glove features.glove.path=vectors.txt features.glove.output=mean model=svm",
-    f"{DEMO} features=embeddings features.embeddings.model=encoder "
-    "features.embeddings.pooling=mean model=logreg",
-    f"{DEMO} features=bow model=mlp model.hidden=8",
-    f"{DEMO} features=bow model=word_share_nb",
-    f"{DEMO} features=bow model=majority",
-    f"{DEMO} features=[bow,marks] model=gaussian",
-    f"{DEMO} text=content_words features=bow model=nb",
-    f"{DEMO} target=variety text.stem=english text.stop_words=english model=nb",
-    f"{DEMO} target=price split.validation=0.01 model=logreg tune=grid",
-    f"{FILE} split=cv split.folds=2 features=tfidf model=linear_svm",
-    f"{FILE} split=cv split.folds=2 features=bow model=nb",
-    f"{DEMO} features=bow features.bow.min_df=15 model=auto",
-    f"{DEMO} features=bow features.bow.min_df=15 target=points model=auto",
-    f"{DEMO} target=points model=majority",
-    f"{SETS} features=bow features.bow.min_df=15 model=auto",
-    f"{SETS} features=bow model=nb",
+    f"{FILE} features=tfidf model=svm data.keep=[id]",
+    f"{FILE} features=tfidf model=linear_svm",
+    f"{FILE} features=tfidf model=bagged",
+    f"{FILE} features=bow model=mlp model.hidden=8",
+    f"{FILE} features=bow features.bow.min_df=15 split=cv split.folds=2 model=auto",
+    f"{ENCODED} split.per_class=4",
+    f"{FILE} features=embeddings features.embeddings.model=bert features.embeddings.pooling=mean "
+    "features.embeddings.layers=inner model=ridge",
+    f"{DEMO} features=bow model=ordinal model.hidden=8 model.folds=2",
+    f"{DEMO} features=bow target=points model=mlp model.hidden=8",
+    f"{SETS} features=bow model=mlp model.hidden=8",
 ]
 TEXTS = [
     "Ripe plum and fig, firm tannins and a long, elegant finish. 94 points.",
@@ -62,34 +49,23 @@ TEXTS = [
     "The courier left my parcel in the rain 🙁",
     "qwerty",
 ]
+WORDS = "the my card parcel invoice password courier twice wrong ripe thin plum finish and is"
 OWN_FILES = {
-    "marks.py": """\
-from sklearn.base import BaseEstimator, TransformerMixin
-
-
-class Marks(TransformerMixin, BaseEstimator):
-    def fit(self, texts, labels=None):
-        return self
-
-    def transform(self, texts):
-        return [[text.count(mark) for mark in ",."] for text in texts]
-""",
-    "conf/features/marks.yaml": "marks:\n  _target_: marks.Marks\n",
-    "conf/model/gaussian.yaml": "_target_: sklearn.naive_bayes.GaussianNB\n",
+    "conf/model/bagged.yaml": "_target_: sklearn.ensemble.BaggingClassifier\nn_estimators: 2\n"
+    "estimator: {_target_: sommelier.models.svm.KernelSVC}\n",
+    "conf/model/ridge.yaml": "_target_: sommelier.models.kernel_ridge.KernelRidge\n",
 }
 
 
 def write_inputs():
-    shutil.copy(TICKETS, "tickets.csv")
     tickets = pd.read_csv(TICKETS)
+    tickets.assign(vendor=tickets["queue"].shift()).to_csv("tickets.csv", index=False)
     polite = tickets["body"].str.startswith("Hello")
     labels = [[queue] + ["polite"] * on for queue, on in zip(tickets["queue"], polite, strict=True)]
     tickets.assign(labels=labels).to_json("sets.jsonl", orient="records", lines=True)
-    write_encoder(Path("encoder"))
-    random = np.random.default_rng(0)
-    words = "plum lime fig oak ripe thin sour long firm simple elegant finish"
-    lines = (" ".join([word, *map(str, random.normal(size=4).round(3))]) for word in words.split())
-    for name, content in (OWN_FILES | {"vectors.txt": "\n".join(lines) + "\n"}).items():
+    write_encoder(Path("encoder"), {"1_Pooling/config.json": {"pooling_mode": "mean"}})
+    write_bert(Path("bert"), WORDS.split())
+    for name, content in OWN_FILES.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content)
 
@@ -100,6 +76,11 @@ def make_runs():
         result = sommelier.run(settings.split())
         labels = list(mlflow.pyfunc.load_model(result.model_uri).predict(TEXTS))
         yield {"settings": settings, "run_id": result.run_id, "labels": labels}
+    # These two have no answers to keep: one has no model, and the other's needs its server.
+    sommelier.run([*FILE.split(), "model=answers", "model.column=vendor"])
+    with ChatServer(lambda request: answer("billing")) as server:
+        prompted = ["model=llm", f"model.url={server.url}", "model.name=m", "model.examples=2"]
+        sommelier.run([*FILE.split(), *prompted])
 
 
 def main(archive):

@@ -18,7 +18,6 @@ import pandas as pd
 import sommelier
 from sommelier.saving import folder
 from tests.stores.make import DEMO, FILE, SETS, TEXTS, write_inputs
-from tests.tiny_encoder import write_bert
 
 TUNED = "model=transformer model.name=bert model.epochs=3 model.learning_rate=0.01"
 RUNS = [
@@ -39,12 +38,6 @@ RUNS = [
     f"{DEMO} target=points {TUNED}",
     f"{FILE} features=tfidf model=bagged",
 ]
-BAGGED = """\
-_target_: sklearn.ensemble.BaggingClassifier
-n_estimators: 2
-estimator: {_target_: sommelier.models.svm.KernelSVC}
-"""
-WORDS = "the my card parcel invoice password courier twice wrong ripe thin plum finish and is"
 ROWS = {
     "body": TEXTS,
     "amount": [3, 40.5, None, 220, 90, 1e6],
@@ -75,8 +68,6 @@ def main(archive):
     os.chdir(scratch := tempfile.mkdtemp())
     write_inputs()
     write_orders()
-    Path("conf/model/bagged.yaml").write_text(BAGGED)
-    write_bert(Path("bert"), WORDS.split())
     for number, (settings, model) in enumerate(models()):
         folder.write(model, path := Path(f"models/{number}"))
         rows = ROWS if model.columns else TEXTS

@@ -30,6 +30,8 @@ print(json.dumps([list(mlflow.pyfunc.load_model(each).predict(texts)) for each i
 def can_load(settings):
     if "content_words" in settings:
         return "NLTK_DATA" in os.environ
+    if "bert" in settings:
+        return find_spec("torch")
     return "embeddings" not in settings or find_spec("onnxruntime")
 
 
@@ -81,6 +83,15 @@ def test_predict_uses_a_run(expected):
     run = expected["runs"][0]
     done = command("predict", "--run", run["run_id"], *expected["texts"])
     assert done.stdout.splitlines() == run["labels"], done.stderr
+
+
+def test_a_prompted_model_keeps_its_server_and_examples(workdir):
+    with tarfile.open(Path(__file__).with_name("format-3.tar.xz")) as archive:
+        archive.extractall(filter="data")
+    (run,) = [run for run in stored_runs() if run.params["model"] == "llm"]
+    prompted = run.model.predictor
+    assert prompted.server.url == run.params["model.url"] and "billing" in prompted.prompt
+    assert len(prompted.texts) == len(prompted.labels) == run.metrics["n_train"]
 
 
 def test_each_config_opens_with_the_same_options(expected):
