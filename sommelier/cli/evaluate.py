@@ -134,8 +134,9 @@ def _contenders(arguments: argparse.Namespace, path: Path) -> tuple[dict[str, Ch
         choices[source + " (model)" * (source in arguments.answers)] = chosen(None, source)
 
     models = {name: choice.model for name, choice in choices.items()}
-    if not models and not arguments.label:  # the best run says where the labels are
+    if not models and not arguments.label:
         models = {"": chosen("best", None).model}
+        say("It only says how to read the labels. To score it too, add --run best.")
     layouts = {
         name: model.layout | {"label_columns": model.run.get("label_columns")}
         for name, model in models.items()

@@ -1,6 +1,6 @@
 """A table of scores, for one run or one evaluation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from sommelier.comparison.wording import number
 from sommelier.tasks import Task
@@ -9,7 +9,7 @@ Row = tuple[str, Mapping[str, float], str]
 """A label, some metrics, and the prefix of those to show."""
 
 
-def table(kind: type[Task], rows: list[Row]) -> list[str]:
+def table(kind: type[Task], rows: Sequence[Row]) -> list[str]:
     """The heading, then a line for each row."""
     ranking = kind.ranking
     headings = {

@@ -94,7 +94,11 @@ class Evaluation:
         return next(iter(self.rows.values()))
 
     def _target(self, name: str) -> Target:
-        target = target_of(**self.models[name].run["target"]) if self.models else LabelColumn()
+        target = (
+            target_of(**self.models[name].run["target"])
+            if self.models
+            else LabelColumn(separator=None)
+        )
         is_moved = self.label and hasattr(target, "column")
         return target.model_copy(update={"column": self.label}) if is_moved else target
 
@@ -182,7 +186,7 @@ class Evaluation:
         model, kept, rename = self.models[name], frame.index, self._renaming(name)
         columns = model.columns_from(self.rows[name]).iloc[kept] if model.columns else None
         made = model.score(Inputs([masked[row] for row in kept.tolist()], columns))
-        frame = predictions_frame(frame, made, model.calibration and model.calibrate(made))
+        frame = predictions_frame(frame, made, model.calibrate(made) if model.calibration else None)
         if all(rename(label) == label for label in model.task.classes):
             return frame
         answers = frame["predicted"].map(lambda a: tuple(a) if isinstance(a, list) else a)

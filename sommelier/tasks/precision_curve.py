@@ -13,6 +13,8 @@ ASSURANCE = 0.9
 """How sure it must be that the rows above a threshold have the precision asked for."""
 UNFAMILIAR_SHARE = 1 / 8
 """The least sure share of the held-out rows. Most texts of no known class are as unsure."""
+FAMILIAR = 0.8
+"""A confidence that is never taken for such a text's, however sure the other rows are."""
 _LEAST_CORRELATION = 0.05
 """Within a group. A few groups can all look alike when the next one is far noisier."""
 _CLEAR_DROP = 0.05
@@ -46,7 +48,7 @@ class PrecisionCurve:
         # Testing starts where the confidences alone promise most, so the labels have no say in it.
         promised = at_best * [confidence.cumsum()[ends], (1 - confidence).cumsum()[ends]]
         weights[: lower_bound(promised[0], promised[1], 1 - ASSURANCE).argmax()] = 0
-        unfamiliar = float(np.quantile(confidence, UNFAMILIAR_SHARE, method="lower"))
+        unfamiliar = min(float(np.quantile(confidence, UNFAMILIAR_SHARE, method="lower")), FAMILIAR)
         return cls(confidence[ends], ends + 1, right.cumsum()[ends], weights, unfamiliar)
 
     def assured(self, chosen_among: int = 1) -> np.ndarray:
