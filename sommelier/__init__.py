@@ -21,16 +21,7 @@ _LAZY = {
     "TextRegressor": "sommelier.estimators",
     "KernelSVC": "sommelier.models.svm",
 }
-__all__ = [
-    "KernelSVC",
-    "SommelierError",
-    "TextClassifier",
-    "TextRegressor",
-    "compare",
-    "load_model",
-    "run",
-    "sweep",
-]
+__all__ = ["SommelierError", *_LAZY]
 
 
 def __getattr__(name: str) -> Any:

@@ -47,7 +47,7 @@ def choose(arguments: argparse.Namespace) -> Choice:
     run = found.run
     model = replace(run.model, run=run.model.run | {"best_of": found.best_of})
     say(f'Using {run.name} ({run.run_id}), {which} of the experiment "{run.experiment}".')
-    say(*found.doubts, *model.cautions)
+    say(*found.cautions, *model.cautions)
     return Choice(model, run, store)
 
 

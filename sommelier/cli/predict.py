@@ -20,10 +20,10 @@ from sommelier.cli.overwriting import check_replaceable
 from sommelier.errors import SommelierError
 from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.model import Model
+from sommelier.support.values import join_texts
 from sommelier.tables import ReadOptions, Table, layouts, writing
 from sommelier.tables.files import files_of
 from sommelier.tables.layouts import Opened
-from sommelier.text.joining import join_texts
 
 _TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|arrow|xlsx)(\.\w+)?", re.IGNORECASE)
 _EXAMPLES = """examples:

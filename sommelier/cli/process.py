@@ -48,7 +48,7 @@ def owned_process() -> Iterator[None]:
 
 @contextmanager
 def worker_process(show_progress: bool) -> Iterator[None]:
-    """The same for a job of a sweep. Only one that has the screen to itself shows progress bars."""
+    """`owned_process` for a sweep's job, with progress bars only if it has the screen to itself."""
     from sommelier.cli.terminal import Terminal
 
     with owned_process(), progress.listening(Terminal(show_tasks=show_progress)):

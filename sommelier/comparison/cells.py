@@ -74,7 +74,7 @@ def differences(
 
 
 def paper_columns(ranking: Ranking, rows: Sequence[Row]) -> list[Column]:
-    """Of the ranked rows only, with the versions of the data numbered."""
+    """The few columns that a paper needs, for the ranked rows. Data versions are numbered."""
     rows = [row for row in rows if row.rank]
     by_age = sorted(rows, key=lambda row: row.contender.started)
     contents = list(dict.fromkeys(row.settings.get(CONTENT) for row in by_age))

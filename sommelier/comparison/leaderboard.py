@@ -1,20 +1,33 @@
 """An experiment's configs in ranked order, each tested against the best or a baseline."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from sommelier.comparison import cells, notes, versions
+from sommelier.comparison import cells, notes
 from sommelier.comparison.across_data import across_data_sets
-from sommelier.comparison.ranking import PART_NAMES, Ranking, is_scored, rank, ranked_tasks
-from sommelier.comparison.run_settings import task_of
+from sommelier.comparison.pairing import UnreadablePredictions, read_predictions
+from sommelier.comparison.ranking import (
+    PART_NAMES,
+    Contender,
+    Ranking,
+    Verdict,
+    is_scored,
+    rank,
+    ranked_tasks,
+)
+from sommelier.comparison.run_settings import table_settings, task_of
 from sommelier.comparison.slices import sliced
-from sommelier.comparison.standings import Standings
+from sommelier.comparison.standings import Standings, named
 from sommelier.comparison.table import Table
 from sommelier.comparison.wording import counted
 from sommelier.errors import SommelierError
 from sommelier.tracking import schema
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
+
+SEARCHED_EXPERIMENTS = 10
+LEAST_SHARED = 0.1  # of the rows, with their labels; unrelated tables share a few texts too
 
 
 @dataclass(frozen=True)
@@ -66,7 +79,7 @@ def build(
         raise SommelierError(f"top is {top}, but it counts the rows to test. Make it 1 or more.")
     ranking = rank(runs, across_splits, metric)
     if store and ranking.ranked:
-        ranking = versions.with_earlier_runs(ranking, store, baseline)
+        ranking = _with_earlier_runs(ranking, store, baseline)
     standings = Standings(ranking, top, baseline)
     advice = list(notes.on_runs(runs, ranking, standings))
     if not standings.rows:
@@ -94,3 +107,26 @@ def _summary(ranking: Ranking, scored_rows: int) -> str:
         rows += f" in each of {splits} splits"
     lower = "" if ranking.metric.higher_is_better else " (lower is better)"
     return f"{best.run.tags.get(schema.DATA_TAG, 'Runs')}: {ranking.metric.title}{lower} on {rows}"
+
+
+def _with_earlier_runs(ranking: Ranking, store: Store, baseline: str | None) -> Ranking:
+    """Add the best config on each earlier version of the table, and a baseline from anywhere."""
+    others = [name for name in store.experiments() if name != ranking.best_run().experiment]
+    bests = (_earlier_best(store.runs(name), ranking) for name in others[:SEARCHED_EXPERIMENTS])
+    found = list(filter(None, bests))
+    if baseline and not named(baseline, ranking.contenders + found):
+        found = named(baseline, rank(store.finished_runs()).contenders) + found
+    return replace(ranking, unranked=dict.fromkeys(found, Verdict.OTHER_TASK) | ranking.unranked)
+
+
+def _earlier_best(runs: Sequence[StoredRun], ranking: Ranking) -> Contender | None:
+    best, latest = ranking.best_run(), max(each.started for each in ranking.ranked)
+    earlier = [run for run in runs if is_scored(run) and run.started < latest]
+    alike = [run for run in earlier if table_settings(run) == table_settings(best)]
+    for rival in rank([run for run in alike if task_of(run) != task_of(best)]).ranked[:1]:
+        with suppress(UnreadablePredictions):
+            frames = (read_predictions(run, ranking.part) for run in (rival.run, best))
+            old, new = (set(zip(f["id"], f["true"].map(str), strict=True)) for f in frames)
+            if len(old & new) >= LEAST_SHARED * min(len(old), len(new)):
+                return rival
+    return None

@@ -114,7 +114,7 @@ class Pairing:
         return self.ranking.unranked.get(contender) == Verdict.OTHER_TASK
 
     def sample(self, contender: Contender, *, texts: bool = False) -> Sample:
-        """Of a contender with other test rows, only the rows that it shares; maybe none."""
+        """A contender's predictions on these rows. With other test rows, it may have none."""
         if self.is_other_task(contender):
             split, rows = next(iter(self.rows.items()))
             frames = [self._shared(run, rows, texts) for run in contender.runs]
@@ -131,7 +131,7 @@ class Pairing:
         return read_predictions(run, self.ranking.part, texts=texts, scores=scores)
 
     def _shared(self, run: StoredRun, rows: pd.DataFrame, texts: bool) -> pd.DataFrame:
-        """Its predictions for those of the rows that it held out, with today's names of classes."""
+        """A run's predictions for the rows that it shares, with its classes renamed to match."""
         frame = self._read(run, texts)
         if names := renamed_since(run, self.source.run):
             frame = frame.drop(columns=frame.filter(regex=f"^{SCORE_PREFIX}").columns)

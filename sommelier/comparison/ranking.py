@@ -61,7 +61,7 @@ class Contender:
 
     @property
     def name(self) -> str:
-        """The name that the user gave. One that was made from the config adds nothing to it."""
+        """The name that the user gave the run, or "" if it was generated from the config."""
         made = rf"({re.escape(self.features)})? ?({re.escape(self.model)})?( \(.*\))?( \S+=.*)?"
         return "" if re.fullmatch(made, self.run.name) else self.run.name
 
@@ -70,7 +70,7 @@ class Contender:
         return max(run.started for run in self.runs)
 
     def method(self, settings: dict[str, str]) -> str:
-        """Its name or such as `tfidf, svm`, with those of these settings that have a value."""
+        """A label: the user's name or `tfidf, svm`, then the given settings that have a value."""
         parts = dict.fromkeys(
             part for part in (self.features, self.model) if part not in ("", "none")
         )

@@ -71,7 +71,7 @@ def by_problem(runs: Iterable[StoredRun]) -> list[list[StoredRun]]:
 
 
 def _target(run: StoredRun) -> tuple:
-    """What is predicted, and of which rows."""
+    """A key for what a run predicts: its kind of task, label column, target and filters."""
     settings = frozenset(
         (name, value)
         for name, value in run.params.items()

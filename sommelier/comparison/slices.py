@@ -96,7 +96,7 @@ def _slices(pairing: Pairing, by: str) -> dict[str, pd.Index]:
 
 
 def _by_value(names: pd.Series, day_first: bool | None) -> dict[str, pd.Index]:
-    """Dates go by month. Of very many values, the rarest make one slice."""
+    """Row ids by value, or by month for dates. Of very many values, the rarest are one slice."""
     if (kind := kind_of(names)) == "local date":
         dates = Notation(day_first=day_first).read(names.reset_index(drop=True), kind)
         names = dates.dt.strftime("%Y-%m").fillna("").set_axis(names.index)

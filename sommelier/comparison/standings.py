@@ -54,7 +54,7 @@ class Standings:
 
     @property
     def labels(self) -> pd.Series:
-        """Those of the scored rows, on the first split."""
+        """The true labels of the scored rows, on the first split."""
         return next(iter(self.pairing.rows.values()))["true"] if self.pairing else pd.Series()
 
     def _test(self, pairing: Pairing, reference: Row, top: int, baseline: str | None) -> None:
@@ -86,7 +86,7 @@ class Standings:
 
 
 def named(wanted: str, contenders: Sequence[Contender]) -> list[Contender]:
-    """Those with this run name, model or features, or with a run whose id starts so."""
+    """The contenders with this run name, model or features, or else with this start of an id."""
     return (
         [each for each in contenders if any(run.name == wanted for run in each.runs)]
         or [each for each in contenders if wanted in (each.model, each.features)]

@@ -33,7 +33,7 @@ class Table:
     records: list[dict]
     """The rows with every digit, best first, and None for what is not known."""
     columns: list[Column]
-    """The few that a paper needs."""
+    """The few columns that a paper needs."""
     slices: "Table | None" = field(default=None, kw_only=True)
 
     @property

@@ -16,7 +16,7 @@ from sommelier.tracking.stored_run import StoredRun
 @dataclass(frozen=True)
 class Winner:
     run: StoredRun
-    doubts: list[str]
+    cautions: list[str]
     best_of: int
     """How many configs were ranked on its test rows, if it came first among them. Otherwise 1."""
 
@@ -25,7 +25,7 @@ def find_winner(store: Store, experiment: str | None = None) -> Winner:
     """The first row of a leaderboard, among the runs that have a saved model.
 
     The leaderboard is the experiment's. With none named, it is the latest one on the data and
-    target last worked on, less the throwaway runs. If the latest run has no score, it is taken.
+    target last worked on, less runs unfit to serve. If the latest run has no score, it is taken.
     """
     order = [store.experiment(experiment).name] if experiment else store.experiments("FINISHED")
     runs, passed = store.finished_runs(), []
@@ -33,9 +33,9 @@ def find_winner(store: Store, experiment: str | None = None) -> Winner:
         left = [run for name in order for run in runs if run.experiment == name]
         scored = list(filter(is_scored, left))
         if left and not is_scored(left[0]) and not (experiment and scored):
-            run, doubts = left[0], list[str]()
+            run, cautions = left[0], list[str]()
         else:
-            run, doubts = _first_row(scored) if experiment else _latest_best(scored)
+            run, cautions = _first_row(scored) if experiment else _latest_best(scored)
         try:
             run.file("model")
         except SommelierError:
@@ -44,35 +44,35 @@ def find_winner(store: Store, experiment: str | None = None) -> Winner:
             runs.remove(run)
             passed.append(f"Passed over {_cite(run)}: it has no saved model.")
         else:
-            return _judged(run, runs, store, passed + doubts)
+            return _with_cautions(run, runs, store, passed + cautions)
 
 
 def named_winner(store: Store, run_id: str) -> Winner:
     run = store.run(run_id)
     on_its_data = store.finished_runs({schema.DATA_TAG: run.tags.get(schema.DATA_TAG, "")})
-    return _judged(run, on_its_data, store, [])
+    return _with_cautions(run, on_its_data, store, [])
 
 
 def _first_row(runs: Sequence[StoredRun]) -> tuple[StoredRun, list[str]]:
-    """The best run in the experiment of the first of these, and a word on what it did not meet."""
+    """The best run in the experiment of `runs[0]`, with a caution if some were not ranked."""
     ranking = rank([run for run in runs if run.experiment == runs[0].experiment])
     unranked = len(ranking.contenders) - len(ranking.ranked)
-    doubt = f"Not ranked with it: {counted(unranked, 'config')} scored on other rows."
-    return ranking.best_run(), [f"{doubt} `sommelier compare` shows them."] if unranked else []
+    caution = f"Not ranked with it: {counted(unranked, 'config')} scored on other rows."
+    return ranking.best_run(), [f"{caution} `sommelier compare` shows them."] if unranked else []
 
 
 def _latest_best(runs: Sequence[StoredRun]) -> tuple[StoredRun, list[str]]:
-    """The best of runs that come latest experiment first, and what was passed over for it."""
+    """The latest experiment's best run, and notes on any passed over. `runs` are latest first."""
     real = [run for run in runs if run.params.get("data") != "demo"] or runs
-    best, doubts = _first_row(real)
+    best, cautions = _first_row(real)
     related = _same_problem(best, real)
-    flaws = _throwaways(related)
+    flaws = _unfit_to_serve(related)
     if best.run_id in flaws and (kept := [run for run in related if run.run_id not in flaws]):
-        best, doubts = _first_row(kept)[0], [f"Passed over {_cite(best)}: {flaws[best.run_id]}."]
-    return best, ["Later runs on the demo data were passed over."] * (real[0] != runs[0]) + doubts
+        best, cautions = _first_row(kept)[0], [f"Passed over {_cite(best)}: {flaws[best.run_id]}."]
+    return best, ["Later runs on the demo data were passed over."] * (real[0] != runs[0]) + cautions
 
 
-def _throwaways(runs: Sequence[StoredRun]) -> dict[str, str]:
+def _unfit_to_serve(runs: Sequence[StoredRun]) -> dict[str, str]:
     """The ids of the runs that nobody would want served, each with the reason."""
     found = {
         run.run_id: f"it ran with rules off ({off})" for run in runs if (off := rules_off(run))
@@ -104,25 +104,29 @@ def _conditions(run: StoredRun) -> tuple[object, ...]:
     return _content(run), run.params.get("split") == "time", frozenset(settings)
 
 
-def _judged(run: StoredRun, runs: Sequence[StoredRun], store: Store, doubts: list[str]) -> Winner:
-    """The run, with what its rules, its data and the other runs give reason to doubt."""
+def _with_cautions(
+    run: StoredRun, runs: Sequence[StoredRun], store: Store, cautions: list[str]
+) -> Winner:
+    """The run, with cautions about its rules, changes to its data, and better runs."""
     if rules := rules_off(run):
-        doubts.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
+        cautions.append(f"It ran with rules off ({rules}), so its scores may be inflated.")
     if not is_scored(run) and run.status == "FINISHED":
-        doubts.append("It has no score, since it had no labelled rows to be tested on.")
+        cautions.append("It has no score, since it had no labelled rows to be tested on.")
     related = _same_problem(run, list(filter(is_scored, runs)))
     newest = max(related, key=lambda each: each.started, default=run)
     if _content(newest) != _content(run):
         latest = _cite(rank([r for r in related if _content(r) == _content(newest)]).best_run())
-        doubts.append(f"The data changed after this run. The best on the latest data is {latest}.")
+        cautions.append(
+            f"The data changed after this run. The best on the latest data is {latest}."
+        )
     elif changed := data_change(run, store.address.file):
-        doubts.append(changed)
+        cautions.append(changed)
     overall = rank(related, across_splits=True).ranked
     if any(run in each.runs for each in overall[1:]) and len(overall[0].splits(TEST)) > 1:
-        doubts.append(f"Averaged over several splits, the best is {_cite(overall[0].run)}.")
+        cautions.append(f"Averaged over several splits, the best is {_cite(overall[0].run)}.")
     board = rank([each for each in related if task_of(each) == task_of(run)])
     leads = board.part == TEST and any(run in each.runs for each in board.ranked[:1])
-    return Winner(run, doubts, len(board.ranked) if leads else 1)
+    return Winner(run, cautions, len(board.ranked) if leads else 1)
 
 
 def _same_problem(run: StoredRun, runs: Sequence[StoredRun]) -> list[StoredRun]:

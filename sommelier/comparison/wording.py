@@ -11,7 +11,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def number(value: float, beside: float = 1.0, sign: str = "") -> str:
-    """With three decimals, or with fewer or more if it stands `beside` a score far from 1."""
+    """Format a value to three decimals, or to fewer or more `beside` a score far from 1."""
     size = abs(beside)
     if size >= 1e15 or 0 < size < 1e-11:
         return f"{value:{sign}.3g}"

@@ -13,8 +13,7 @@ from sommelier.config.settings import Settings
 from sommelier.errors import SommelierError
 from sommelier.learners.component import Component, supplies_learner
 from sommelier.support.constraints import check_settings
-from sommelier.support.digests import digest
-from sommelier.support.watched_files import WatchedFiles
+from sommelier.support.digests import WatchedFiles, digest
 
 
 def component(key: str, settings: Any, seed: int) -> Component:

@@ -14,9 +14,8 @@ from sommelier.config.settings import Settings, leaves
 from sommelier.data.preparation import Recipe, Rules
 from sommelier.learners.component import Component
 from sommelier.learners.search import Search
-from sommelier.support.digests import digest, package_digest
+from sommelier.support.digests import WatchedFiles, digest, package_digest
 from sommelier.support.options import Options
-from sommelier.support.watched_files import WatchedFiles
 from sommelier.tables.files import files_of
 from sommelier.tracking.schema import param_text
 

@@ -58,7 +58,7 @@ class RowFilter(Options):
 
 
 def _drop(rows: Rows, ledger: Ledger, marked: pd.Series | np.ndarray, reason: str) -> None:
-    """Fixed test and validation files are left whole."""
+    """Drop the marked rows, except in fixed test and validation files."""
     ledger.drop(np.asarray(marked) & rows.splittable, reason)
 
 

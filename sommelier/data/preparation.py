@@ -10,9 +10,8 @@ from sommelier.data.answers import answers_in
 from sommelier.data.dataset import Dataset
 from sommelier.data.filters import RowFilter
 from sommelier.data.folding import unify_spellings
-from sommelier.data.identity import row_ids, scored_digest, split_keys
+from sommelier.data.identity import main_text, row_ids, scored_digest, split_keys
 from sommelier.data.ledger import Ledger
-from sommelier.data.main_text import main_text
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column, Part, Source
 from sommelier.data.splits import CrossValidation, Split
@@ -174,7 +173,7 @@ class _Preparation:
         self.texts.apply(self.mask, needed | (not self.rules.fit_on_train))
 
     def _strata(self, groups: np.ndarray | None) -> Strata:
-        """Also finds the families of near-twins, and joins them with `groups`."""
+        """The strata to split by. Families of near-twins are found here, and joined to `groups`."""
         kept = self.ledger.kept
         codes = np.zeros(len(kept), dtype=np.intp)
         codes[kept] = self.labels.strata(kept)
@@ -189,7 +188,7 @@ class _Preparation:
         return Strata(codes, groups, split_keys(self.texts, kept, self.group_names))
 
     def _separated(self, fold: Fold) -> Fold:
-        """Where rows could not change sides, drop those that resemble a later part's rows."""
+        """The fold without the rows that share a group or a twin with a row of a later part."""
         validation = self._unlike(fold.validation, fold.test, "test")
         train = self._unlike(self._unlike(fold.train, fold.test, "test"), validation, "validation")
         if not self.split.drop_twins:
@@ -259,7 +258,7 @@ class _Preparation:
         return Fold(train, *(np.setdiff1d(rows, train) for rows in (fold.validation, fold.test)))
 
     def _limited(self, fold: Fold, strata: Strata) -> Fold:
-        """With the training rows that `split.train_rows` or `split.per_class` leaves."""
+        """The fold with only the training rows that `split.train_rows` or `per_class` leaves."""
         size, labels, seed = self.split.per_class, self.labels, self.split.seed
         if size is None:
             train = strata.sample(fold.train, self.split.train_rows, seed)

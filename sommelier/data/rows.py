@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from sommelier.data.sources import Column, LabelledFile, Part, Source
 from sommelier.support.notation import kind_of
+from sommelier.support.values import join_texts
 from sommelier.tables import ReadOptions, Table, layouts
-from sommelier.text.joining import join_texts
 
 
 class Rows:

@@ -43,11 +43,11 @@ class Split(Options):
         return None
 
     def strata(self, rows: Rows, by_label: Strata) -> Strata:
-        """What `divide` is to be given."""
+        """The strata that `divide` is given. By default, those of the labels."""
         return by_label
 
     def notes(self, folds: list[Fold]) -> list[str]:
-        """Where the folds are not what the settings asked for, and why."""
+        """Sentences on how the folds differ from what the settings asked for, and why."""
         return []
 
     @abstractmethod

@@ -86,7 +86,7 @@ class Strata:
 
     @staticmethod
     def _edge(places: np.ndarray, exact: int, part: int) -> int:
-        """Where the places cut by themselves, within a fifth of `part` rows from `exact`."""
+        """The position at which the places reach their share, within `part` / 5 of `exact`."""
         leeway = part // 5 if len(np.unique(places)) < _MANY_GROUPS else 0
         own = places.searchsorted(exact / max(len(places), 1))
         return int(np.clip(own, exact - leeway, exact + leeway))

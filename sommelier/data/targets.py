@@ -75,7 +75,7 @@ class Labels:
         return replace(self, note=f"{self.note} {note}".strip())
 
     def renamed(self, rename: Callable[[str], str]) -> "Labels":
-        """With each class under the name that `rename` gives it. Several may get one name."""
+        """The labels with each class renamed. Classes that get one name are merged."""
 
         def new(label: Any) -> Any:
             is_set = isinstance(label, tuple)
@@ -249,7 +249,7 @@ def _of_likeliest_kind(rows: Rows, labels: Labels, may_be_number: bool) -> Label
 
 
 def _ranked(labels: Labels, order: list[str], complete: bool) -> Labels:
-    """Unless the order must be `complete`, labels that it lacks come last."""
+    """The labels with their order. Any that it lacks are refused if `complete`, or put last."""
     spelt = {spelling_key(name): name for name in [*labels.true.unique(), *labels.named] if name}
     keys = list(map(spelling_key, order))
     if (missing := [name for key, name in spelt.items() if key not in keys]) and complete:

@@ -21,7 +21,7 @@ def as_matrix(output: Any) -> Matrix:
 
 
 def column_sums(matrix: sparse.csr_matrix) -> np.ndarray:
-    """In float64, with no copy of the whole matrix."""
+    """Each column's sum in float64, with no copy of the whole matrix."""
     sums = np.zeros(matrix.shape[1])
     for part in pieces(matrix.nnz, 2**16):
         np.add.at(sums, matrix.indices[part], matrix.data[part].astype(float))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import field
 from decimal import Decimal
 from typing import Any, Self
 from unicodedata import normalize
@@ -15,7 +16,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sommelier.errors import SommelierError
-from sommelier.support.constraints import COUNT, Constraints, check_settings
+from sommelier.support.constraints import COUNT, LIST, check_settings, setting, with_settings
 from sommelier.support.notation import MISSING, Notation
 from sommelier.support.values import as_text
 
@@ -23,6 +24,7 @@ _EPOCH = pd.Timestamp("1970-01-01").as_unit("s")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(?:\.[0-9]{1,8})?")
 
 
+@with_settings
 class Columns(TransformerMixin, BaseEstimator):
     """Named columns of a DataFrame as non-negative features, in rows of about unit length.
 
@@ -41,16 +43,10 @@ class Columns(TransformerMixin, BaseEstimator):
 
     takes_columns = True
     signed = False
-    _parameter_constraints: Constraints = {
-        "names": ["array-like"],
-        "bins": COUNT,
-        "min_count": COUNT,
-    }
 
-    def __init__(self, names: Sequence[str | int] = (), *, bins: int = 16, min_count: int = 2):
-        self.names = names
-        self.bins = bins
-        self.min_count = min_count
+    names: Sequence[str | int] = field(default=(), kw_only=False, metadata={"allowed": LIST})
+    bins: int = setting(16, COUNT)
+    min_count: int = setting(2, COUNT)
 
     def check(self) -> None:
         if isinstance(self.names, str) or not len(self.names):
@@ -145,7 +141,7 @@ def _category(text: str) -> str:
 
 
 def _quantiles(values: NDArray[np.float64], most: int) -> NDArray[np.float64]:
-    """Closer together in the tails, where a skewed column's values lie far apart."""
+    """A spline's knots: closer together in the tails, where skewed values lie far apart."""
     values = values[~np.isnan(values)]
     if not len(values):
         return np.zeros(1)

@@ -138,7 +138,7 @@ def _weigh(gamma: Floats, weights: Floats) -> None:
 
 @compiled(error_model="numpy", fastmath={"contract"}, inline="always")
 def exp_digamma(x: float32) -> float32:
-    """To about five digits, in plain arithmetic so that loops over it vectorise.
+    """exp(digamma(x)) to about five digits, in plain arithmetic so that loops vectorise.
 
     digamma(x) is digamma(x + 3) less three reciprocals, and exp(digamma(x + 3)) has a short series.
     """

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
@@ -44,7 +45,6 @@ class NGrams:
 
     def fit(self, texts: Sequences) -> Self:
         """Choose the n-grams. Every word counts as common enough."""
-        import pandas as pd
 
         def tally(finders: list[Finder], batch: Sequences) -> tuple[np.ndarray, np.ndarray]:
             """The next length's keys, and how many of these texts hold each."""
@@ -106,8 +106,6 @@ class NGrams:
 
 
 def _hashed(known: NDArray[np.int64]) -> Finder:
-    import pandas as pd
-
     index = pd.Index(known)
     index.get_indexer([UNKNOWN])  # builds the table before threads share it
     return lambda keys: index.get_indexer(keys.astype(np.int64, copy=False))

@@ -56,7 +56,7 @@ def read_vectors(path: Path, words: list[str]) -> NDArray[np.float32]:
 
 @contextmanager
 def _records(path: Path, wanted: Callable[[str], bool]) -> Iterator[Records]:
-    """The first word with its vector, then the wanted ones."""
+    """Iterate over (word, vector): the file's first word, and then the wanted ones."""
     try:
         with ExitStack() as stack:
             file = _open(path, stack)

@@ -47,6 +47,6 @@ def replaced(texts: pa.Array, marked: object, new: pa.Array | list[str]) -> pa.A
 
 
 def _emoticons(text: str) -> str:
-    """Without noses and repeats, so that :-) and :)) are both :)."""
+    """A text's emoticons without noses and repeats, so that :-) and :)) are both :)."""
     faces = "".join(re.findall(_EMOTICON, text, re.ASCII))
     return re.sub(r"(.)\1+", r"\1", re.sub(r"[\sA-Za-z]|(?<=[:;=])['^-]", "", faces))

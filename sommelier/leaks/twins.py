@@ -38,7 +38,7 @@ class Texts:
         self.masked_twins = self._hashes.whole
 
     def find_families(self, among: np.ndarray, labels: np.ndarray) -> None:
-        """Also sets `seen`, and lists as `parted` the rows of chains that had to be cut."""
+        """Set `families` and `seen`, and list in `parted` the rows of chains that were cut."""
         own, rows = self._hashes, np.flatnonzero(among)
         rows = rows[np.argsort(own.whole[rows])]  # so that the file's order has no say
         marks, anchors = signatures(texts := self._folded.take(rows))

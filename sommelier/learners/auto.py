@@ -194,7 +194,7 @@ class AutoLearner(Learner):
         return rows, folds[: max(int(budget // len(rows)), 1)]
 
     def _fine_tuned(self, inputs: Inputs, targets: Targets, scored: np.ndarray) -> Candidate:
-        """Weighed on held-out rows, and tuned again on all rows if the blend takes it.
+        """A fine-tuned encoder as a candidate. If the blend takes it, it is tuned on all rows.
 
         With many rows the first has seen nearly all of them, so the two are averaged.
         """

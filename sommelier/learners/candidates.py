@@ -9,7 +9,7 @@ import pandas as pd
 
 from sommelier.errors import first_few
 from sommelier.learners.base import HeldOut, Predictor, Targets
-from sommelier.learners.blend import banding
+from sommelier.learners.thresholds import banding
 from sommelier.learners.weighing import weigh
 from sommelier.prediction.predictors import Blend
 
@@ -38,7 +38,7 @@ def _on(held: HeldOut, rows: np.ndarray) -> HeldOut:
 
 
 def blended(targets: Targets, candidates: list[Candidate]) -> Candidate:
-    """Their blend, or else the best one alone, if that clearly beats the blend out of fold."""
+    """Blend the candidates, unless the best one alone clearly beats the blend out of fold."""
     rows = reduce(np.intersect1d, [candidate.held.rows for candidate in candidates])
     blend = _weighed(targets, candidates, rows)
     best = max(candidates, key=lambda each: _merit(targets, each))
@@ -65,7 +65,7 @@ def _clearly_beats(targets: Targets, first: Candidate, second: Candidate) -> boo
 
 
 def _weighed(targets: Targets, candidates: list[Candidate], rows: np.ndarray) -> Candidate:
-    """Their weighted sum, with the weights fitted on these rows."""
+    """The weighted sum of the candidates, with the weights fitted on these rows."""
     task = targets.task
     made = [_on(candidate.held, rows).predictions for candidate in candidates]
     found = weigh(task, targets.y[rows], [own.scores_for(task) for own in made])
@@ -80,7 +80,7 @@ def _weighed(targets: Targets, candidates: list[Candidate], rows: np.ndarray) ->
 
 
 def joined(targets: Targets, first: Candidate, second: Candidate) -> Candidate:
-    """Their blend, if the second lowers the loss by more than luck would; otherwise the first."""
+    """Blend the two if the second lowers the loss by more than luck would; else keep the first."""
     task, rows = targets.task, np.intersect1d(first.held.rows, second.held.rows)
     both = [_on(each.held, rows).predictions.scores_for(task) for each in (first, second)]
     without, together = (weigh(task, targets.y[rows], own).loss for own in (both[:1], both))
@@ -92,7 +92,7 @@ def joined(targets: Targets, first: Candidate, second: Candidate) -> Candidate:
 def with_bands(
     targets: Targets, classes: Candidate, number: Candidate, values: np.ndarray
 ) -> Candidate:
-    """Graded labels may be better learnt as the number behind them, which is then cut."""
+    """For graded labels: the classifier, a regression cut into bands, or their blend."""
     rows, made = number.held.rows, number.held.predictions
     cut = banding(made, targets.take(rows), values[rows])
     held = HeldOut(rows, cut(None).of(made))

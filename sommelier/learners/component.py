@@ -9,8 +9,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from sommelier.errors import SommelierError
-from sommelier.support.digests import digest
-from sommelier.support.watched_files import WatchedFiles
+from sommelier.support.digests import WatchedFiles, digest
 from sommelier.tasks import Task
 
 
@@ -29,7 +28,7 @@ class Component:
 
     @classmethod
     def of(cls, estimator: Any) -> "Component":
-        """For one of Sommelier's own estimators."""
+        """Wrap one of Sommelier's own estimators, whose code the package's digest covers."""
         files = WatchedFiles(getattr(estimator, "inputs", list)())
         identity = [type(estimator).__name__, repr(estimator.get_params()), files.digests()]
         return cls(estimator, digest(identity), files)

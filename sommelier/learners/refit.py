@@ -18,7 +18,7 @@ from sommelier.tasks.outcomes import positions
 
 
 def refitted(predictor: Predictor, inputs: Inputs, targets: Targets) -> Predictor:
-    """Keeps the blocks' scales, a blend's weights and all thresholds."""
+    """Fit the predictor to these rows, keeping its scales, blend weights and thresholds."""
     match predictor:
         case FittedPipeline(features, head):
             model = Component(clone(head.estimator), "")

@@ -17,9 +17,9 @@ from sommelier.data.strata import Fold
 from sommelier.errors import SommelierError, describe
 from sommelier.features.blocks import Matrix
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets
-from sommelier.learners.blend import deciding
 from sommelier.learners.component import Component
 from sommelier.learners.pipeline import Pipeline, pooled, predict_fold
+from sommelier.learners.thresholds import deciding
 from sommelier.support import progress, stopwatch
 from sommelier.support.constraints import check_settings
 from sommelier.support.options import Options

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import optimize
 
 from sommelier.tasks import Task
 
@@ -54,7 +55,7 @@ def weigh(task: Task, y: np.ndarray, candidates: list[np.ndarray]) -> Weights:
 def _fit(
     task: Task, y: np.ndarray, scores: np.ndarray, origin: float, unit: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """A penalty spreads the weight over candidates that few rows cannot tell apart."""
+    """Fit weights and offsets. A penalty evens out weights that few rows cannot tell apart."""
     count, rows, columns = scores.shape
     flat = scores.reshape(count, -1)
 
@@ -69,7 +70,5 @@ def _fit(
 
     start = np.r_[np.full(count, 1 / count), np.zeros(columns)]
     bounds = [(0, None)] * count + [(None, None)] * columns
-    from scipy import optimize
-
     found = optimize.minimize(loss, start, jac=True, bounds=bounds, tol=1e-6).x
     return found[:count], found[count:]

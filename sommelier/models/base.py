@@ -134,7 +134,7 @@ def encode_labels(targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def class_weights(setting: ClassWeight, classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """As in scikit-learn, with "sqrt" half way to "balanced"."""
+    """A weight for each class, as in scikit-learn, with "sqrt" half way to "balanced"."""
     if isinstance(setting, str):
         return balancing_weights(setting, np.bincount(labels))
     # By name, because YAML reads the key of a label such as "5" as a number.

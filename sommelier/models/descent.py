@@ -38,7 +38,7 @@ class Descent:
     seed: int
 
     def solve_in_groups(self, matrix: sparse.csr_matrix, loss: Loss) -> Solution:
-        """For outputs that do not depend on each other: a group of them to each thread."""
+        """Solve outputs that do not depend on each other, a group of them on each thread."""
         weights = np.empty((matrix.shape[1], loss.outputs), np.float32)
 
         def solve(group: slice) -> tuple[np.ndarray, int, bool]:

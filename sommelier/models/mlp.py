@@ -10,12 +10,7 @@ from sommelier.models.base import Classifier, MultiLabel, Regressor
 from sommelier.models.losses import HUBER, LABEL_LOGISTIC, SOFTMAX, as_truth
 from sommelier.models.network import Network, NetworkModel, Training
 from sommelier.models.scaling import Centred
-from sommelier.support.constraints import (
-    COUNT,
-    between,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import COUNT, between, setting, with_settings
 
 
 @with_settings

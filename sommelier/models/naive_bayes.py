@@ -47,10 +47,10 @@ class CountingClassifier(Classifier):
 
     @abstractmethod
     def _gains_and_floors(self) -> tuple[sparse.csr_array, np.ndarray]:
-        """Classes × features, and one for each class."""
+        """The gains, classes × features, and each class's floor."""
 
     def _make_table(self) -> tuple[Matrix, np.ndarray]:
-        """The same with the gains transposed, and dense if they are few."""
+        """The gains and floors for scoring: the gains transposed, and dense if they are few."""
         gains, floors = self._gains_and_floors()
         small = np.prod(gains.shape) <= _DENSE_CELLS
         return gains.T.toarray(order="C") if small else gains.T.tocsr(), floors

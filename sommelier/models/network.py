@@ -14,14 +14,7 @@ from sommelier.models.base import SparseModel, draw_seeds
 from sommelier.models.losses import LABEL_LOGISTIC, SOFTMAX
 from sommelier.models.scaling import Centred
 from sommelier.models.sparse_rows import SparseRows
-from sommelier.support.constraints import (
-    BELOW_ONE,
-    COUNT,
-    POSITIVE,
-    SEED,
-    setting,
-    with_settings,
-)
+from sommelier.support.constraints import BELOW_ONE, COUNT, POSITIVE, SEED, setting, with_settings
 from sommelier.support.parallel import cores, pieces, thread_map
 
 _FIRST_WEIGHTS = 0.035

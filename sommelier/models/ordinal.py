@@ -76,5 +76,5 @@ class Ordinal(Classifier, NetworkModel):
         return self._depths(self.network_.outputs(rows))
 
     def _depths(self, standard: np.ndarray) -> np.ndarray:
-        """In standard deviations."""
+        """How far inside each class's band each prediction lies, in standard deviations."""
         return band_depths(standard, band_edges(self.thresholds_, self.ranks_))

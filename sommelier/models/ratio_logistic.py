@@ -15,7 +15,7 @@ from sommelier.support.parallel import thread_map
 
 
 class _Undamped(Logistic):
-    """Its weights are applied to the rows as they are."""
+    """Logistic regression that does not shrink long rows, so its weights fit them as they are."""
 
     _damps = False
 

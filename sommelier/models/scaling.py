@@ -96,7 +96,7 @@ class Scale:
 
     @classmethod
     def robust(cls, values: np.ndarray) -> "Scale":
-        """With a mean and deviation that the outer hundredth on either side cannot set."""
+        """A scale whose mean and deviation ignore the outer hundredth on either side."""
         scale = replace(cls.of(values), mean=0.0, deviation=1.0)
         learnt = scale.apply(values)
         lowest = np.quantile(learnt, 0.01, method="higher")

@@ -71,7 +71,7 @@ def input_for(extractor: Any, tokenizer: Step, inputs: Inputs) -> list[str] | pd
 
 def _tokens(tokenizer: Step, inputs: Inputs) -> Corpus:
     def tokenize() -> dict[str, Any]:
-        """Without the texts, which the cache need not hold again."""
+        """The corpus's fields, less the texts, which the cache need not hold again."""
         with progress.task("Tokenising"):
             return vars(tokenizer.estimator.transform(inputs.texts))
 

@@ -21,11 +21,10 @@ from sommelier.prediction.predictors import Predictor
 from sommelier.support.lookup import at_path, matching, without_short_lists
 from sommelier.support.notation import Notation
 from sommelier.support.parallel import pieces, single_threaded_blas
-from sommelier.support.values import as_pandas, cell_text
+from sommelier.support.values import as_pandas, cell_text, join_texts
 from sommelier.tasks import Predictions, Task
 from sommelier.tasks.calibration import Calibrated, Calibration
 from sommelier.tasks.precision_curve import PrecisionCurve
-from sommelier.text.joining import join_texts
 from sommelier.text.mask import Mask
 
 BATCH_ROWS = 20_000
@@ -199,7 +198,7 @@ class Model:
         return "it was saved without calibration. Repeat its run, with labelled rows to test on."
 
     def _batches(self, data: Any) -> Iterator[tuple[Inputs, np.ndarray]]:
-        """Of each batch, the rows that have something to go by, and which those are."""
+        """Yield each batch's non-empty rows, with a mask of their positions."""
         is_plain = type(data) is list and all(type(t) is str and "\r" not in t for t in data)
         if is_plain and not self.columns:  # spares one text the cost of a table
             data = Inputs([text.strip() for text in data])

@@ -27,7 +27,7 @@ _LOGPROBS = {"logprobs": True, "top_logprobs": 5}  # some services allow no more
 
 @dataclass(frozen=True)
 class Prompted(Predictor):
-    """With `examples`, it carries the training rows' `texts` and `labels`."""
+    """Asks a server for each text's label. With `examples`, it carries the training rows."""
 
     task: Task
     server: Server

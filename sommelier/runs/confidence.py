@@ -21,11 +21,11 @@ class Confidence:
     calibration: Calibration | None = None
     curve: PrecisionCurve | None = None
     on_test: bool = False
-    """Whether they rest on the test rows."""
+    """Whether both were fitted on the test rows."""
 
 
 def calibrate(dataset: Dataset, trained: Trained) -> tuple[Confidence, dict[str, Calibrated]]:
-    """Also gives each scored part's probabilities, from a calibration that did not see it."""
+    """Fit the calibration, and give each scored part probabilities that were not fitted on it."""
     if not (kind := dataset.task.calibration) or not trained.parts:
         return Confidence(), {}
     source = _source(dataset, trained)

@@ -103,7 +103,7 @@ class Evaluation:
         return target.model_copy(update={"column": self.label}) if is_moved else target
 
     def _renaming(self, name: str | None = None) -> Callable[[str], str]:
-        """From a model's class names to today's: by `rename`, and by the other runs' own."""
+        """A function from a model's class names to today's, by `rename` and the runs' renames."""
         new = {k: v for each in self.models for k, v in self._target(each).rename.items()}
         done = self._target(name).rename if name else {}
         rename = spelt_as({k: v for k, v in (new | dict(self.rename)).items() if k not in done})
@@ -120,7 +120,7 @@ class Evaluation:
         return replace(task, classes=list(dict.fromkeys([*order, *classes])))  # type: ignore[type-var]
 
     def _masked_texts(self, names: Sequence[str]) -> dict[str, list[str]]:
-        """Models that read and mask the texts alike share one list."""
+        """Each model's masked texts. Models that read and mask them alike share one list."""
         made: dict[tuple, list[str]] = {}
         keys = {n: (id(self.rows[n]), str(self.models[n].mask.get_params())) for n in names}
         for name, key in keys.items():

@@ -11,12 +11,12 @@ from sommelier.data.dataset import Dataset
 from sommelier.data.strata import Fold
 from sommelier.errors import SommelierError
 from sommelier.learners.base import Fit, HeldOut, Inputs, Learner, Targets
-from sommelier.learners.blend import deciding
 from sommelier.learners.component import supplies_learner
 from sommelier.learners.extraction import Extraction
 from sommelier.learners.pipeline import Pipeline, pooled
 from sommelier.learners.refit import refitted
 from sommelier.learners.search import Tuned
+from sommelier.learners.thresholds import deciding
 from sommelier.prediction.predictors import Blend, FittedPipeline
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Predictions
@@ -63,7 +63,7 @@ def _learner(config: RunConfig, dataset: Dataset) -> Learner:
         return learner
 
     def vary(candidate: dict[str, Any]) -> Pipeline:
-        """With a search's settings: `C` is the model's, `features.lda.topics` an extractor's."""
+        """The pipeline with a search's settings, such as `C` or `features.lda.topics`."""
         own = {key: value for key, value in candidate.items() if not key.startswith("features.")}
         extractors = {
             block: config.extractor(block, settings) if settings else component

@@ -98,7 +98,7 @@ def _checked(path: Path, expected: str) -> bytes:
 
 
 def _warn_of_other_versions(pins: list[str]) -> None:
-    """Only a pickle depends on the versions that made it."""
+    """Warn if a model's pickles were made with other versions of the libraries."""
     installed = {d.name.lower(): d.version.partition("+")[0] for d in metadata.distributions()}
     for name, _, version in (pin.partition("==") for pin in pins):
         if (here := installed.get(name.lower(), version)) != version:

@@ -34,7 +34,7 @@ _PARAMS = [
 
 
 def save_model(model: Model, folder: Path, more_pins: Sequence[str] = ()) -> None:
-    """Not through MLflow, which is slow to import and copies files from the working folder."""
+    """Write the folder. MLflow's own writer is slow to import, and copies the user's files."""
     try:
         pins = {p.partition("==")[0]: p for p in [*more_pins, *model_folder.write(model, folder)]}
         _write_environments(folder, sorted(pins.values(), key=str.lower))

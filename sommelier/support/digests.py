@@ -3,11 +3,13 @@
 import hashlib
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
+
+from sommelier.errors import SommelierError
 
 LIBRARIES = ("nltk", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy")
 
@@ -44,3 +46,30 @@ def package_digest() -> str:
     package = Path(__file__).parents[1]
     files = sorted(path for path in package.rglob("*") if path.suffix in {".py", ".csv", ".yaml"})
     return digest([[file_digest(path) for path in files], library_versions()])
+
+
+class WatchedFiles:
+    """Notices that a file changed between being hashed and being read. Make it before either."""
+
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        self._paths = [path.absolute() for path in paths]
+        self._stamps = {path: _stamp(path) for path in self._paths}
+
+    def digests(self) -> list[str]:
+        return [file_digest(path) for path in self._paths]
+
+    def check(self) -> None:
+        """Call after reading the files, and before keeping what was made from them."""
+        for path, stamp in self._stamps.items():
+            if _stamp(path) != stamp:
+                raise SommelierError(
+                    f"{path} changed during the run, so nothing made from it was kept. "
+                    "Run the command again."
+                )
+
+
+def _stamp(path: Path) -> list[tuple[int, ...]]:
+    """Changes with every write, even one that is later undone."""
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    found = (file.stat() for file in files if file.is_file())
+    return [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in found]

@@ -1,9 +1,10 @@
-"""Cells of any type as text, and back, the same from every format."""
+"""Cells of any type as text, and back, the same from every format and in prediction too."""
 
 import ast
 import datetime
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -80,3 +81,13 @@ def unpacked(cell: Any) -> Any:
                 if isinstance(value := parse(text), list | tuple | set | dict):
                     return value if isinstance(value, dict) else list(value)
     return cell
+
+
+def join_texts(columns: Sequence[pd.Series]) -> pd.Series:
+    """Each row's cells, stripped, with a line break between them. Missing cells are left out."""
+    joined, *others = (column.astype("str").fillna("").str.strip() for column in columns)
+    for column in others:
+        joined = (joined + "\n" + column).str.strip()
+    if joined.str.contains("\r").any():  # the same text, saved on another system
+        joined = joined.str.replace("\r\n?", "\n", regex=True)
+    return joined

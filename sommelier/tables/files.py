@@ -31,7 +31,7 @@ def table_suffix(name: str) -> str:
 
 
 def readable_name(name: str) -> str:
-    """Without the digest that ends the name of a DataFrame's file in the cache."""
+    """A file's name, without the digest that ends that of a DataFrame's file in the cache."""
     return re.sub(r"\.\w{16}\.frame$", "", name)
 
 

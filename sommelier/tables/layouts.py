@@ -96,7 +96,7 @@ def _are_rows(lines: list[str], layout: Layout, header: bool) -> bool:
 
 
 def _text_columns(table: Table, layout: Layout, header: bool) -> Sequence[Column]:
-    """Those that the model learned from, or else the only column, or the one named text."""
+    """The text columns that the model learned from, or else the only one, or the one named text."""
     trained = layout["text_columns"]
     named = [str(name) for name in table.cells if not str(name).startswith(UNNAMED)]
     if not all(map(table.has, trained)):

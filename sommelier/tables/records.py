@@ -113,7 +113,7 @@ def read_columnar(file: File) -> Iterator[pd.DataFrame]:
 
 
 def _columns(part: pa.RecordBatch, schema: pa.Schema, file: File) -> Iterator[tuple[str, Any]]:
-    """With the class names in Hugging Face's metadata. Training leaves images and sound out."""
+    """Yield each column, with Hugging Face's class names. Training skips images and sound."""
     described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     features = described.get("info", {}).get("features") or {}
     wanted = [name.split(".")[0] for name in file.wanted]

@@ -89,7 +89,7 @@ def save_tables(tables: Iterable[Table], path: Path, *, header: bool = True) -> 
 def write_tables(
     tables: Iterable[Table], file: TextIO, suffix: str, *, header: bool, inert: bool = False
 ) -> int:
-    """With `inert`, formulas get a leading apostrophe in CSV and TSV. Gives their number."""
+    """Write chunks as text. With `inert`, escape formulas in CSV and TSV, and count them."""
     if suffix in (".csv", ".tsv"):
         frames = (table.frame for table in tables)
         first, mark = next(frames), "\t" if suffix == ".tsv" else ","

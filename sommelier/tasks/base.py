@@ -133,7 +133,7 @@ class Predictions:
 
     @classmethod
     def of_answers(cls, task: Task, answers: pd.Series) -> "Predictions":
-        """From a model that gives labels or numbers, and no scores."""
+        """The predictions of a model that gives labels or numbers, and no scores."""
         return cls(task, task.scores_of(answers))
 
     @classmethod

@@ -87,7 +87,7 @@ class Classes(Task):
         return np.array([*self.classes, self.blank], dtype=object)[chosen]
 
     def support(self, scores: np.ndarray) -> np.ndarray:
-        """Its lead over the other classes, each counted by how near it came."""
+        """The answer's lead over the other classes, each weighted by how near it came."""
         answer = scores[0].argmax()
         others = np.delete(scores, answer, axis=1)
         return scores[:, answer] - others @ special.softmax(others[0] / (others[0].std() or 1))
@@ -100,7 +100,7 @@ class Classes(Task):
         return float(-logs[true].mean()), gradient / len(y)
 
     def best_offsets(self, y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Probabilities are divided by a power of the class sizes."""
+        """Offsets that divide the probabilities by the best power of the class sizes."""
         true = positions(y, self.classes)
         rarity = -np.log(np.bincount(true, minlength=len(self.classes)).clip(1))
         rarity -= rarity.mean()

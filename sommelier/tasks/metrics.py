@@ -37,7 +37,7 @@ class Share:
 
     @classmethod
     def of_rows(cls, hits: Any, support: Any = 1, predicted: Any = 1) -> "Share":
-        """With all classes as one."""
+        """A share with all classes counted as one, from each row's counts."""
         each = np.broadcast_arrays(hits, support, predicted)
         return cls(Counts(*(sparse.csr_array(own[None].astype(np.int64)) for own in each)), 0.5)
 
@@ -128,7 +128,7 @@ def _micro_f1(outcomes: Outcomes) -> Share:
 
 
 def _of_ranks(make: Callable[[np.ndarray, np.ndarray], Any]) -> Callable[[Outcomes], Any]:
-    """From each row's place in the order of the classes, and the error in places."""
+    """A statistic of ordered classes. `make` gets the true and the predicted ranks."""
 
     def statistic(outcomes: Outcomes) -> Any:
         if not outcomes.ordered:
@@ -146,7 +146,7 @@ def _kappa(true: np.ndarray, given: np.ndarray) -> OfMeans:
 
 
 def _of_numbers(make: Callable[[np.ndarray, np.ndarray], OfMeans]) -> Callable[[Outcomes], Any]:
-    """From the true numbers and the errors: the target's, or those behind ordered labels."""
+    """A statistic of numbers. `make` gets the true values and the errors."""
 
     def statistic(outcomes: Outcomes) -> OfMeans | None:
         names = ["value", "predicted_value"] if outcomes.classes else ["true", "predicted"]

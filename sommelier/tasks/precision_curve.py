@@ -91,7 +91,7 @@ def lower_bound(right: np.ndarray, wrong: np.ndarray, risk: float) -> np.ndarray
 
 
 def _worth(right: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """For the first row, the first two and so on: their effective number over their number.
+    """The effective share of rows that err in groups, for the first row, first two and so on.
 
     This is Korn and Graubard's rule: the variance of independent rows over the variance between
     groups, less Student's allowance for few groups.

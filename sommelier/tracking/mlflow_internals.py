@@ -41,7 +41,7 @@ class Database:
         return said.getvalue()
 
     def repository(self, artifact_uri: str) -> ArtifactRepository:
-        """Not the client's, which it caches by run id: a store shares those with its copies."""
+        """A new repository. The client caches its own by run id, which a store's copies share."""
         return get_artifact_repository(artifact_uri, tracking_uri=self.uri)
 
     @staticmethod

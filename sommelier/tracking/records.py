@@ -47,5 +47,5 @@ class DatasetRecord(NamedTuple):
 
 
 def now() -> int:
-    """In milliseconds, as MLflow counts."""
+    """The time in milliseconds, as MLflow counts it."""
     return int(time.time() * 1000)

@@ -116,7 +116,7 @@ class RunWriter:
 
 
 def _move_to_safety(folder: Path, name: str) -> Path:
-    """To the working folder, else the user's data folder. If neither has room, it stays."""
+    """Move a folder to the working folder, or else the user's data folder, if either has room."""
     for parent in (Path(), platformdirs.user_data_path("sommelier")):
         target = parent / UNSAVED / name
         try:

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from sommelier import SommelierError
-from sommelier.support.watched_files import WatchedFiles
+from sommelier.support.digests import WatchedFiles
 
 
 @pytest.mark.parametrize("watched", ["words/stop.txt", "words"])

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sommelier.errors import SommelierError
+from sommelier.support.values import join_texts
 from sommelier.tables import ReadOptions, iter_tables, read_table
-from sommelier.text.joining import join_texts
 
 WANTED = ["body", "queue"]
 BY_POSITION = [1, 0]

@@ -20,7 +20,7 @@ Setup = Callable[[], AbstractContextManager[object]]
 
 
 class Workers:
-    """They start at once, so that they import the libraries while the sweep checks its jobs."""
+    """Worker processes, started at once to import libraries while the sweep checks its jobs."""
 
     def __init__(self, setup: Setup, count: int) -> None:
         self._setup = setup

@@ -14,7 +14,7 @@ def _version_1(kind: str, **fields: Any) -> Any:
 
 
 class TextClassifier(Model):
-    """Takes on today's state as it is unpickled."""
+    """Format 1's model class, which becomes a `Model` of today as it is unpickled."""
 
     def predict(self, data: Any, precision: float | None = None) -> np.ndarray:
         """Format 1's MLflow loader calls this with a list, and gets a label even for no text."""

@@ -49,7 +49,7 @@ def deciding(pipeline: Pipeline, task: Task, seed: int) -> Learner:
 def banding(
     made: Predictions, targets: Targets, values: np.ndarray
 ) -> Callable[[Predictor | None], Banded]:
-    """Places the cuts for the best macro F1 of these held-out numbers."""
+    """A function from a regressor to classes, with cuts that suit these held-out numbers."""
     task = targets.task.learnt_from(targets.y)
     labels = positions(targets.y, task.classes)
     ranks = class_ranks(labels, values)
