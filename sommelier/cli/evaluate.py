@@ -26,24 +26,22 @@ from sommelier.evaluation.scorecard import Scored
 from sommelier.prediction.model import Model
 from sommelier.runs.artifacts import write_scored
 from sommelier.runs.evaluating import Evaluation
-from sommelier.tables.files import files_of
+from sommelier.tables.files import require_files
 from sommelier.tasks.metrics import ACCURACY
 from sommelier.tasks.outcomes import Outcomes
-from sommelier.tracking.evaluations import log_evaluation
 from sommelier.tracking.records import DatasetRecord
-from sommelier.tracking.schema import VALIDATION_PREFIX
+from sommelier.tracking.schema import PART_NAMES
 from sommelier.tracking.store import open_store
 
 
 def main(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv)
-    if not (inputs := files_of(path := arguments.file.expanduser().absolute())):
-        raise SommelierError(f"{path} does not exist, or holds no data files. Check the path.")
+    inputs = require_files(path := arguments.file.expanduser().absolute(), "Check the path.")
     choices, evaluation = _contenders(arguments, path)
     files = compare.files_named(arguments)
     store = next((choice.store for choice in choices.values() if choice.store), None)
     outputs = {f"--{kind}": file for kind, file in files.items()}
-    if any(file.exists() and any(map(file.samefile, inputs.values())) for file in files.values()):
+    if any(file.exists() and any(map(file.samefile, inputs)) for file in files.values()):
         raise SommelierError(f"{path} is the file to score. Give the output another name.")
     check_replaceable(outputs, store)
 
@@ -113,29 +111,26 @@ def _contenders(arguments: argparse.Namespace, path: Path) -> tuple[dict[str, Ch
     if arguments.precision is not None and not 0 < arguments.precision < 1:
         raise SommelierError(f"--precision is {arguments.precision:g}. Give a share, such as 0.98.")
 
-    def chosen(run: str | None, model: str | None) -> Choice:
-        experiment, uri = arguments.experiment if run else None, arguments.tracking_uri
-        return choose(
-            argparse.Namespace(run=run, model=model, experiment=experiment, tracking_uri=uri)
-        )
-
-    wants_best = arguments.experiment or not (arguments.model or arguments.answers)
+    experiment, uri = arguments.experiment, arguments.tracking_uri
+    wants_best = experiment or not (arguments.model or arguments.answers)
     ids = arguments.run or ["best"] * bool(wants_best)
     for run_id in [each for each in ids if each != "best"]:
-        params = open_store(arguments.tracking_uri, create=False).run(run_id).params
+        params = open_store(uri, create=False).run(run_id).params
         if params.get("model") == "answers":
             ids.remove(run_id)
             arguments.answers.append(params["model.column"])
-    each = (chosen(run_id, None) for run_id in ids)
+    each = (choose(run_id, None, experiment, uri) for run_id in ids)
     runs = {choice.run.run_id: (choice.run.name, choice) for choice in each if choice.run}
     taken = Counter([*(name for name, _ in runs.values()), *arguments.model, *arguments.answers])
     choices = {n if taken[n] == 1 else f"{n} ({id_[:8]})": c for id_, (n, c) in runs.items()}
     for source in dict.fromkeys(arguments.model):
-        choices[source + " (model)" * (source in arguments.answers)] = chosen(None, source)
+        choices[source + " (model)" * (source in arguments.answers)] = choose(
+            None, source, None, uri
+        )
 
     models = {name: choice.model for name, choice in choices.items()}
     if not models and not arguments.label:
-        models = {"": chosen("best", None).model}
+        models = {"": choose("best", None, experiment, uri).model}
         say("It only says how to read the labels. To score it too, add --run best.")
     layouts = {
         name: model.layout | {"label_columns": model.run.get("label_columns")}
@@ -169,7 +164,7 @@ def _audit(name: str, model: Model, scored: Scored, precision: float) -> str:
 def _beside_its_run(model: Model, scored: Scored, file: str, notes: list[str]) -> None:
     kind, own, found = type(model.task), model.run["metrics"], scored.metrics
     whose, rows = "original run" if model.run["refit"] else "run", [(file, found, "")]
-    for part, prefix in (("validation", VALIDATION_PREFIX), ("test", "")):
+    for prefix, part in PART_NAMES.items():
         if prefix + kind.ranking.name in own:
             rows.append((f"{whose}'s {part} rows", own, prefix))
     lines = [f"{found['n_test']:,} rows scored.", *notes, *scores.table(kind, rows)]
@@ -183,7 +178,7 @@ def _record(choice: Choice, scored: Scored, dataset: DatasetRecord, alone: bool)
         with tempfile.TemporaryDirectory(prefix="sommelier-") as folder:
             if alone:
                 write_scored(Path(folder), "", scored, f"{choice.run.name} on {dataset.name}")
-            child = log_evaluation(choice.store, choice.run, scored.metrics, dataset, Path(folder))
+            child = choice.store.log_evaluation(choice.run, scored.metrics, dataset, Path(folder))
     except SommelierError as error:
         return f"Not recorded in MLflow. {error}"
     return f"Recorded in MLflow as {child}, under the run {choice.run.name}."

@@ -25,7 +25,7 @@ def main(argv: list[str]) -> int:
 
     folder, terminal = arguments.folder.expanduser(), Terminal()
     export.check_folder(folder)
-    choice = model_choice.choose(arguments)
+    choice = model_choice.choose(arguments.run, None, arguments.experiment, arguments.tracking_uri)
     assert choice.run and choice.store
     with progress.listening(terminal):
         model = choice.model

@@ -30,20 +30,22 @@ def add_arguments(parser: argparse.ArgumentParser, folder: bool = True) -> None:
         add("--model", metavar="FOLDER", help="an export's folder, or a URI like models:/name/1")
 
 
-def choose(arguments: argparse.Namespace) -> Choice:
-    """The model that the arguments name. Standard error says which it is, with any cautions."""
-    if source := getattr(arguments, "model", None):
-        if arguments.run or arguments.experiment:
+def choose(
+    run_id: str | None, source: str | None, experiment: str | None, uri: str | None
+) -> Choice:
+    """The model at `source`, or else a run's. Standard error says which, with any cautions."""
+    if source:
+        if run_id or experiment:
             raise SommelierError("--model names the model. Leave out --run and --experiment.")
-        model = load_model(source, arguments.tracking_uri)
+        model = load_model(source, uri)
         refit = ", trained again on all its rows" if model.run.get("refit") else ""
         say(f"Using {model.run.get('name', 'the model')} from {source}{refit}.", *model.cautions)
         return Choice(model)
-    store = open_store(arguments.tracking_uri, create=False)
-    if arguments.run in (None, "best"):
-        found, which = find_winner(store, arguments.experiment), "the best run"
+    store = open_store(uri, create=False)
+    if run_id is None or run_id == "best":
+        found, which = find_winner(store, experiment), "the best run"
     else:
-        found, which = named_winner(store, arguments.run), "a run"
+        found, which = named_winner(store, run_id), "a run"
     run = found.run
     model = replace(run.model, run=run.model.run | {"best_of": found.best_of})
     say(f'Using {run.name} ({run.run_id}), {which} of the experiment "{run.experiment}".')

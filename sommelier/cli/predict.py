@@ -22,7 +22,7 @@ from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.model import Model
 from sommelier.support.values import join_texts
 from sommelier.tables import ReadOptions, Table, layouts, writing
-from sommelier.tables.files import files_of
+from sommelier.tables.files import require_files
 from sommelier.tables.layouts import Opened
 
 _TABLE_NAME = re.compile(r"\S+\.(csv|tsv|txt|jsonl?|parquet|arrow|xlsx)(\.\w+)?", re.IGNORECASE)
@@ -40,7 +40,9 @@ def main(argv: list[str]) -> int:
     options = read_options(arguments)
     if arguments.output:
         writing.check_output(arguments.output, "--output")
-    choice = model_choice.choose(arguments)
+    choice = model_choice.choose(
+        arguments.run, arguments.model, arguments.experiment, arguments.tracking_uri
+    )
     model = choice.model
     if arguments.output:
         check_replaceable({"--output": arguments.output}, choice.store, model.run.get("data"))
@@ -133,9 +135,7 @@ def _check(arguments: argparse.Namespace) -> None:
     if arguments.top_k is not None and arguments.top_k < 1:
         raise SommelierError(f"--top-k is {arguments.top_k}. Set it to 1 or more.")
     if source and str(source) != "-":
-        if not (files := files_of(source).values()):
-            problem = "holds no data files" if source.is_dir() else "does not exist"
-            raise SommelierError(f"{source.absolute()} {problem}. Check the path after --input.")
+        files = require_files(source, "Check the path after --input.")
         if output and output.exists() and any(map(output.samefile, files)):
             raise SommelierError(f"{output} is the input file. Give --output another name.")
 

@@ -64,10 +64,8 @@ class RunScreen(pipeline.Observer):
                 "yellow",
             )
             return
-        parts = (("validation", schema.VALIDATION_PREFIX), ("test", ""))
-        rows = [
-            (name, metrics, part) for name, part in parts if part + kind.ranking.name in metrics
-        ]
+        parts = [part for part in schema.PART_NAMES if part + kind.ranking.name in metrics]
+        rows = [(schema.PART_NAMES[part], metrics, part) for part in parts]
         baseline = f"{kind.baseline_prefix.replace('_', ' ')}baseline"
         heading, *lines, last = scores.table(
             kind, [*rows, (baseline, metrics, result.part + kind.baseline_prefix)]

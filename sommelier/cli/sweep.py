@@ -8,6 +8,7 @@ from sommelier.cli.single import show_source
 from sommelier.cli.terminal import Terminal
 from sommelier.comparison.leaderboard import build
 from sommelier.comparison.run_settings import shapes_task
+from sommelier.comparison.wording import counted
 from sommelier.config.planning import Job
 from sommelier.errors import SommelierError
 from sommelier.runs.launchers import Launcher, Outcome
@@ -25,7 +26,7 @@ def run_sweep(jobs: Sequence[Job], launcher: Launcher) -> int:
         for config in {(c.recipe.source.origin, c.recipe.rules): c for c in sweep.configs}.values():
             show_source(terminal, config)
         total = len(sweep.configs)
-        count = "1 job" if total == 1 else f"{total} jobs"
+        count = counted(total, "job")
         terminal.say(f"{count}: {len(sweep.done)} already done, {len(sweep.pending)} to run.")
         try:
             for outcome in sweep.outcomes(launcher.run(sweep.pending, sweep.store.uri)):
@@ -53,7 +54,7 @@ def _summary(outcome: Outcome) -> str:
     parts = []
     if result := outcome.result:
         metric = result.kind.ranking
-        for prefix, rows in ((schema.VALIDATION_PREFIX, "validation "), ("", "")):
+        for prefix, rows in ((schema.VALIDATION, "validation "), ("", "")):
             if (score := result.metrics.get(prefix + metric.name)) is not None:
                 parts.append(f"{rows}{metric.title} {score:.3f}")
         seconds = result.metrics["seconds_total"]

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from sommelier.comparison.ui_leaderboard import publish
+from sommelier.comparison.wording import printable
 from sommelier.errors import SommelierError
 from sommelier.tracking import server, views
 from sommelier.tracking.schema import ERROR_TAG
@@ -64,7 +65,7 @@ def _failures(store: Store, experiment: str) -> Iterator[str]:
     count = "run" if len(failed) == 1 else f"{len(failed)} runs"
     cause = failed[0].tags.get(ERROR_TAG, failed[0].status)
     said = f"The latest {count} did not finish. {failed[0].name}: {cause}"
-    yield "".join(letter if letter.isprintable() else " " for letter in said)
+    yield printable(said)
     if (finished := store.experiments("FINISHED")) and experiment not in finished:
         yield f"For the latest results, add --experiment {shlex.quote(finished[0])}"
 

@@ -8,13 +8,14 @@ from dataclasses import replace
 import pandas as pd
 
 from sommelier.comparison import cells, run_settings
-from sommelier.comparison.ranking import TEST, Ranking, differing_settings, is_scored, rank
+from sommelier.comparison.ranking import Ranking, differing_settings, is_scored, rank
 from sommelier.comparison.run_settings import Method, method_of
 from sommelier.comparison.standings import Row, Standings, named, only_match
 from sommelier.comparison.table import Column, Note, Table
 from sommelier.comparison.wording import counted, printable, settings_text
 from sommelier.errors import SommelierError, first_few
 from sommelier.tracking import schema
+from sommelier.tracking.schema import TEST
 from sommelier.tracking.stored_run import StoredRun
 
 _OTHER_COLUMNS = ("features", "model", "settings", "mean_rank")

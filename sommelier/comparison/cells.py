@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from itertools import zip_longest
 
-from sommelier.comparison.ranking import PART_NAMES, TEST, VALIDATION, Ranking, Verdict
+from sommelier.comparison.ranking import Ranking, Verdict
 from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.comparison.standings import Row, Standings
 from sommelier.comparison.table import Column
 from sommelier.comparison.wording import amount, number, printable, settings_text
 from sommelier.evaluation.significance import Difference
 from sommelier.tracking import schema
+from sommelier.tracking.schema import PART_NAMES, TEST, VALIDATION
 
 PART_HEADINGS = {TEST: "test", VALIDATION: "val"}
 SHORT_SETTINGS = 30

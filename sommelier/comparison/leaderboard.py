@@ -7,15 +7,7 @@ from dataclasses import dataclass, replace
 from sommelier.comparison import cells, notes
 from sommelier.comparison.across_data import across_data_sets
 from sommelier.comparison.pairing import UnreadablePredictions, read_predictions
-from sommelier.comparison.ranking import (
-    PART_NAMES,
-    Contender,
-    Ranking,
-    Verdict,
-    is_scored,
-    rank,
-    ranked_tasks,
-)
+from sommelier.comparison.ranking import Contender, Ranking, Verdict, is_scored, rank, ranked_tasks
 from sommelier.comparison.run_settings import table_settings, task_of
 from sommelier.comparison.slices import sliced
 from sommelier.comparison.standings import Standings, named
@@ -23,6 +15,7 @@ from sommelier.comparison.table import Table
 from sommelier.comparison.wording import counted
 from sommelier.errors import SommelierError
 from sommelier.tracking import schema
+from sommelier.tracking.schema import PART_NAMES
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 

@@ -3,20 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from sommelier.comparison.ranking import (
-    PART_NAMES,
-    TEST,
-    Ranking,
-    Verdict,
-    is_finished,
-    ranked_tasks,
-)
+from sommelier.comparison.ranking import Ranking, Verdict, is_finished, ranked_tasks
 from sommelier.comparison.run_settings import CONTENT, rules_off
 from sommelier.comparison.standings import Standings
 from sommelier.comparison.table import Note
 from sommelier.comparison.wording import amount, counted
 from sommelier.errors import first_few
 from sommelier.tasks.outcomes import RARE_BELOW
+from sommelier.tracking.schema import PART_NAMES, TEST
 from sommelier.tracking.stored_run import StoredRun
 
 MANY_RUNS = 4

@@ -13,10 +13,9 @@ from sommelier.comparison.wording import number, printable, settings_text
 from sommelier.errors import SommelierError
 from sommelier.tasks import Classes, Metric, Task
 from sommelier.tracking import schema
+from sommelier.tracking.schema import PART_NAMES, TEST, VALIDATION
 from sommelier.tracking.stored_run import StoredRun
 
-TEST, VALIDATION = "", schema.VALIDATION_PREFIX
-PART_NAMES = {TEST: "test", VALIDATION: "validation"}
 Split = tuple[str, str, str]
 """The test rows, validation rows and split.seed. Runs are paired within one split."""
 
@@ -158,7 +157,7 @@ def rank(
     own = [each for each in everyone if any(task_of(run) in tasks for run in each.runs)]
     kind = own[0].run.kind
     by = _metric_named(metric, own) if metric else kind.ranking
-    tested, validated = ([each for each in own if each.scores(p + by.name)] for p in PART_NAMES)
+    validated, tested = ([each for each in own if each.scores(p + by.name)] for p in PART_NAMES)
     count = len({*tested, *validated})
     # Validation scores rank if enough configs have them: one must not win by being alone.
     by_validation = len(validated) >= min(count, max(2, count / 2))

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from filelock import FileLock
 
-from sommelier.comparison.ranking import TEST, Ranking, differing_settings, is_scored, rank
+from sommelier.comparison.ranking import Ranking, differing_settings, is_scored, rank
 from sommelier.errors import SommelierError
 from sommelier.tracking import schema, views
 from sommelier.tracking.records import RunRecord
+from sommelier.tracking.schema import TEST
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 

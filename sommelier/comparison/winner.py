@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sommelier.comparison.ranking import TEST, is_scored, rank
+from sommelier.comparison.ranking import is_scored, rank
 from sommelier.comparison.run_data import data_change
 from sommelier.comparison.run_settings import OFF, by_problem, rules_off, task_of
 from sommelier.comparison.wording import counted
 from sommelier.errors import SommelierError
 from sommelier.tracking import schema
+from sommelier.tracking.schema import TEST
 from sommelier.tracking.store import Store
 from sommelier.tracking.stored_run import StoredRun
 

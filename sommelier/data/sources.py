@@ -17,7 +17,7 @@ from sommelier.support.options import Options
 from sommelier.support.outputs import atomic_output
 from sommelier.support.values import as_pandas, as_text, plain_type
 from sommelier.tables import ReadOptions, Table, read_table
-from sommelier.tables.files import files_of, readable_name
+from sommelier.tables.files import files_of, readable_name, require_files
 
 Column = int | str
 Part = Literal["data", "validation", "test"]
@@ -110,11 +110,7 @@ class FileSource(Source):
         if not isinstance(value, Path):
             return value
         path = value.expanduser().absolute()
-        if not files_of(path):
-            problem = "holds no data files" if path.is_dir() else "does not exist"
-            raise SommelierError(
-                f"{path} {problem}. Set data.{info.field_name} to a file, a folder or a glob."
-            )
+        require_files(path, f"Set data.{info.field_name} to a file, a folder or a glob.")
         return path
 
     @property

@@ -87,7 +87,7 @@ class AutoLearner(Learner):
     seed: int
 
     @property
-    def uses_unlabelled(self) -> bool:
+    def uses_unlabelled(self) -> bool:  # type: ignore[override]
         """Whether it has embeddings, and no other features that the user named."""
         named = tuple(self.extraction.extractors)
         return _encoders(self.extraction) == named and bool(self.settings.embeddings or named)

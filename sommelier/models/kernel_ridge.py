@@ -49,7 +49,7 @@ class KernelRidge(BaseEstimator):
         exact = len(X) <= EXACT_ROWS
         kept = X if exact else X[np.linspace(0, len(X) - 1, LANDMARKS).astype(int)]
         self.rows_ = self._scaled(kept).astype(np.float16)
-        vars(self).pop("_rows", None)
+        self.__dict__.pop("_rows", None)
 
         system = np.zeros((len(kept), len(kept)), np.float32 if exact else float)
 

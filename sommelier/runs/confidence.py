@@ -7,11 +7,12 @@ import numpy as np
 from sommelier.data.dataset import Dataset
 from sommelier.learners.base import HeldOut
 from sommelier.prediction.prompted import Prompted
-from sommelier.runs.training import TEST, Trained
+from sommelier.runs.training import Trained
 from sommelier.tasks import Predictions
 from sommelier.tasks.calibration import Calibrated, Calibration
 from sommelier.tasks.outcomes import group_codes
 from sommelier.tasks.precision_curve import PrecisionCurve
+from sommelier.tracking.schema import TEST
 
 FOLDS = 5
 

@@ -131,7 +131,7 @@ def _quoted(path: Path) -> str:
 
 def provenance(model: Model, run: StoredRun) -> str:
     """For the screen and the export's README: whose model it is, and what its scores mean."""
-    ranking, part = run.kind.ranking, "validation" if run.part else "test"
+    ranking, part = run.kind.ranking, schema.PART_NAMES[run.part]
     score = run.metrics.get(run.part + ranking.name)
     scored = "no score" if score is None else f"{ranking.title} {score:.3f} on its {part} rows"
     said = f"The model of run {run.run_id}, with {scored}."

@@ -10,11 +10,12 @@ from sommelier.data.dataset import Dataset
 from sommelier.evaluation.interval import statistic_of
 from sommelier.evaluation.scorecard import Scored, score_rows
 from sommelier.runs.confidence import Confidence, calibrate
-from sommelier.runs.training import TEST, Trained
+from sommelier.runs.training import Trained
 from sommelier.tasks import Predictions, Task
 from sommelier.tasks.calibration import Calibrated
 from sommelier.tasks.outcomes import SCORE_PREFIX, kept_columns
 from sommelier.tracking import schema
+from sommelier.tracking.schema import TEST
 
 MOST_SUSPECTS = 5000
 

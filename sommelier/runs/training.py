@@ -20,9 +20,8 @@ from sommelier.learners.thresholds import deciding
 from sommelier.prediction.predictors import Blend, FittedPipeline
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Predictions
-from sommelier.tracking.schema import VALIDATION_PREFIX
+from sommelier.tracking.schema import TEST, VALIDATION
 
-TEST = ""
 _MOST_GRADES = 30
 
 
@@ -136,7 +135,7 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
     else:
         final = fit(whole)
         if len(whole.validation):
-            parts[VALIDATION_PREFIX] = predict(final, whole.validation)
+            parts[VALIDATION] = predict(final, whole.validation)
         if config.recipe.split.scores_test and len(whole.test):
             parts[TEST] = predict(final, whole.test)
 

@@ -55,6 +55,14 @@ def files_of(path: Path) -> dict[str, Path]:
     return tables if len(tables) > len(texts) else nested or files
 
 
+def require_files(path: Path, cure: str) -> list[Path]:
+    """The data files that a path stands for. Refuses a path that has none."""
+    if not (files := list(files_of(path).values())):
+        problem = "holds no data files" if path.is_dir() else "does not exist"
+        raise SommelierError(f"{path.absolute()} {problem}. {cure}")
+    return files
+
+
 def check_one_split(path: Path) -> None:
     """Refuse to pool a data set's training and test files."""
     places = {name.rpartition("/")[0] if name.endswith(".txt") else name for name in files_of(path)}

@@ -9,7 +9,6 @@ from sommelier.errors import first_few
 from sommelier.tracking import names, schema
 from sommelier.tracking.stored_run import StoredRun
 
-_PARTS = {schema.VALIDATION_PREFIX: "Validation", "": "Test"}
 _LONGEST_TEXT = 2500
 _USE = """In the project's folder, or with `MLFLOW_TRACKING_URI` set to this store:
 
@@ -33,7 +32,8 @@ def paragraph(text: str, heading: str = "") -> str:
 
 def of_finished(run: StoredRun, has_model: bool) -> str:
     """The run's note, then its scores, its cautions, and how to use its model."""
-    blocks = [run.tags.get(schema.NOTE_TAG, ""), *(_scores(run, *each) for each in _PARTS.items())]
+    blocks = [run.tags.get(schema.NOTE_TAG, "")]
+    blocks += [_scores(run, part, name.title()) for part, name in schema.PART_NAMES.items()]
     blocks.append(paragraph(run.tags.get(schema.SEARCH_TAG, "")))
     blocks.append(paragraph("\n".join(_cautions(run)), "Caution."))
     if has_model:

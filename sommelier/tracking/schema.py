@@ -30,7 +30,8 @@ CLASSES = "classes.json"  # {"classes": [labels in display order], "ordered": bo
 ROW_COUNTS = "row_counts.csv"  # step, kept, dropped
 DROPPED_ROWS = "dropped_rows.csv"  # row, reason
 LEAK_AUDIT = "leak_audit.json"
-VALIDATION_PREFIX = "val_"  # before the metrics and artifacts of validation rows
+VALIDATION, TEST = "val_", ""  # the prefixes of the metrics and artifacts of those rows
+PART_NAMES = {VALIDATION: "validation", TEST: "test"}
 EVALUATION_PREFIX = "eval_"  # before the metrics of a later evaluation
 
 

@@ -12,10 +12,10 @@ from sommelier.errors import SommelierError, describe
 from sommelier.support import progress
 from sommelier.tracking import artifacts, claims, database, description, names, schema, views
 from sommelier.tracking.address import Address, resolve
-from sommelier.tracking.connection import ONE_TRY, connect
+from sommelier.tracking.connection import ONE_TRY, TRANSFER, connect
 from sommelier.tracking.credentials import redact
 from sommelier.tracking.failures import explained
-from sommelier.tracking.records import ExperimentRecord, RunRecord, now
+from sommelier.tracking.records import DatasetRecord, ExperimentRecord, RunRecord, now
 from sommelier.tracking.run_writer import RunWriter
 from sommelier.tracking.schema import FINGERPRINT_TAG, FORMAT_TAG, FORMAT_VERSION, NOTE_TAG
 from sommelier.tracking.stored_run import StoredRun
@@ -86,6 +86,35 @@ class Store:
                 progress.note(kept)
             raise
         claim.release(settled=True)
+
+    def log_evaluation(
+        self,
+        run: StoredRun,
+        metrics: Mapping[str, float],
+        dataset: DatasetRecord,
+        files: Path | None = None,
+    ) -> str:
+        """Record scores on other data in a child run, which nothing ranks, and give its id."""
+        home, model = self.experiment(run.experiment), self.client.model(run.run_id)
+        tags = {"mlflow.parentRunId": run.run_id, schema.EVALUATED_TAG: run.run_id}
+        tags[schema.NOTE_TAG] = description.of_evaluation(run, metrics)
+        name = names.fit(f"{dataset.name}: {run.name}", names.NAME_LIMIT)
+        points = [(names.key(schema.EVALUATION_PREFIX + k), 0, v) for k, v in metrics.items()]
+        client = connect(self.address, TRANSFER)
+        child, status = client.create_run(home, name, tags), "FAILED"
+        try:
+            client.log(
+                child.id, {k: v for k, v in run.params.items() if k in ("features", "model")}
+            )
+            client.log_metrics(child.id, points, dataset, model.id if model else None)
+            if model:
+                client.log_model_input(child.id, model.id)
+            if files:
+                client.upload(files, child.artifact_uri)
+            status = "FINISHED"
+        finally:
+            client.end_run(child.id, status)
+        return child.id
 
     def finished(self, fingerprints: Collection[str]) -> dict[str, StoredRun]:
         """The newest FINISHED run with each fingerprint whose files are whole, if there is one."""

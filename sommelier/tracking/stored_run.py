@@ -53,7 +53,7 @@ class StoredRun:
     @property
     def part(self) -> str:
         """The prefix of the metrics to report: the test rows', unless those are sealed."""
-        return "" if self.kind.ranking.name in self.metrics else schema.VALIDATION_PREFIX
+        return "" if self.kind.ranking.name in self.metrics else schema.VALIDATION
 
     @cached_property
     def predictions(self) -> pd.DataFrame:

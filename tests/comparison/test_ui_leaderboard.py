@@ -6,7 +6,6 @@ from mlflow import MlflowClient
 
 from sommelier.comparison import ui_leaderboard
 from sommelier.comparison.ui_leaderboard import publish
-from sommelier.tracking.evaluations import log_evaluation
 from sommelier.tracking.records import DatasetRecord
 from sommelier.tracking.store import open_store
 from tests.mlflow_ui import scored_run
@@ -42,7 +41,7 @@ def test_the_order_follows_the_ranking_as_runs_arrive(workdir):
 def test_an_evaluation_follows_its_run_and_shows_its_score(workdir):
     store = open_store(None)
     run = store.run(scored_run(store, "task", "a", {"f1_macro": 0.5}))
-    log_evaluation(store, run, {"f1_macro": 0.9}, DatasetRecord.of("may.csv", "0", "may.csv"))
+    store.log_evaluation(run, {"f1_macro": 0.9}, DatasetRecord.of("may.csv", "0", "may.csv"))
     for name, f1 in (("b", 0.7), ("c", 0.2)):
         scored_run(store, "task", name, {"f1_macro": f1, "ms_per_text": 1})
         publish(store, "task")

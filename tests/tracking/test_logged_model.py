@@ -4,7 +4,6 @@ import mlflow
 import pytest
 
 from sommelier import SommelierError
-from sommelier.tracking.evaluations import log_evaluation
 from sommelier.tracking.records import DatasetRecord
 from sommelier.tracking.store import open_store
 from tests.programs import command
@@ -69,7 +68,7 @@ def test_an_evaluation_is_tied_to_the_model_and_is_no_training_run(store, run, t
     (files / "per_class.csv").write_text("class")
     later = DatasetRecord.of("march.csv", "b" * 32, "march.csv")
     client = mlflow.MlflowClient(store.uri)
-    child = client.get_run(log_evaluation(store, run, {"f1_macro": 0.99}, later, files))
+    child = client.get_run(store.log_evaluation(run, {"f1_macro": 0.99}, later, files))
 
     model = client.get_logged_model(child.inputs.model_inputs[0].model_id)
     assert (child.info.status, child.data.tags["mlflow.parentRunId"]) == ("FINISHED", run.run_id)

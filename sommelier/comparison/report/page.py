@@ -12,13 +12,13 @@ from sommelier import __version__
 from sommelier.comparison import cells, notes
 from sommelier.comparison.leaderboard import Leaderboard
 from sommelier.comparison.pairing import read_json
-from sommelier.comparison.ranking import PART_NAMES
 from sommelier.comparison.report import charts
 from sommelier.comparison.report.top_runs import top_runs
 from sommelier.comparison.table import Table
 from sommelier.comparison.wording import counted, settings_text
 from sommelier.evaluation.drawing import font_for
 from sommelier.tracking import schema
+from sommelier.tracking.schema import PART_NAMES
 from sommelier.tracking.stored_run import StoredRun
 
 
