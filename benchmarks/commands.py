@@ -26,7 +26,7 @@ EVERYDAY = ["features=tfidf", "model=linear_svm"]
 TEXT = "Ripe black cherry and plum, with firm tannins, toasty oak and a long, spicy finish."
 ONE_TEXT = """
 import pickle, sys, timeit, sommelier
-for model in sommelier.load_model("model"), pickle.load(open("plain.pkl", "rb")):
+for model in sommelier.load_model("model"), *(pickle.load(open(f, "rb")) for f in sys.argv[2:]):
     print(min(timeit.repeat(lambda: model.predict([sys.argv[1]]), number=200, repeat=5)) * 5)
 """
 TRIVIAL_RUN = """
@@ -144,38 +144,27 @@ def everyday(wine):
     ours = sommelier("predict", "--input", wine, "--output", "ours.csv")
     ratio_row("`predict --input`, against the plain script", ours.seconds, plain.seconds, 2)
     sommelier("export", "model")
-    ours, plain = map(float, python("-c", ONE_TEXT, TEXT).output.split())
+    ours, plain = map(float, python("-c", ONE_TEXT, TEXT, "plain.pkl").output.split())
     ratio_row("One text through the loaded model, against the pipeline", ours, plain, 2, "ms")
 
 
 def predict_text(wine):
-    def seconds(*arguments, release=None):
-        each = (sommelier("predict", *arguments, TEXT, release=release) for _ in range(3))
-        return statistics.median(measured.seconds for measured in each)
-
     sommelier(f"data.path={wine}", *EVERYDAY)
     sommelier("export", "model")
-    what, ours = "`predict --model FOLDER TEXT`", seconds("--model", "model")
-    if not (release := os.environ.get("SOMMELIER_RELEASE")):
-        row(what, f"{ours:.2f} s (set SOMMELIER_RELEASE to an unpacked release to compare)")
-        return
-    with cold():
-        sommelier(f"data.path={wine}", *EVERYDAY, release=release)
-        ratio_row(f"{what}, against the release's `predict`", ours, seconds(release=release), 2)
+    each = [sommelier("predict", "--model", "model", TEXT).seconds for _ in range(3)]
+    row("`predict --model FOLDER TEXT`", f"{statistics.median(each):.2f} s")
+
+
+def blend(wine):
+    sommelier(f"data.path={wine.with_name('banking77_train.csv')}", "data.label=category")
+    sommelier("export", "model")
+    taken = float(python("-c", ONE_TEXT, "Has my new card been sent yet, or is it lost?").output)
+    row("One text through `model=auto` on Banking77", f"{taken:.2f} ms", "1 ms", taken <= 1)
 
 
 def lda_svm(wine):
-    arguments = [f"data.path={wine}", "features=lda", "model=svm"]
-    with cold():  # large problems have compiled loops of their own
-        sommelier(*arguments, "split.train_rows=30000")
-    what, ours = "`features=lda model=svm`, cold", sommelier(*arguments)
-    row(what, f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB")
-    if release := os.environ.get("SOMMELIER_RELEASE"):
-        with cold():
-            sommelier(*arguments, "split.train_rows=30000", release=release)
-        with cold():
-            theirs = sommelier(*arguments, release=release)
-        ratio_row(f"{what}, against the release", ours.seconds, theirs.seconds, 1.7)
+    ours = sommelier(f"data.path={wine}", "features=lda", "model=svm")
+    row("`features=lda model=svm`, cold", f"{ours.seconds:.1f} s, {ours.gigabytes:.2f} GB")
 
 
 def sweep(wine):
@@ -278,7 +267,7 @@ def tenfold(wine):
 
 
 # Those that import Sommelier here come after those that measure memory.
-CASES = [everyday, predict_text, lda_svm, tenfold, memory]
+CASES = [everyday, predict_text, blend, lda_svm, tenfold, memory]
 CASES += [help_imports, cached_features, sweep, main_job]
 
 

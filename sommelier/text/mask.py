@@ -43,7 +43,8 @@ class Mask(TextTransformer):
         """By position, the masked form of those of `rows` that masking changes."""
         if not len(self.terms) and not len(self.patterns):
             return {}
-        compiled, changed = self._compile(), {}
+        compiled = self._compile()
+        changed: dict[int, str] = {}
         pending = texts.iloc[rows].set_axis(rows)
         while len(pending):
             new = {

@@ -28,6 +28,15 @@ def test_skip_gram_learns_the_geometry_that_gensim_does(texts, themes):
     assert np.abs(found @ found.T - expected @ expected.T).mean() < 0.1 * scale
 
 
+def test_the_number_of_cores_changes_no_bit_of_the_vectors(texts, monkeypatch):
+    found = set()
+    for cores in "12":
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        found.add(Word2Vec(output="mean", random_state=0).fit_transform(texts).tobytes())
+    assert len(found) == 1
+    assert Word2Vec(output="mean").fit_transform(["plum plum", "plum"]).any()
+
+
 def test_a_row_marks_the_clusters_of_its_own_words(texts, themes, theme_vectors):
     glove = Glove(path=theme_vectors, clusters=4, random_state=0).fit([*texts, "xyzzy plugh"])
     assert clusters_of(glove) == {*map(frozenset, themes), frozenset({"xyzzy", "plugh"})}
