@@ -6,7 +6,6 @@ from typing import Any, TypeVar, dataclass_transform
 
 from sklearn.utils._param_validation import Interval, StrOptions
 
-Constraints = dict[str, list[Any]]
 Estimator = TypeVar("Estimator")
 
 SWITCH, SEED, LIST = ["boolean"], ["random_state"], ["array-like"]
