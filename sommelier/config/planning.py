@@ -223,8 +223,7 @@ def _check_no_features(job: Job, preset: Preset, overrides: Sequence[Override]) 
     named = typed if "model" in typed else preset.choices | typed
     if named.get("features", UNNAMED) != UNNAMED:
         raise SommelierError(
-            f"model={job.choice('model')} reads the texts itself and uses no features. "
-            "Leave features out, or choose another model."
+            f"model={job.choice('model')} uses no features. Leave them out, or change the model."
         )
 
 

@@ -110,9 +110,12 @@ def write(model: Model, folder: Path, run: StoredRun | None = None) -> None:
                 (draft / "README.md").write_text(provenance(model, run) + "\n", encoding="utf-8")
             (draft / schema.CHECKSUMS).write_text(json.dumps(checksums(draft)))
             check_folder(folder)  # again, since training may have taken long
-            if folder.exists():
-                folder.rename(Path(scratch, "old"))
-            draft.rename(folder)
+            old = folder.rename(Path(scratch, "old")) if folder.exists() else None
+            try:
+                draft.rename(folder)
+            finally:
+                if old and not folder.exists():
+                    old.rename(folder)
     except OSError as error:
         raise SommelierError(
             f"Cannot write {folder}: {error.strerror}. Name a folder that you can write to."

@@ -156,6 +156,17 @@ def test_an_export_replaces_only_an_earlier_export(run):
     assert Path("model/notes.txt").read_text() == "mine"
 
 
+def test_an_export_that_fails_at_the_last_step_leaves_the_earlier_one(run, monkeypatch):
+    in_process("export", "shipped")
+    rename = Path.rename
+    monkeypatch.setattr(
+        Path, "rename", lambda p, to: rename(p, "no/such" if p.name == "new" else to)
+    )
+    with pytest.raises(SommelierError, match="Cannot write"):
+        in_process("export", "shipped")
+    assert sommelier.load_model("shipped").run["id"] == run.run_id
+
+
 def test_an_export_that_was_edited_is_not_replaced(run):
     in_process("export", "model")
     write("model/code/__pycache__/loader.pyc", "left by loading it")

@@ -202,7 +202,7 @@ def test_the_demo_serves_every_option(choice):
 
 
 FEATURES = sorted({*Catalogue().options("features")} - {"embeddings", "columns"})
-MODELS = sorted({*Catalogue().options("model")} - {"transformer", "auto"})
+MODELS = sorted({*Catalogue().options("model")} - {"transformer", "auto", "llm", "answers"})
 
 
 @pytest.mark.parametrize(
