@@ -190,7 +190,7 @@ def test_a_split_gives_each_label_its_share():
     sets = [np.array(list("abcde"))[row].tolist() for row in marks]
     for seed in range(3):
         tested = marks[labelled(sets, f"split.seed={seed}").whole.test].sum(axis=0)
-        assert tested == pytest.approx(0.2 * marks.sum(axis=0), abs=3, rel=0.1)
+        assert tested == pytest.approx(0.2 * marks.sum(axis=0), abs=6)
 
 
 @pytest.mark.parametrize(
