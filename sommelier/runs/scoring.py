@@ -45,7 +45,7 @@ def score(dataset: Dataset, trained: Trained) -> Scores:
         made, y = held.predictions, targets.y[held.rows]
         frame = predictions_frame(rows.iloc[held.rows], made, calibrated.get(prefix))
         parts[prefix] = score_rows(task, frame)
-        guess = task.baseline(rows["true"].iloc[trained_on])
+        guess = task.baseline(rows["true"].iloc[trained_on if len(trained_on) else held.rows])
         baseline = task.measure(y, np.repeat([guess], len(y), axis=0))
         found = parts[prefix].metrics | {task.baseline_prefix + k: v for k, v in baseline.items()}
         metrics |= {prefix + name: value for name, value in found.items()}

@@ -116,6 +116,14 @@ def test_with_no_labels_the_descriptions_decide(table):
     np.testing.assert_allclose(*(m.predict_proba(FRUITS) for m in (model, refitted)), atol=1e-4)
 
 
+def test_with_no_labels_a_test_file_gives_a_score(table):
+    table[:120].drop(columns="label").to_csv("texts.csv", index=False)
+    table[120:].to_csv("test.csv", index=False)
+    files = ["data.path=texts.csv", "data.test_path=test.csv", "target.classes=[plum,lime,fig]"]
+    metrics = sommelier.run([*BEST, *files]).metrics
+    assert (metrics["n_train"], metrics["n_test"], metrics["f1_macro"]) == (0, 60, 1)
+
+
 def test_a_named_class_with_no_row_is_predicted_beside_large_ones(table):
     partly = table.assign(label=table["label"].where(table["label"] != "fig"))
     model = sommelier.run([*BEST, "target.classes=[fig]"], partly).model
