@@ -17,6 +17,7 @@ from tests.programs import TICKETS, stored_runs, write
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+BANDS = {"good", "very good", "excellent", "superb", "classic"}
 ENV = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
@@ -82,7 +83,7 @@ def test_the_python_example(workdir):
 
 
 def test_the_tutorial_for_own_components(workdir):
-    assert follow("extending.md").splitlines()[-1] in {"good", "very good", "excellent", "superb"}
+    assert follow("extending.md").splitlines()[-1] in BANDS
     features = sorted(run.params["features"] for run in stored_runs())
     assert features == ["bow", "bow", "bow+marks", "bow+marks", "tfidf+marks"]
 

@@ -85,7 +85,7 @@ def test_arrow_tables_train_test_and_predict():
     table = pa.table({"text": TEXTS, "label": CODES})
     result = sommelier.run(QUICK, data=table[:45], test_data=table[45:])
     assert result.predictions["text"].tolist() == TEXTS[45:]
-    assert result.experiment.startswith("DataFrame of 45 rows")
+    assert result.experiment.startswith("DataFrame of 15 rows, label, fixed test set")
     for texts in (table, table["text"], pa.array(TEXTS)):
         assert (result.model.predict(texts) == CODES).all()
     assert TextClassifier(QUICK).fit(table["text"], table["label"]).score(table, CODES) == 1

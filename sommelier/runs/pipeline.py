@@ -24,6 +24,7 @@ from sommelier.saving.mlflow_model import save_model
 from sommelier.support import cache, progress, stopwatch
 from sommelier.support.digests import digest, library_versions
 from sommelier.support.parallel import single_threaded_blas
+from sommelier.tables.files import readable_name
 from sommelier.tracking import schema
 from sommelier.tracking.run_writer import RunWriter
 from sommelier.tracking.store import Store
@@ -164,7 +165,7 @@ def _task_name(config: RunConfig, dataset: Dataset, store: Store) -> str:
         return min(taken)
     name, split = source.name, config.recipe.split.summary
     if "test" in source.files:
-        name, split = source.files["test"].name, "fixed test set"
+        name, split = readable_name(source.files["test"].name), "fixed test set"
     return f"{name}, {subject}, {split}{', RULES OFF' * bool(dataset.rules_off)} {code}"
 
 
