@@ -57,29 +57,32 @@ class SelfTraining:
     def fit(self, labels: np.ndarray) -> Weights:
         """`labels` holds each row's class by its position, or `UNLABELLED`."""
         classes = self.names.shape[1]
-        if len(missing := np.setdiff1d(np.arange(classes), labels)):
-            # A class with no labelled row gets the rows that the names alone are surest of.
-            by_names = self._fit(np.full_like(labels, UNLABELLED), smoothing=0.8)
-            sureness, labels = special.log_softmax(self.scores(by_names), axis=1), labels.copy()
-            free = np.count_nonzero(labels == UNLABELLED)
-            count = np.clip(free // (4 * classes), 1, GUESSED_ROWS)
-            for each in missing:
-                order = np.argsort(-sureness[:, each], kind="stable")
-                labels[order[labels[order] == UNLABELLED][:count]] = each
-        return self._fit(labels, smoothing=0.4)
+        if not len(missing := np.setdiff1d(np.arange(classes), labels)):
+            trust = _trust(self.vectors[labels >= 0] @ self.names, labels[labels >= 0])
+            return self._fit(labels, trust, smoothing=0.4)
+        # A class with no labelled row gets the rows that the names alone are surest of. Such rows
+        # cannot tell how far to trust the names.
+        by_names = self._fit(np.full_like(labels, UNLABELLED), trust=4, smoothing=0.8)
+        sureness, labels = special.log_softmax(self.scores(by_names), axis=1), labels.copy()
+        count = np.clip(np.count_nonzero(labels == UNLABELLED) // (4 * classes), 1, GUESSED_ROWS)
+        for each in missing:
+            order = np.argsort(-sureness[:, each], kind="stable")
+            labels[order[labels[order] == UNLABELLED][:count]] = each
+        return self._fit(labels, trust=8, smoothing=0.4)
 
     def scores(self, weights: Weights) -> np.ndarray:
         scores = self.vectors @ weights.of_vectors + self.ngrams @ weights.of_ngrams
         return scores + weights.intercept
 
-    def _fit(self, labels: np.ndarray, smoothing: float) -> Weights:
+    def _fit(self, labels: np.ndarray, trust: float, smoothing: float) -> Weights:
+        """`trust` is the weight of the names, and `smoothing` that of a row's neighbours."""
         known = np.flatnonzero(labels != UNLABELLED)
         true = np.eye(self.names.shape[1], dtype=np.float32)[labels[known]]
         # Taking the first few of each class keeps the rare ones whole.
         rank = (true.cumsum(axis=0) * true).sum(axis=1)
         some = np.argsort(rank, kind="stable")[:MOST_FITTED]
         correction = _Correction(self.vectors[known[some]], self.ngrams[known[some]], true[some])
-        named = self.names * _trust(self.vectors[known] @ self.names, true)
+        named = self.names * trust
         nothing = np.zeros((self.ngrams.shape[1], true.shape[1]), np.float32)
         prior = Weights(named, nothing, np.zeros(true.shape[1], np.float32))
         for _ in range(ROUNDS):
@@ -128,14 +131,15 @@ class _Correction:
         return Weights(of_vectors, self.ngrams.T @ centred, intercept)
 
 
-def _trust(cosines: np.ndarray, true: np.ndarray) -> float:
+def _trust(cosines: np.ndarray, labels: np.ndarray) -> float:
     """The weight of the names: half of what would best predict the labelled rows from them alone.
 
-    So names that are mere codes get little, and with no labelled rows a prior decides.
+    So names that are mere codes get little. A prior steadies it.
     """
 
     def loss(weight: float) -> float:
-        return (weight - 8) ** 2 / 50 - (special.log_softmax(weight * cosines, axis=1) * true).sum()
+        logs = special.log_softmax(weight * cosines, axis=1)
+        return (weight - 8) ** 2 / 50 - logs[np.arange(len(labels)), labels].sum()
 
     return float(optimize.minimize_scalar(loss, bounds=(0, 40)).x / 2)
 
