@@ -6,7 +6,7 @@ of the packaged option that `defaults` names, and `_target_: model/svm` has that
 
 import copy
 from collections.abc import Iterator
-from inspect import Parameter, signature
+from inspect import signature
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -76,12 +76,13 @@ def _is_format_1(content: Settings) -> bool:
 
 def _migrate(block: Settings) -> None:
     """Drop, at any depth, the settings that Sommelier's own classes no longer take."""
-    if str(block.get("_target_")).startswith("sommelier."):
-        taken = signature(resolve_name(block["_target_"])).parameters
-        if all(each.kind is not Parameter.VAR_KEYWORD for each in taken.values()):
-            for settings in (block, block.get("search") or {}):
-                for name in settings.keys() - {*taken, "_target_", "search"}:
-                    del settings[name]
+    target = str(block.get("_target_"))
+    if target.startswith("sommelier.") and isinstance(make := resolve_name(target), type):
+        # Until it is first used, a pydantic class has the signature of its parent.
+        taken = getattr(make, "model_fields", None) or signature(make).parameters
+        for settings in (block, block.get("search") or {}):
+            for name in settings.keys() - {*taken, "_target_", "search"}:
+                del settings[name]
         if "pooling" in taken and block.get("pooling", "auto_or_mean") == "auto_or_mean":
             block["pooling"] = "mean"
     for value in block.values():

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +45,8 @@ class Server:
         """`ask(client, question)` for each distinct question that the cache has no result for."""
         keys = [digest([self.url, self.name, question]) for question in questions]
         # Under the lock, parallel jobs with the same questions do not both pay for them.
-        with cache.exclusive(digest(keys)), _replies() as replies:
+        lock = cache.exclusive(digest(keys)) if cache.enabled() else nullcontext()
+        with lock, _replies() as replies:
             found = {key: replies.get(key) for key in keys}
             new = {k: q for k, q in zip(keys, questions, strict=True) if found[k] is None}
             if not new:

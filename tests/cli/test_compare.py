@@ -91,7 +91,7 @@ def test_no_file_of_the_store_or_its_runs_is_overwritten(workdir):
     distinct_reviews(300).to_csv("wine.csv")
     result = sommelier.run(["data.path=wine.csv", "filter=none", "model=nb"])
     Path("link.csv").symlink_to("wine.csv")
-    for name in ("wine.csv", "link.csv", "mlflow.db", artifact(result, schema.PER_CLASS)):
+    for name in ("wine.csv", "link.csv", "mlflow.db", artifact(result, "per_class.csv")):
         before = Path(name).read_bytes()
         with pytest.raises(sommelier.SommelierError, match="Give --csv another name"):
             main(["--csv", str(name)])

@@ -7,6 +7,8 @@ from sommelier import SommelierError
 from sommelier.config.building import build, target_of
 from sommelier.config.catalogue import Catalogue
 from sommelier.config.planning import plan
+from sommelier.data import filters
+from sommelier.data.filters import RowFilter
 from tests.programs import write
 
 pytestmark = pytest.mark.usefixtures("workdir")
@@ -90,6 +92,16 @@ def test_settings_that_are_gone_are_dropped_from_a_format_2_config():
         block["retired"] = True
     write("config.yaml", yaml.safe_dump(stored, sort_keys=False))
     assert config("experiments=config.yaml").params() == first.params()
+
+
+def test_no_valid_setting_is_dropped_whichever_classes_were_used_before(monkeypatch):
+    class Later(RowFilter):
+        added: int = 0
+
+    config("data=demo")
+    monkeypatch.setattr(filters, "Later", Later, raising=False)
+    write("config.yaml", FORMAT_1.replace("RowFilter,", "Later, added: 7,"))
+    assert config("experiments=config.yaml").recipe.filter.added == 7
 
 
 def test_files_copied_from_format_1_get_the_settings_added_since():

@@ -222,7 +222,7 @@ def test_probabilities_count_only_tokens_that_continue_a_class():
 def test_a_real_server_keeps_to_the_schema_and_gives_probabilities(workdir):
     server = ["model=llm", f"model.url={os.environ['SOMMELIER_TEST_LLM']}", "model.name=small"]
     table = pd.read_csv(TICKETS)
-    result = sommelier.run([*server, "data.label=queue", "data.text=subject"], table[:80])
+    result = sommelier.run([*server, "data.label=queue", "data.text=body"], table[:80])
     assert set(result.predictions["predicted"]) <= set(table["queue"])
     assert result.metrics["tokens_per_text"] > 50 and result.predictions["confidence"].nunique() > 3
     assert result.model.predict("parcel " * 800)[0] in set(table["queue"])
