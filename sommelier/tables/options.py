@@ -14,7 +14,7 @@ MAX_PACKING_RATIO = 200  # text packs about 4 to 1
 SMALL_UNPACKED_BYTES = 256 * 2**20  # below this, any ratio is accepted
 MAX_CELL_CHARS = 1_000_000
 MAX_COLUMNS = 20_000
-CHUNK_ROWS, CHUNK_CHARS = 10_000, 16_000_000
+CHUNK_ROWS, CHUNK_CHARS = 20_000, 16_000_000
 OPENING_ROWS = 200  # how far down a file its header is sought
 
 DELIMITERS = {"comma": ",", "tab": "\t", "semicolon": ";", "pipe": "|"}

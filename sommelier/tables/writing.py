@@ -13,6 +13,7 @@ from typing import Any, TextIO
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pyarrow import compute
 
 from sommelier.errors import SommelierError
 from sommelier.support.outputs import atomic_output
@@ -28,6 +29,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_
 _FORMULA = (
     r"(?s)[\t\r]*(?:=|[-+@](?:.*(?:[(|\[]|![\w$])|(?:[-+*/^&%<>=:.\s\d]|\$?[A-Za-z]{1,3}\$?\d)+$))"
 )
+_FORMULA_STARTS = tuple("=+-@\t\r")
 _SIGNS_OR_NUMBER = r"[+-]+|[+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?%?"
 
 
@@ -46,13 +48,14 @@ def _write_delimited(frame: pd.DataFrame, file: TextIO, delimiter: str, inert: b
     columns, changed = [], 0
     for _, cells in frame.items():
         text = cells.astype("str").fillna("")
-        if inert and (risky := text.str.match(_FORMULA)).any():
-            risky &= ~text.str.fullmatch(_SIGNS_OR_NUMBER)
+        if inert and text.str.startswith(_FORMULA_STARTS).any():
+            risky = text.str.match(_FORMULA) & ~text.str.fullmatch(_SIGNS_OR_NUMBER)
             text, changed = text.mask(risky, "'" + text), changed + int(risky.sum())
         if (special := text.str.contains(f'["\r\n{delimiter}]')).any():
             text = text.mask(special, '"' + text.str.replace('"', '""') + '"')
-        columns.append(text.tolist())
-    file.writelines((delimiter.join(row) or '""') + "\n" for row in zip(*columns, strict=True))
+        columns.append(pa.array(text, pa.large_string()))
+    lines = compute.binary_join_element_wise(*columns, pa.scalar(delimiter, pa.large_string()))
+    file.writelines((line or '""') + "\n" for line in lines.to_pylist())
     return changed
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from contextlib import suppress
+from functools import lru_cache
 from itertools import compress
 from typing import Any, Self
 from unicodedata import normalize
@@ -16,6 +17,8 @@ from sommelier.errors import SommelierError
 from sommelier.text.base import TextTransformer
 from sommelier.text.terms import Span, Terms, term_key
 from sommelier.text.tidy import MAYBE_UNTIDY, tidy
+
+_WORTH_SCREENING = 1_000
 
 
 class Mask(TextTransformer):
@@ -35,9 +38,14 @@ class Mask(TextTransformer):
         return self
 
     def transform(self, texts: Iterable[str]) -> list[str]:
+        texts = list(texts)
         if not len(self.terms) and not len(self.patterns):
-            return list(texts)
-        return list(map(cache(self._compile().masked), texts))
+            return texts
+        if len(texts) > _WORTH_SCREENING:
+            with suppress(UnicodeError):  # half a surrogate pair
+                changed = self.changes(pd.Series(texts, dtype=str), np.arange(len(texts)))
+                return [changed.get(row, text) for row, text in enumerate(texts)]
+        return list(map(self._compile().masked, texts))
 
     def changes(self, texts: pd.Series, rows: np.ndarray) -> dict[int, str]:
         """By position, the masked form of those of `rows` that masking changes."""

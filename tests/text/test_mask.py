@@ -2,8 +2,6 @@ import re
 import unicodedata
 from itertools import product
 
-import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -84,8 +82,7 @@ SIGNS = st.text("ab .,!?…—-/&([“)”'’\"\t\u00a0\u2003\u3000。酒", max
 
 
 def masked_in_bulk(texts, mask):
-    changes = mask.changes(pd.Series(texts), np.arange(len(texts)))
-    return [changes.get(row, text) for row, text in enumerate(texts)]
+    return mask.transform(texts + [""] * 1000)[: len(texts)]
 
 
 @settings(max_examples=30)
@@ -102,7 +99,11 @@ def test_a_text_is_masked_alike_alone_and_in_bulk(texts):
 def test_every_short_run_of_marks_is_tidied_alike_alone_and_in_bulk():
     runs = ["".join(run) for size in range(5) for run in product("a .,…—-(“)'’", repeat=size)]
     texts, mask = [*runs, *(f"a{run}a" for run in runs)], Mask(patterns=["z"])
-    assert masked_in_bulk(texts, mask) == mask.transform(texts)
+    assert masked_in_bulk(texts, mask) == [mask.transform([text])[0] for text in texts]
+
+
+def test_half_a_surrogate_pair_is_masked_in_bulk_too():
+    assert masked_in_bulk(["Dry merlot \ud83d"], MASK) == ["Dry \ud83d"]
 
 
 def test_terms_are_never_patterns():
