@@ -38,6 +38,7 @@ def follow(page):
     return printed
 
 
+@pytest.mark.slow
 def test_the_tutorial_for_own_data(workdir):
     shutil.copy(TICKETS, workdir)
     assert follow("own-data.md") == "shipping\n"
@@ -82,6 +83,7 @@ def test_the_python_example(workdir):
     assert len(names["board"]) == 5 and names["result"].metrics["f1_macro"] > 0.8
 
 
+@pytest.mark.slow
 def test_the_tutorial_for_own_components(workdir):
     assert follow("extending.md").splitlines()[-1] in BANDS
     features = sorted(run.params["features"] for run in stored_runs())

@@ -38,6 +38,7 @@ def batches(lengths: np.ndarray, epochs: int, size: int, seed: int) -> list[np.n
 class FineTuning:
     """An encoder and a linear layer over its mean token vector, trained together by AdamW.
 
+    The rate rises over the first tenth of the steps, and then falls linearly.
     `loss` names a function in `torch.nn.functional`.
     """
 

@@ -41,6 +41,8 @@ WORK = 2_000_000_000
 """How many feature values a candidate may train on in all folds, each counted once per output."""
 _ROW_OVERHEAD = 12
 _TRAINING_ROWS = (6_000, 240_000)
+_KERNEL_RIDGE_ROWS = 80_000
+"""With embeddings, the most rows in all folds: each fold solves for thousands of landmarks."""
 _MANY_ROWS = 20_000
 _FEW_PER_CLASS = 40
 _SMALL_TABLE = 10_000
@@ -129,8 +131,7 @@ class AutoLearner(Learner):
         """The blend of the short list."""
         task, extraction = targets.task, self._extraction(inputs.texts, targets.task)
         blocks, encoders = extraction.fit_blocks(inputs, targets)[1], _encoders(extraction)
-        searched = {name: block for name, block in blocks.items() if name not in encoders}
-        rows, folds = self._folds(searched, targets, effort * self.settings.effort)
+        rows, folds = self._folds(blocks, encoders, targets, effort)
         sample, named = targets.take(rows), bool(self.extraction.extractors)
         listed = list(recipes(blocks, encoders, task, len(inputs), named, self.seed))
         candidates: list[Candidate] = []
@@ -172,17 +173,19 @@ class AutoLearner(Learner):
         return replace(extraction, extractors=added | extraction.extractors, weights=weights)
 
     def _folds(
-        self, blocks: dict[str, Matrix], targets: Targets, effort: float
+        self, blocks: dict[str, Matrix], encoders: tuple[str, ...], targets: Targets, effort: float
     ) -> tuple[np.ndarray, list[Fold]]:
         """Some rows and their folds, within the budget.
 
         Folds are given up before rows are: weights and class balance that were learnt from far
         fewer rows would not suit the final models.
         """
-        values = sum(b.nnz if sparse.issparse(b) else b.size for b in blocks.values())
+        searched = (block for name, block in blocks.items() if name not in encoders)
+        values = sum(block.nnz if sparse.issparse(block) else block.size for block in searched)
         per_row = max(values / len(targets.y), 1) * (len(targets.task.classes) + _ROW_OVERHEAD)
         count = self.settings.folds
         budget = effort * np.clip(WORK / per_row, *_TRAINING_ROWS) * count / (count - 1)
+        budget = self.settings.effort * min(budget, _KERNEL_RIDGE_ROWS if encoders else np.inf)
         rows = targets.sample(int(budget), self.seed)
         sample = targets.take(rows)
         folds = list(filter(sample.can_train, sample.folds(count, self.seed)))

@@ -1,6 +1,7 @@
 """Ridge regression with a Gaussian kernel, for dense features such as embeddings."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -53,16 +54,20 @@ class KernelRidge(BaseEstimator):
 
         system = np.zeros((len(kept), len(kept)), np.float32 if exact else float)
 
-        def fill(rows: slice) -> None:
-            system[rows, : rows.stop] = _kernel(self._rows[rows], self._rows[: rows.stop])
+        # The solver reads only the lower triangle.
+        def fill(part: slice) -> None:
+            system[part, : part.stop] = _kernel(self._rows[part], self._rows[: part.stop])
 
-        thread_map(fill, pieces(len(kept), _ROWS_AT_ONCE))  # the solver reads only this triangle
+        def add(near: np.ndarray, part: slice) -> None:
+            system[part, : part.stop] += near[:, part].T @ near[:, : part.stop]
+
+        thread_map(fill, parts := pieces(len(kept), _ROWS_AT_ONCE))
         if not exact:
             system *= self.alpha
             targets, wanted = wanted, np.zeros((len(kept), y.shape[1]))
             for rows in pieces(len(X), LANDMARKS):
-                near = _kernel(self._scaled(X[rows]), self._rows).astype(float)
-                system += near.T @ near
+                near = self._near(X[rows], lambda kernel: kernel.astype(float))
+                thread_map(partial(add, near), reversed(parts))
                 wanted += near.T @ targets[rows]
         system.flat[:: len(kept) + 1] += self.alpha if exact else 1e-3 * self.alpha
         factor = linalg.cho_factor(system.T, overwrite_a=True, check_finite=False)
@@ -80,10 +85,15 @@ class KernelRidge(BaseEstimator):
     decision_function = class_scores
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
-        def of(rows: slice) -> np.ndarray:
-            return _kernel(self._scaled(X[rows]), self._rows) @ self.coef_
+        return self._near(X, lambda kernel: kernel @ self.coef_) + self.intercept_
 
-        return np.vstack(thread_map(of, pieces(len(X), _ROWS_AT_ONCE))) + self.intercept_
+    def _near(self, X: np.ndarray, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """What `finish` makes of the kernel between `X` and the kept rows, a few rows at a time."""
+
+        def of(rows: slice) -> np.ndarray:
+            return finish(_kernel(self._scaled(X[rows]), self._rows))
+
+        return np.vstack(thread_map(of, pieces(len(X), _ROWS_AT_ONCE)))
 
     def _scaled(self, X: np.ndarray) -> np.ndarray:
         return ((X - self.centre_) / self.unit_).astype(np.float32)

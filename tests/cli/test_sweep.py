@@ -131,11 +131,18 @@ def ctrl_c(pid):
     os.killpg(pid, signal.SIGINT)
 
 
-def test_an_interrupted_sweep_resumes_and_finishes_each_job_once():
-    sweep = [*SWEEP, "model.act=a,b,c,d"]
-    status, output = interrupt(sweep, "a", ctrl_c)
+def test_a_sweep_resumes_after_ctrl_c():
+    sweep = [*SWEEP, "model.act=a,b"]
+    status, output = interrupt(sweep, "b", ctrl_c)
     assert status == 130 and "Traceback" not in output
-    assert statuses() == {("a", "KILLED"): 1}
+    assert statuses() == {("a", "FINISHED"): 1, ("b", "KILLED"): 1}
+    assert [run.reused for run in sommelier.sweep(sweep[1:])] == [True, False]
+
+
+@pytest.mark.slow
+def test_a_sweep_finishes_each_job_once_however_it_is_interrupted():
+    sweep = [*SWEEP, "model.act=a,b,c,d"]
+    interrupt(sweep, "a", ctrl_c)
     interrupt(sweep, "b", lambda pid: os.kill(pid, signal.SIGKILL))
     interrupt(sweep, "c", lambda pid: os.kill(pid, signal.SIGTERM))
     interrupt([*sweep, *JOBLIB], "d", lambda pid: os.killpg(pid, signal.SIGKILL))

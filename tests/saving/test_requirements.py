@@ -11,6 +11,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
 import yaml
 from packaging.requirements import Requirement
 
@@ -72,6 +73,7 @@ def stored_models():
         yield expected["settings"], path.parent, expected["rows"]
 
 
+@pytest.mark.slow
 def test_every_kind_of_step_predicts_with_its_requirements_alone(workdir):
     by_pins = defaultdict(list)
     for number, (settings, path, rows) in enumerate(stored_models()):
