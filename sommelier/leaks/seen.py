@@ -46,5 +46,7 @@ class SeenTexts:
         near = (new.templates != 0) & np.isin(new.templates, self.templates)
         marks = np.vstack([self.signatures, new.signatures])
         lengths = np.concatenate([self.lengths, new.lengths])
-        near[near_pairs(list(marks.view(np.uint32).T), marks, lengths, known)[0][0] - known] = True
+        if known:
+            pairs, _ = near_pairs(list(marks.view(np.uint32).T), marks, lengths, known)
+            near[pairs[0] - known] = True
         return twin, near & ~twin

@@ -8,6 +8,7 @@ from sommelier.leaks import near_twins
 from sommelier.leaks.folding import fold, replaced
 from sommelier.leaks.hashing import Hashes, as_column, hashes, signatures
 from sommelier.leaks.seen import SAVED_BINS, SeenTexts
+from sommelier.leaks.sign_offs import signed_copies
 from sommelier.text.mask import Mask
 
 
@@ -48,7 +49,8 @@ class Texts:
         keys = [*marks[:, :SAVED_BINS].view(np.uint32).T, *anchors.T]
         pairs, shared = near_twins.near_pairs(keys, marks, own.lengths[rows], texts=texts)
         numbered = near_twins.equal_pairs(own.templates[rows], np.flatnonzero(own.templates[rows]))
-        pairs, shared = np.hstack([pairs, numbered]), np.append(shared, np.ones(numbered.shape[1]))
+        certain = np.hstack([numbered, signed_copies(self.masked.iloc[rows], own.whole[rows])])
+        pairs, shared = np.hstack([pairs, certain]), np.append(shared, np.ones(certain.shape[1]))
         found = near_twins.families(pairs, shared, labels[rows])
         self.families = len(rows) + np.arange(len(among))
         self.families[rows] = found

@@ -77,6 +77,7 @@ def test_columns_that_nearly_give_the_label_away_are_refused_unless_overruled(cl
         "ticket": [f"T-{n:05}" for n in range(1200)],
         "day": pd.date_range("2020-01-01", periods=1200),
         "province": [f"p{code}-{random.integers(3)}" for code in garbled(0.03)],
+        "agent": [f"a{hash((int(code), int(random.integers(300 // classes))))}" for code in label],
         "refund": np.where(label == 0, random.uniform(1, 99, 1200), np.nan),
     }
     useful = {"hint": [f"h{code}" for code in garbled(0.3)], "amount": random.random(1200)}

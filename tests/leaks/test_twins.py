@@ -96,6 +96,28 @@ def test_copies_under_different_signatures_stay_on_one_side(edit, copies):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        "{text}? Regards, {name}",
+        "Dear {name},\n{text}.\n\nThanks,\n{other}",
+        "Guten Tag,\n{text}\nMit freundlichen Grüßen\n{name}",
+        "{text}\n-- \n{name} | {other} | {footer}",
+    ],
+)
+def test_short_messages_under_different_signatures_stay_on_one_side(form):
+    random, footers = np.random.default_rng(0), sentences(4, words=12, seed=2)
+    names = [name.title() for name in sentences(40, words=2, seed=1)]
+    texts = [
+        form.format(text=text, name=random.choice(names), other=random.choice(names), footer=footer)
+        for text in sentences(150, words=5)
+        for footer in footers
+    ]
+    write(text=texts, label=random.choice(["a", "b"], 150).repeat(4))
+    part = dataset(*OWN).whole
+    assert crossing(np.arange(600) // 4, part.train, part.test) == 0 and len(part.test) > 90
+
+
+@pytest.mark.parametrize(
     "split",
     [
         ["split.validation=0.2"],
@@ -214,6 +236,11 @@ def test_seen_texts_know_their_twins_and_near_twins():
     twin, near = seen.find([*new, "", *texts[100:]])
     assert np.flatnonzero(twin).tolist() == [0, 1] and np.flatnonzero(near).tolist() == [2, 3]
     assert not np.any(SeenTexts.of(["short"]).find(texts)) and not np.size(seen.find([]))
+
+
+def test_a_model_that_saw_no_text_knows_no_near_twin():
+    texts = [edit + text for text in sentences(20) for edit in ("", "Re: ")]
+    assert not np.any(SeenTexts.of(texts).take(np.arange(0)).find(texts))
 
 
 def test_a_dataset_hands_out_what_it_saw_in_training():
