@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.utils.validation import check_is_fitted
 
 from sommelier.api import listed, one_job
@@ -41,7 +41,13 @@ class _TextEstimator(BaseEstimator):
         own += ["data.text=text"] if list(table) == ["text"] else []
         job = one_job([*own, "data.label=label"], table.assign(label=labels))
         with user_code.importable():
-            self.model_ = pipeline.fit_all_rows(build(job))
+            model = pipeline.fit_all_rows(build(job))
+        if model.task.has_classes != is_classifier(self):
+            raise SommelierError(
+                f"These settings predict {model.task.nouns[1]}. Use TextRegressor for numbers and "
+                "TextClassifier for labels, or leave the target out."
+            )
+        self.model_ = model
 
     def __getstate__(self) -> dict[str, Any]:
         """The model goes in its saved format, which leaves out sessions and compiled code."""
@@ -77,9 +83,10 @@ class TextClassifier(ClassifierMixin, _TextEstimator):
         self._has_sets = bool(labels.map(pd.api.types.is_list_like).any())
         self._train(X, labels, f"target.as_classes={not self._has_sets}")
         given = labels.explode().dropna().infer_objects()
-        typed = {spelling_key(cell_text(label)): label for label in given.unique()}
-        names = self.model_.task.classes
-        classes = pd.Series([typed.get(spelling_key(name), name) for name in names])
+        commonest_last = given.value_counts(ascending=True).index
+        typed = {spelling_key(cell_text(label)): label for label in commonest_last}
+        names = self.model_.classes_.tolist()
+        classes = pd.Series([typed.get(spelling_key(cell_text(name)), name) for name in names])
         self._places = classes.argsort().to_numpy() if classes.dtype != object else slice(None)
         self.classes_ = classes.to_numpy()[self._places]
         self._names = pd.Index(self.model_.classes_)[self._places]

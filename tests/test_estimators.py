@@ -89,3 +89,21 @@ def test_arrow_tables_train_test_and_predict():
     for texts in (table, table["text"], pa.array(TEXTS)):
         assert (result.model.predict(texts) == CODES).all()
     assert TextClassifier(QUICK).fit(table["text"], table["label"]).score(table, CODES) == 1
+
+
+def test_a_class_comes_back_in_its_commonest_spelling():
+    labels = [*np.array(["a", "b", "c"])[CODES[:-1]], "C"]
+    assert TextClassifier(QUICK).fit(TEXTS, labels).classes_.tolist() == ["a", "b", "c"]
+
+
+def test_a_target_of_the_other_kind_is_refused():
+    with pytest.raises(SommelierError, match="Use TextRegressor"):
+        TextClassifier([*QUICK, "target=number"]).fit(TEXTS, CODES)
+
+
+@pytest.mark.parametrize("rows", [6, 8, 10])
+def test_a_handful_of_numbers_is_not_stretched_far_beyond_their_range(rows):
+    for seed in range(3):
+        numbers = np.random.default_rng(seed).random(rows)
+        predicted = TextRegressor().fit(TEXTS[:rows], numbers).predict(TEXTS)
+        assert -0.3 < predicted.min() <= predicted.max() < 1.3

@@ -45,7 +45,8 @@ def main(argv: list[str]) -> int:
         )
         return 0
     show(board, Console())
-    shown = {record.get("experiment") for record in board.records if record.get("rank")}
+    shown = {record.get("experiment") for record in board.records[:1]}
+    shown |= {record.get("experiment") for record in board.records if record.get("rank")}
     if not arguments.across_data and (others := [n for n in store.experiments() if n not in shown]):
         print("\nOther experiments (--experiment NAME):", *map(printable, others[:10]), sep="\n  ")
     for path in files.values():

@@ -119,6 +119,7 @@ def _contenders(arguments: argparse.Namespace, path: Path) -> tuple[dict[str, Ch
         if params.get("model") == "answers":
             ids.remove(run_id)
             arguments.answers.append(params["model.column"])
+            rename = json.loads(params.get("target.rename", "{}")) | rename
     each = (choose(run_id, None, experiment, uri) for run_id in ids)
     runs = {choice.run.run_id: (choice.run.name, choice) for choice in each if choice.run}
     taken = Counter([*(name for name, _ in runs.values()), *arguments.model, *arguments.answers])
@@ -132,6 +133,11 @@ def _contenders(arguments: argparse.Namespace, path: Path) -> tuple[dict[str, Ch
     if not models and not arguments.label:
         models = {"": choose("best", None, experiment, uri).model}
         say("It only says how to read the labels. To score it too, add --run best.")
+    for name in (name for name, model in models.items() if model.seen is None):
+        raise SommelierError(
+            f"{name or 'The best run'} does not know its training texts, so their twins cannot be "
+            "kept out of the score. Repeat it with `sommelier experiments=config.yaml`."
+        )
     layouts = {
         name: model.layout | {"label_columns": model.run.get("label_columns")}
         for name, model in models.items()

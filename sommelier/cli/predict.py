@@ -190,7 +190,7 @@ def _closing_line(tally: Counter, model: Model, least: float) -> str:
         implied = tally["confidence_of_answered"] / answered
         line += (
             f" Their confidence implies an accuracy of {implied:.3f}, against "
-            f"{curve.accuracy_from(least):.3f} on the held-out rows."
+            f"{curve.accuracy_from(least or 1e-9):.3f} on the held-out rows."
         )
     if curve and texts and curve.is_clearly_surer(tally["confidence"] / texts, texts):
         line += " Caution: the texts look unlike the held-out ones. Label and evaluate some."

@@ -34,7 +34,10 @@ def extras(kind: type[Task], metrics: Mapping[str, float], prefix: str) -> list[
         for name, title in names.items()
         if prefix + name in metrics
     ]
-    return [f"  Also: {', '.join(found)}."] if found else []
+    lines = [f"  Also: {', '.join(found)}."] if found else []
+    if blank := metrics.get(f"{prefix}n_unanswered"):
+        lines.append(f"  {blank:,.0f} blank or unknown answers count as misses.")
+    return lines
 
 
 def _shown(value: float) -> str:

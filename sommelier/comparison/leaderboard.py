@@ -119,7 +119,9 @@ def _earlier_best(runs: Sequence[StoredRun], ranking: Ranking) -> Contender | No
     for rival in rank([run for run in alike if task_of(run) != task_of(best)]).ranked[:1]:
         with suppress(UnreadablePredictions):
             frames = (read_predictions(run, ranking.part) for run in (rival.run, best))
-            old, new = (set(zip(f["id"], f["true"].map(str), strict=True)) for f in frames)
+            old, new = (
+                {*zip(f["id"], f["true"].map(str).str.lower(), strict=True)} for f in frames
+            )
             if len(old & new) >= LEAST_SHARED * min(len(old), len(new)):
                 return rival
     return None

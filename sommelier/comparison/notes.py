@@ -38,6 +38,10 @@ def on_scores(ranking: Ranking, standings: Standings) -> Iterator[Note]:
         fact = f"The winner's test score is optimistic: it is the best of {count} on the same rows."
         cure = "add split.validation=0.1" if "split.validation" in best.settings else ""
         yield Note(fact, f"For a fair figure, {cure or 'evaluate it on new rows'}.", True)
+    for row in standings.rows:
+        if row.rank and (blank := row.contender.mean(ranking.part + "n_unanswered")):
+            name = row.contender.method(row.settings)
+            yield Note(f"{name}: {blank:,.0f} blank or unknown answers count as misses.")
     if cost := on_cost(standings):
         yield Note("", cost)
     if ranking.part != TEST and best.has(TEST):

@@ -1,9 +1,11 @@
 """Contenders' predictions, placed on the same rows, and the differences between them."""
 
 import json
+from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from itertools import product
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,12 +13,13 @@ import pandas as pd
 from pyarrow import parquet
 
 from sommelier.comparison.ranking import Contender, Ranking, Split, Verdict
-from sommelier.comparison.run_settings import have_one_target, renamed_since
+from sommelier.comparison.run_settings import classes_renamed, have_one_target
+from sommelier.data.folding import spelt_as
 from sommelier.evaluation.interval import interval
 from sommelier.evaluation.scorecard import Scored
 from sommelier.evaluation.significance import ALIKE_SPLITS, Estimate, estimate, mean_of
 from sommelier.tasks import Metric
-from sommelier.tasks.outcomes import SCORE_PREFIX
+from sommelier.tasks.outcomes import SCORE_PREFIX, labels_in, renamed
 from sommelier.tracking import schema
 from sommelier.tracking.stored_run import StoredRun
 
@@ -51,7 +54,8 @@ class Sample:
 
     @property
     def ids(self) -> pd.Index:
-        return pd.Index(np.concatenate([seeds[0].index for seeds in self.frames.values()])).unique()
+        each = [seeds[0].index for seeds in self.frames.values()]
+        return pd.Index(np.concatenate(each) if each else []).unique()
 
     def within(self, ids: pd.Index) -> "Sample":
         kept = {s: [f[f.index.isin(ids)] for f in seeds] for s, seeds in self.frames.items()}
@@ -133,12 +137,18 @@ class Pairing:
     def _shared(self, run: StoredRun, rows: pd.DataFrame, texts: bool) -> pd.DataFrame:
         """A run's predictions for the rows that it shares, with its classes renamed to match."""
         frame = self._read(run, texts)
-        if names := renamed_since(run, self.source.run):
-            frame = frame.drop(columns=frame.filter(regex=f"^{SCORE_PREFIX}").columns)
-            frame["predicted"] = frame["predicted"].map(
-                partial(_renamed, names), na_action="ignore"
+        frame = frame[frame["id"].isin(rows["id"])]
+        shared = rows[rows["id"].isin(frame["id"])]
+        if self.ranking.kind.has_classes:
+            before = frame.set_index("id")["true"].reindex(shared["id"])
+            today = read_json(self.source.run, schema.CLASSES).get("classes", ())
+            classes = {name: name for name in [*labels_in(rows["true"]), *today]}
+            names = _relabelled(before, shared["true"], classes) | classes_renamed(
+                run, self.source.run
             )
-        return _placed(frame[frame["id"].isin(rows["id"])], rows[rows["id"].isin(frame["id"])])
+            rename, spelt = spelt_as(names), spelt_as(classes)
+            frame = renamed(frame, lambda name: spelt(rename(name)))
+        return _placed(frame, shared)
 
 
 def read_predictions(
@@ -185,10 +195,14 @@ def _placed(frame: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(rows["id"].to_numpy())
 
 
-def _renamed(names: dict[str, str], answer: Any) -> Any:
-    if isinstance(answer, str):
-        return names.get(answer.casefold(), answer)
-    return sorted({_renamed(names, label) for label in answer})
+def _relabelled(before: pd.Series, now: pd.Series, classes: Collection[str]) -> dict[str, str]:
+    """The classes that are gone, each with the label that nearly all of its rows have now."""
+    sizes, moves = Counter[str](), Counter[tuple[str, str]]()
+    for old, new in zip(before, now, strict=True):
+        old, new = ({labels} if isinstance(labels, str) else set(labels) for labels in (old, new))
+        sizes.update(old)
+        moves.update(product(old.difference(classes), new - old))
+    return {old: new for (old, new), count in moves.items() if count >= 0.8 * sizes[old]}
 
 
 def _no_file(name: str) -> NoReturn:

@@ -94,11 +94,12 @@ def table_settings(run: StoredRun) -> set[tuple[str, str]]:
 
 def have_one_target(run: StoredRun, other: StoredRun) -> bool:
     """Whether one's answers can be judged by the other's labels."""
-    same = all(run.params.get(name) == other.params.get(name) for name in ("target", "data.label"))
+    names = "target", "data.label", "target.column", "target.cuts"
+    same = all(run.params.get(name, "null") == other.params.get(name, "null") for name in names)
     return same and (run.kind, rules_off(run)) == (other.kind, rules_off(other))
 
 
-def renamed_since(old: StoredRun, new: StoredRun) -> dict[str, str]:
-    """The classes that one run renames and an older one did not, in lower case, with new names."""
+def classes_renamed(old: StoredRun, new: StoredRun) -> dict[str, str]:
+    """The classes of an older run that a newer one's `target.rename` calls otherwise."""
     before, now = (json.loads(run.params.get("target.rename", "{}")) for run in (old, new))
-    return {key.casefold(): str(name) for key, name in now.items() - before.items()}
+    return {str(before.get(key, key)): str(name) for key, name in now.items() - before.items()}

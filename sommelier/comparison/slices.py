@@ -12,6 +12,7 @@ from sommelier.comparison.ranking import Ranking
 from sommelier.comparison.standings import Row, Standings
 from sommelier.comparison.table import Column, Note, Table
 from sommelier.comparison.wording import counted, printable
+from sommelier.data.folding import unify_spellings
 from sommelier.errors import SommelierError
 from sommelier.support.notation import Notation, kind_of
 from sommelier.support.values import as_text
@@ -100,7 +101,7 @@ def _by_value(names: pd.Series, day_first: bool | None) -> dict[str, pd.Index]:
     if (kind := kind_of(names)) == "local date":
         dates = Notation(day_first=day_first).read(names.reset_index(drop=True), kind)
         names = dates.dt.strftime("%Y-%m").fillna("").set_axis(names.index)
-    names = names.str.strip().replace("", "(empty)")
+    names = unify_spellings(names).replace("", "(empty)")
     if (sizes := names.value_counts()).max() == 1:
         raise SommelierError(f'No two scored rows share "{names.name}". Slice by another column.')
     found = {name: names.index[names == name] for name in sorted(sizes.index[:MOST_SLICES])}

@@ -13,7 +13,7 @@ def counted(count: int, noun: str) -> str:
 def number(value: float, beside: float = 1.0, sign: str = "") -> str:
     """Format a value to three decimals, or to fewer or more `beside` a score far from 1."""
     size = abs(beside)
-    if size >= 1e15 or 0 < size < 1e-11:
+    if max(size, abs(value)) >= 1e15 or 0 < size < 1e-11:
         return f"{value:{sign}.3g}"
     decimals = 0 if size >= 1000 else 1 if size >= 100 else 2 if size >= 10 else 3
     while 0 < size < 10 ** (1 - decimals):

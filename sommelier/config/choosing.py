@@ -45,9 +45,9 @@ def choose(
 
 
 def _means_file(named: Choices, keys: Sequence[str], catalogue: Catalogue) -> bool:
-    """Whether a setting is given that only data=file has, such as data.label."""
-    lacking = _lacking("data", keys, catalogue.compose(named)[1])
-    return bool(lacking) and not lacking.isdisjoint(catalogue.settings_of("data", "file")["data"])
+    """Whether a setting is given that only data=file has, such as data.label or target.classes."""
+    settings, of_file = catalogue.compose(named)[1], catalogue.settings_of("data", "file")
+    return any(_lacking(g, keys, settings) & of_file[g].keys() for g in ("data", "target"))
 
 
 def _means_usual_model(named: Choices, keys: Sequence[str], catalogue: Catalogue) -> bool:

@@ -69,6 +69,13 @@ class Dataset:
         masked = texts.masked.iloc[rows[is_new[len(fold.train) :]]]
         return masked[masked != ""]
 
+    def seen_in(self, fold: Fold, with_unlabelled: bool) -> SeenTexts:
+        """The texts that a model of this fold has learnt from."""
+        seen = self.seen.take(fold.train)
+        if with_unlabelled and len(others := self.unlabelled_texts(fold)):
+            return SeenTexts.union([seen, SeenTexts.of(others)])
+        return seen
+
     @cached_property
     def _all_texts(self) -> Texts:
         parts = [

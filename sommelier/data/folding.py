@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,12 @@ def _respaced(label: str) -> str:
 def spelling_key(label: str) -> str:
     """Equal for labels that differ in case or spacing, or as 1 and 1.0 do."""
     return _WHOLE_DECIMAL.sub(r"\1", _respaced(label).casefold())
+
+
+def spelt_as(names: Mapping[str, str]) -> Callable[[str], str]:
+    """A function that gives each key's value for the key in any spelling, and keeps other names."""
+    by_key = {spelling_key(old): new for old, new in names.items()}
+    return lambda name: by_key.get(spelling_key(name), name)
 
 
 def unify_spellings(labels: pd.Series) -> pd.Series:

@@ -28,7 +28,12 @@ def marked_labels(rows: Rows) -> pd.Series | None:
             refuse(cells, rows.source.name, ~cells.isin([*_YES, *_NO, ""]), problem)
         lists = [list(compress(marks, row)) for row in marks.isin(_YES).to_numpy()]
         return pd.Series(lists, dtype=object).where((marks != "").any(axis=1), None)
-    cells, lists_of, widths = rows.column(columns[0], "data.label"), {}, set()
+    return positions_marked(rows.column(columns[0], "data.label"))
+
+
+def positions_marked(cells: pd.Series) -> pd.Series | None:
+    """The positions of the ones, if the filled cells are equally long lists of 0 and 1."""
+    lists_of, widths = {}, set()
     for cell in filter(None, cells.unique()):
         items = unpacked(cell)
         if not isinstance(items, list) or any(item not in (0, 1) for item in items):
@@ -38,9 +43,9 @@ def marked_labels(rows: Rows) -> pd.Series | None:
     return _mapped(cells, lists_of) if len(widths) == 1 and min(widths) > 1 else None
 
 
-def listed_labels(rows: Rows, separator: str | None) -> pd.Series:
+def listed_labels(cells: pd.Series, separator: str | None) -> pd.Series:
     """Each row's list of labels, from a list, an object, or text that `separator` parts."""
-    cells, lists_of = rows.column(rows.source.category, "data.label", whole_lists=True), {}
+    lists_of = {}
     for cell in filter(str.strip, cells.unique()):
         items = unpacked(cell)
         if isinstance(items, dict) and all(isinstance(v, int | float) for v in items.values()):
@@ -49,8 +54,8 @@ def listed_labels(rows: Rows, separator: str | None) -> pd.Series:
             (items,) = items.values()
         if isinstance(items, dict):
             raise SommelierError(
-                f'"{cells.name}" holds objects, such as {cell[:60]}. Set data.label to the path '
-                f"of the label in them, such as {cells.name}.{next(iter(items))}."
+                f'"{cells.name}" holds objects, such as {cell[:60]}. Name the path of the label '
+                f"in them instead of the column, such as {cells.name}.{next(iter(items))}."
             )
         if not isinstance(items, list):
             items = cell_text(items).split(separator) if separator else [items]

@@ -56,8 +56,12 @@ class Ledger:
         return (labels >= 0) & (labels != labels[self.kept_twin]) & self.kept[self.kept_twin]
 
     def disputed(self, labels: np.ndarray) -> Marks:
-        """Mark the dropped, labelled copies of the texts that came with more than one label."""
+        """Mark the dropped, labelled copies of the texts that came with more than one label.
+
+        A text that came just twice is not disputed: its later label is a correction.
+        """
         winners = self.marked(self.kept_twin[self.outvoted(labels)])
+        winners &= np.bincount(self.kept_twin, labels >= 0, len(labels)) > 2
         return winners[self.kept_twin] & (labels >= 0) & ~self.kept
 
     def class_sizes(self, labels: pd.Series, among: Marks) -> np.ndarray:

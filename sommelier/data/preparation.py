@@ -24,7 +24,7 @@ from sommelier.leaks.twins import Texts
 from sommelier.support.digests import array_digest, digest
 from sommelier.support.notation import kind_of
 from sommelier.support.options import Options
-from sommelier.tasks.outcomes import kept_name
+from sommelier.tasks.outcomes import kept_name, widen_intervals
 from sommelier.text.mask import Mask
 
 _PARTS: tuple[Part, ...] = ("data", "validation", "test")
@@ -294,10 +294,7 @@ class _Preparation:
         if labels.values is not None:
             frame["value"] = labels.values
         units, names = strata.groups, self.group_names
-        # A family's rows err together, which can multiply a score's variance by this much.
-        if units is not None and (
-            names is not None or (np.bincount(units[test]) ** 2).sum() > 1.05 * len(test)
-        ):
+        if units is not None and (names is not None or widen_intervals(units[test])):
             by_content = " " + frame["id"].astype(str)
             names = by_content if names is None else names.where(names != "", by_content)
             frame["group"] = names.groupby(units).transform("first")

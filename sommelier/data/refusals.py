@@ -19,7 +19,8 @@ MAX_CLASSES = 1000
 
 def check_labels(labels: Labels, rows: Rows, ledger: Ledger) -> None:
     for name, label in product(rows.text_columns, labels.sources(rows)):
-        if rows.column(name, "data.text").equals(rows.column(label, "data.label")):
+        texts = rows.column(name, "data.text")
+        if texts.equals(rows.column(label, "data.label")) and (texts != "").any():
             raise SommelierError(
                 f'Column "{name}" is both text and label, which gives the answer away. '
                 "Set data.text and data.label to different columns."

@@ -1,7 +1,7 @@
 """What to predict, and what in a text would give it away: the options of the `target` group."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import Field, StringConstraints, model_validator
 
 from sommelier.data import label_cells
-from sommelier.data.folding import spelling_key, unify_spellings
+from sommelier.data.folding import spelling_key, spelt_as, unify_spellings
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
 from sommelier.errors import SommelierError, first_few
@@ -89,12 +89,6 @@ class Labels:
         return replace(self, true=true, order=order)
 
 
-def spelt_as(names: Mapping[str, str]) -> Callable[[str], str]:
-    """A function that gives each key's value for the key in any spelling, and keeps other names."""
-    by_key = {spelling_key(old): new for old, new in names.items()}
-    return lambda name: by_key.get(spelling_key(name), name)
-
-
 class Target(Options):
     rename: dict[str, Name] = {}
     mask_terms: list[str] = []
@@ -162,14 +156,20 @@ class Bands(Quantity):
             )
         return self
 
-    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
+    @property
+    def bands(self) -> list[str]:
         inner = [f"{low:g} to under {high:g}" for low, high in pairwise(self.cuts)]
-        order = self.names or [f"under {self.cuts[0]:g}", *inner, f"{self.cuts[-1]:g} and over"]
-        numbers = self._numbers(rows)
-        bands = np.searchsorted(self.cuts, numbers.true, side="right")
-        names = pd.Series([*order, ""]).take(np.where(numbers.known, bands, -1))
-        true = names.reset_index(drop=True)
-        return replace(numbers, true=true, order=order, values=numbers.true, kind=Classes)
+        return self.names or [f"under {self.cuts[0]:g}", *inner, f"{self.cuts[-1]:g} and over"]
+
+    def cut(self, numbers: pd.Series) -> pd.Series:
+        """The name of each number's band, or "" for NaN."""
+        places = np.where(numbers.notna(), np.searchsorted(self.cuts, numbers, side="right"), -1)
+        return pd.Series([*self.bands, ""]).take(places).set_axis(numbers.index)
+
+    def read(self, rows: Rows, kind: type[Task] | None) -> Labels:
+        labels = self._numbers(rows)
+        true = self.cut(labels.true)
+        return replace(labels, true=true, order=self.bands, values=labels.true, kind=Classes)
 
 
 class LabelColumn(Target):
@@ -190,8 +190,9 @@ class LabelColumn(Target):
         if is_absent:
             labels = labels.noting(f'There is no column "{labels.column}", so no row has a label.')
         if named:
-            labels = labels.renamed(spelt_as({name: name for name in named}))
-            labels = replace(labels, named={name: about or "" for name, about in named.items()})
+            spelt = spelt_as({name: name for name in reversed(named)})
+            described = {spelt(name): about or "" for name, about in named.items()}
+            labels = replace(labels.renamed(spelt), named=described)
         elif not kind and len(rows.texts) and not labels.known[rows.splittable].any():
             raise SommelierError(
                 f'{rows.source.name} has no labels: "{labels.column}" is empty, or -1, in every '
@@ -211,8 +212,8 @@ class LabelColumn(Target):
         names, rejected = rows.column(column, "data.label"), {_NOT_ACCEPTED: refused}
         is_listed = not self.as_classes and names.str.match(r"\s*[\[({]").any()
         if is_listed or self.separator or rows.source.label_columns[1:] or kind is LabelSets:
-            marked = label_cells.marked_labels(rows)
-            lists = label_cells.listed_labels(rows, self.separator) if marked is None else marked
+            marked, cells = label_cells.marked_labels(rows), rows.column(column, "data.label", True)
+            lists = label_cells.listed_labels(cells, self.separator) if marked is None else marked
             sizes = (lists := lists.mask(refused)).map(len, na_action="ignore")
             # Marks of which exactly one is set in every row are classes, one-hot encoded.
             if kind is LabelSets or sizes.max() > 1 or (marked is not None and sizes.min() == 0):

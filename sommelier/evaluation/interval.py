@@ -101,7 +101,8 @@ def mean_interval(values: np.ndarray, groups: np.ndarray | None = None) -> tuple
         drawn, rows = totals[chosen], sizes[chosen]
         shift = drawn.sum(axis=1) / rows.sum(axis=1)
         own = np.linalg.norm(drawn - shift[:, None] * rows, axis=1) / rows.sum(axis=1)
-        return shift / np.maximum(own, 1e-9 * spread)
+        # A draw that misses all of a few errors has no spread. The floor gives Poisson's bound.
+        return shift / np.maximum(own, spread / 5)
 
     draws = [
         studentised(random.integers(count, size=(CHUNK, count))) for _ in range(DRAWS // CHUNK)

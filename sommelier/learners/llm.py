@@ -57,7 +57,6 @@ class Prompting(Learner):
     def fit(self, inputs: Inputs, targets: Targets) -> Fit:
         own = self.settings
         server = Server(own.url, own.name, own.concurrency, own.timeout)
-        server.trust()
         prompt = _system_prompt(targets, own.instructions)
         model = Prompted(
             targets.task, server, prompt, own.max_characters, own.examples, spent=self.spent

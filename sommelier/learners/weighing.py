@@ -46,6 +46,8 @@ def weigh(task: Task, y: np.ndarray, candidates: list[np.ndarray]) -> Weights:
     standard[kept] = found if found.sum() > _LEAST_WEIGHT else _LEAST_WEIGHT / len(kept)
 
     weights = unit * standard / spreads
+    if not task.has_classes:  # a few rows cannot justify stretching the candidates' numbers
+        weights *= min((1 + len(y) / 50) / weights.sum(), 1)
     offsets = origin + unit * offsets - weights @ means
     blended = sum(weight * own for weight, own in zip(weights, candidates, strict=True)) + offsets
     offsets += task.best_offsets(y, blended)

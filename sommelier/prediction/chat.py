@@ -20,7 +20,8 @@ Json = dict[str, Any]
 _RETRIES = 4
 _OPTIONAL = ("logprobs", "temperature", "response_format")
 """Parts of a request that some servers and models refuse. Answers are checked anyway."""
-_TOO_LONG = ("context length", "context size", "context window", "context_length", "too long")
+_TOO_LONG = ("context length", "context size", "context window", "context_length", "is too long")
+_KEPT = "Answers so far are kept."
 
 
 class TooLong(SommelierError):
@@ -36,11 +37,6 @@ class Server:
     concurrency: int
     timeout: float
 
-    def trust(self) -> None:
-        """Remember on this machine that the user's key may go to this address."""
-        with _replies() as replies:
-            replies.put(self._consent(), True)
-
     def ask_all(self, questions: list[Any], ask: Callable[["Client", Any], Json]) -> list[Json]:
         """`ask(client, question)` for each distinct question that the cache has no result for."""
         keys = [digest([self.url, self.name, question]) for question in questions]
@@ -53,7 +49,7 @@ class Server:
                 return [found[key] for key in keys]
             progress.note(f"Sending {len(new):,} of {len(keys):,} texts to {self.url}.")
             named = os.environ.get("OPENAI_BASE_URL", "").rstrip("/") == self.url.rstrip("/")
-            client = Client(self, with_key=named or bool(replies.get(self._consent())))
+            client = Client(self, with_key=named or bool(replies.get(_consent(self.url))))
             failed = threading.Event()
 
             def work(key: str) -> None:
@@ -79,8 +75,15 @@ class Server:
                     failed.set()  # after an interrupt, only the requests under way are finished
         return [found[key] for key in keys]
 
-    def _consent(self) -> str:
-        return digest(["key", self.url, os.environ.get("OPENAI_API_KEY")])
+
+def trust(url: str) -> None:
+    """Remember on this machine that the user's key may go to this address."""
+    with _replies() as replies:
+        replies.put(_consent(url), True)
+
+
+def _consent(url: str) -> str:
+    return digest(["key", url, os.environ.get("OPENAI_API_KEY")])
 
 
 class Client:
@@ -113,8 +116,11 @@ class Client:
             # The typed call takes several times as long, which would keep a quick server waiting.
             reply: Any = self.sdk.post("/chat/completions", body=body, cast_to=object)
             choice = reply["choices"][0]
+            if choice.get("finish_reason") == "error":
+                raise SommelierError(f"The server at {self.server.url} failed: run again. {_KEPT}")
+            text = choice["message"].get("content") or ""
             return {
-                "text": choice["message"].get("content") or "",
+                "text": text if isinstance(text, str) else "".join(p.get("text", "") for p in text),
                 "logprobs": (choice.get("logprobs") or {}).get("content") or [],
                 "tokens": (reply.get("usage") or {}).get("total_tokens") or 0,
                 "seconds": time.perf_counter() - started,
@@ -131,13 +137,15 @@ class Client:
                 self.refused |= named
                 return self.complete(request)
             problem = self._explained(error.status_code, said)
+        except SommelierError:
+            raise
         except openai.APITimeoutError:
             problem = "timed out. Raise model.timeout, or lower model.concurrency"
         except openai.APIConnectionError:
             problem = "cannot be reached. Start it, or correct model.url"
         except (ValueError, LookupError, TypeError, AttributeError):
             problem = "sent no chat completion. Check model.url, which often ends in /v1"
-        raise SommelierError(f"The server at {self.server.url} {problem}. Answers so far are kept.")
+        raise SommelierError(f"The server at {self.server.url} {problem}. {_KEPT}")
 
     def _explained(self, status: int, said: str) -> str:
         if status not in (401, 403):

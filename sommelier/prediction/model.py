@@ -240,9 +240,10 @@ class Model:
         self, made: Predictions, probabilities: np.ndarray, count: int
     ) -> dict[str, np.ndarray]:
         columns, rows = {}, np.arange(len(probabilities))
+        labels = np.array(self.task.classes, object)
         ranking = np.lexsort((-made.scores, -probabilities))  # tiny probabilities round to 0
         for rank, picks in enumerate(ranking.T[:count], 1):
-            columns[f"top{rank}_label"] = np.array(self.task.classes, object)[picks]
+            columns[f"top{rank}_label"] = np.where(made.answered, labels[picks], "")
             columns[f"top{rank}_score"] = probabilities[rows, picks].round(6)
         return columns
 

@@ -174,8 +174,9 @@ def _class_scores(tokens: list[Json], classes: list[str], answer: Any) -> list[f
     rest = {place: reply[:start] + name for place, name in enumerate(names)}
     scores = np.zeros(len(classes))
     for token in tokens:
-        offered = {spelt(each): each["logprob"] for each in token.get("top_logprobs") or ()}
-        if len(rest) == 1 or not offered:
+        others = (each for each in token.get("top_logprobs") or () if each["logprob"] is not None)
+        offered = {spelt(each): each["logprob"] for each in others}
+        if len(rest) == 1 or not offered or token["logprob"] is None:
             break
         floor = min(*offered.values(), token["logprob"]) - 1
         offered[piece := spelt(token)] = token["logprob"]

@@ -9,21 +9,25 @@ import pandas as pd
 
 from sommelier.config.building import target_of
 from sommelier.data.answers import read_answers
-from sommelier.data.folding import unify_spellings
+from sommelier.data.folding import spelt_as, unify_spellings
 from sommelier.data.rows import Rows
-from sommelier.data.targets import LabelColumn, Labels, Target, spelt_as
+from sommelier.data.targets import LabelColumn, Labels, Target
 from sommelier.errors import SommelierError, first_few
 from sommelier.evaluation.scorecard import Scored, score_rows
+from sommelier.leaks.folding import fold
+from sommelier.leaks.hashing import hashes
+from sommelier.leaks.near_twins import joined
 from sommelier.leaks.seen import SeenTexts
 from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.model import Model
 from sommelier.runs.scoring import predictions_frame
 from sommelier.support.notation import kind_of
 from sommelier.tasks import Task
-from sommelier.tasks.outcomes import SCORE_PREFIX, kept_name, scored_classes
+from sommelier.tasks.outcomes import kept_name, renamed, widen_intervals
 
 LEFT_OUT = {
     "n_twins": "with a twin or near-twin among the training rows",
+    "n_corrected": "whose text comes once more, later and with another label",
     "n_unlabelled": "with no label",
     "n_empty": "with no text",
 }
@@ -52,11 +56,11 @@ class Evaluation:
         if not len(kept := np.flatnonzero(~np.any(list(left_out.values()), axis=0))):
             raise SommelierError(
                 f"{file.source.name} has no row to score: {counts['n_twins']:,} are twins of "
-                f"training rows, {counts['n_unlabelled']:,} have no label and "
-                f"{counts['n_empty']:,} no text. Give a file of new, labelled rows."
+                f"rows that were learnt from, labelled or not, {counts['n_unlabelled']:,} have no "
+                f"label and {counts['n_empty']:,} no text. Give a file of new, labelled rows."
             )
         self.notes += [f"Left out: {n:,} rows {LEFT_OUT[why]}." for why, n in counts.items() if n]
-        frame, task = self._frame(by).iloc[kept], self._task()
+        frame, task = self._grouped(self._frame(by).iloc[kept]), self._task()
         sizes = frame["true"].explode().value_counts() if labels.kind.has_classes else pd.Series()
         unseen = {name: self._unseen(name, sizes) for name in names}
         answers = {column: self._column(column, frame, task) for column in columns}
@@ -66,8 +70,6 @@ class Evaluation:
         scored |= {column: score_rows(task, own) for column, own in answers.items()}
         for name, each in scored.items():
             each.metrics.update(counts, n_test=len(kept), n_unseen=unseen.get(name, 0))
-            if blank := each.metrics.get("n_unanswered"):
-                self.notes.append(f"{name}: {blank:,} blank or unknown answers count as misses.")
         return scored
 
     @cached_property
@@ -85,13 +87,20 @@ class Evaluation:
                 raise SommelierError(
                     f"{first} and {name} have different tasks: they predict the "
                     f'{labels.kind.nouns[1]} of "{labels.column}" and the {own.kind.nouns[1]} of '
-                    f'"{own.column}", which differ. Evaluate them one at a time.'
+                    f'"{own.column}", which differ. Evaluate them one at a time, or match renamed '
+                    "classes with --rename OLD=NEW."
                 )
         return labels
 
     @property
     def _file(self) -> Rows:
         return next(iter(self.rows.values()))
+
+    @cached_property
+    def _twins(self) -> np.ndarray:
+        """A code for each row, shared by twins. An empty text has none."""
+        texts = self._file.texts
+        return np.where(texts != "", hashes(fold(texts)).whole, np.arange(len(texts)))
 
     def _target(self, name: str) -> Target:
         target = (
@@ -103,13 +112,14 @@ class Evaluation:
         return target.model_copy(update={"column": self.label}) if is_moved else target
 
     def _renaming(self, name: str | None = None) -> Callable[[str], str]:
-        """A function from a model's class names to today's, by `rename` and the runs' renames."""
+        """A function from a model's class names to today's, by the runs' renames and `rename`."""
         new = {k: v for each in self.models for k, v in self._target(each).rename.items()}
         done = self._target(name).rename if name else {}
-        rename = spelt_as({k: v for k, v in (new | dict(self.rename)).items() if k not in done})
+        by_runs = spelt_as({old: own for old, own in new.items() if old not in done})
+        by_user = spelt_as({new.get(k, k): v for k, v in self.rename.items() if new.get(k) != v})
         classes = [label for model in self.models.values() for label in model.task.classes]
         spelt = spelt_as({label: label for label in [*classes, *self.rename.values()]})
-        return lambda label: spelt(rename(label))
+        return lambda label: spelt(by_user(by_runs(label)))
 
     def _task(self) -> Task:
         labels = self.labels
@@ -135,16 +145,26 @@ class Evaluation:
             names = [name for name in masked if masked[name] is texts]
             blank = (self.rows[names[0]].texts == "").to_numpy()
             empty |= blank & any(not self.models[name].columns for name in names)
-            twins |= ~blank & np.logical_or(*SeenTexts.union(map(self._seen, names)).find(texts))
-        return {"n_twins": known & ~empty & twins, "n_unlabelled": ~known, "n_empty": known & empty}
+            seen = SeenTexts.union(filter(None, (self.models[name].seen for name in names)))
+            twins |= ~blank & np.logical_or(*seen.find(texts))
+        copies = pd.Series(self.labels.codes)[known].groupby(self._twins[known])
+        is_pair, later = copies.transform("size") == 2, copies.transform("last")
+        corrected = np.zeros(len(known), bool)
+        corrected[known] = is_pair & (later != self.labels.codes[known])
+        return {
+            "n_twins": known & ~empty & twins,
+            "n_corrected": corrected & ~twins,
+            "n_unlabelled": ~known,
+            "n_empty": known & empty,
+        }
 
-    def _seen(self, name: str) -> SeenTexts:
-        if (seen := self.models[name].seen) is None:
-            raise SommelierError(
-                f"{name} does not know its training texts, so their twins cannot be kept out of "
-                "the score. Repeat its run with `sommelier experiments=config.yaml`, and use that."
-            )
-        return seen
+    def _grouped(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Twins err together, so they count as one group in intervals and tests."""
+        units = pd.factorize(self._twins[frame.index])[0]
+        if "group" in frame:
+            units = joined(pd.factorize(frame["group"])[0], units)
+            return frame.assign(group=frame["group"].groupby(units).transform("first"))
+        return frame.assign(group=units.astype(str)) if widen_intervals(units) else frame
 
     def _frame(self, by: str | None) -> pd.DataFrame:
         file, labels = self._file, self.labels
@@ -176,10 +196,9 @@ class Evaluation:
 
     def _column(self, column: str, frame: pd.DataFrame, task: Task) -> pd.DataFrame:
         cells = self._file.column(column, "--answers", whole_lists=True).iloc[frame.index]
-        separator = getattr(self._target(next(iter(self.rows))), "separator", None)
-        options = self._file.tables["data"].options
+        target, options = self._target(next(iter(self.rows))), self._file.tables["data"].options
         return predictions_frame(
-            frame, read_answers(cells, task, separator, self._renaming(), options)
+            frame, read_answers(cells, task, target, self._renaming(), options)
         )
 
     def _predict(self, name: str, frame: pd.DataFrame, masked: list[str]) -> pd.DataFrame:
@@ -187,10 +206,5 @@ class Evaluation:
         columns = model.columns_from(self.rows[name]).iloc[kept] if model.columns else None
         made = model.score(Inputs([masked[row] for row in kept.tolist()], columns))
         frame = predictions_frame(frame, made, model.calibrate(made) if model.calibration else None)
-        if all(rename(label) == label for label in model.task.classes):
-            return frame
-        answers = frame["predicted"].map(lambda a: tuple(a) if isinstance(a, list) else a)
-        scores = frame[[SCORE_PREFIX + label for label in scored_classes(frame)]]
-        merged = scores.T.groupby([SCORE_PREFIX + rename(c) for c in scored_classes(frame)]).sum()
-        frame = frame.assign(predicted=replace(self.labels, true=answers).renamed(rename).true)
-        return frame.drop(columns=scores.columns).join(merged.T.clip(upper=1))
+        is_renamed = any(rename(label) != label for label in model.task.classes)
+        return renamed(frame, rename) if is_renamed else frame

@@ -76,24 +76,24 @@ def refitted(model: Model, run: StoredRun, store: Store) -> Model:
         dataset = load_dataset(config)
         if type(dataset.task) is not type(model.task):
             raise SommelierError("The data now poses another kind of task. Make a new run of it.")
-        whole = dataset.whole
-        rows = np.sort(np.concatenate([whole.train, whole.validation, whole.test]))
+        rows = np.union1d(dataset.whole.train, dataset.whole.scored)
         inputs, targets = examples_of(dataset)
         inputs.digest = None  # a saved step has no digest, so its features must not be cached
         targets = targets.take(rows)
-        if isinstance(model.predictor, SelfTrained):
-            others = dataset.unlabelled_texts(Fold(rows, rows[:0], rows[:0]))
+        whole = Fold(rows, rows[:0], rows[:0])
+        if self_trained := isinstance(model.predictor, SelfTrained):
+            others = dataset.unlabelled_texts(whole)
             targets = replace(targets, unlabelled=Inputs(others.tolist()))
         with single_threaded_blas():
             predictor = refit.refitted(model.predictor, inputs.take(rows), targets)
-    learnt = targets.task.learnt_from(targets.y[rows]).classes
+    learnt = targets.task.learnt_from(targets.y).classes
     if lacking := [name for name in learnt if name not in predictor.task.classes]:
         progress.note(
             f"The run set no threshold for {first_few(lacking)}, so the model never gives them. "
             "For those, make a run with split=cv."
         )
     about = model.run | {"refit": len(rows), "data": config.data_digest}
-    seen = model.seen and dataset.seen.take(rows)
+    seen = model.seen and dataset.seen_in(whole, self_trained)
     return replace(model, mask=dataset.mask, predictor=predictor, seen=seen, run=about)
 
 

@@ -16,6 +16,7 @@ from sommelier.data.dataset import Dataset
 from sommelier.data.preparation import prepare
 from sommelier.data.rows import Rows
 from sommelier.prediction.model import Model
+from sommelier.prediction.predictors import SelfTrained
 from sommelier.runs.artifacts import write_run
 from sommelier.runs.costs import cost_metrics
 from sommelier.runs.scoring import Scores, score
@@ -133,7 +134,7 @@ def _model(
         reads_text=trained.fit.predictor.reads_text,
         calibration=scores.confidence.calibration,
         precision_curve=scores.confidence.curve,
-        seen=dataset.seen.take(dataset.whole.train),
+        seen=dataset.seen_in(dataset.whole, isinstance(trained.fit.predictor, SelfTrained)),
         run={
             "id": run_id,
             "name": config.job.name,

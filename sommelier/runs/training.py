@@ -17,6 +17,7 @@ from sommelier.learners.pipeline import Pipeline, pooled
 from sommelier.learners.refit import refitted
 from sommelier.learners.search import Tuned
 from sommelier.learners.thresholds import deciding
+from sommelier.prediction import chat
 from sommelier.prediction.predictors import Blend, FittedPipeline
 from sommelier.support import progress, stopwatch
 from sommelier.tasks import Predictions
@@ -121,7 +122,11 @@ def train(learner: Learner, dataset: Dataset, config: RunConfig) -> Trained:
 
     folds, parts = dataset.folds, {}
     if learner.sends_to:
-        count = sum(len(fold.scored) for fold in folds)
+        # The address in a stored config may be someone else's choice.
+        if "model.url" in config.job.changed or not config.job.original_data:
+            chat.trust(learner.sends_to)
+        tested = config.recipe.split.scores_test
+        count = sum(len(fold.scored if tested else fold.validation) for fold in folds)
         progress.note(f"Up to {count:,} scored texts go to {learner.sends_to}.")
     whole = dataset.whole if len(folds) > 1 else folds[0]
     if len(folds) > 1:

@@ -13,6 +13,7 @@ from sommelier.tasks.outcomes import Outcomes
 
 _ROWS_PER_STRATUM = 20
 _MOST_STRATA = 20
+_LARGEST_ANSWER = 1e60  # the statistics take its fourth power
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Number(Task):
 
     def scores_of(self, answers: pd.Series) -> np.ndarray:
         numbers = answers.to_numpy(float, na_value=np.nan)[:, None]
-        return np.where(np.isfinite(numbers), numbers, np.nan)
+        return np.where(np.abs(numbers) < _LARGEST_ANSWER, numbers, np.nan)
 
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0]

@@ -4,13 +4,14 @@ A frame of predictions has the columns `true` and `predicted`. A row with one cl
 of size one, so classes and label sets share this code.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from scipy import sparse, special
 
 SCORE_PREFIX = "score_"
@@ -102,6 +103,23 @@ def scored_classes(predictions: pd.DataFrame) -> list[str]:
     return [name.removeprefix(SCORE_PREFIX) for name in columns]
 
 
+def renamed(predictions: pd.DataFrame, rename: Callable[[str], str]) -> pd.DataFrame:
+    """The answers under other class names. Classes that get one name add up their probabilities."""
+
+    def new(answer: Any) -> Any:
+        return (
+            sorted(set(map(rename, answer))) if is_list_like(answer) else answer and rename(answer)
+        )
+
+    classes = scored_classes(predictions)
+    scores = predictions[[SCORE_PREFIX + name for name in classes]]
+    merged = scores.T.groupby(np.array([SCORE_PREFIX + rename(name) for name in classes])).sum().T
+    answers = predictions["predicted"].map(new, na_action="ignore")
+    return (
+        predictions.drop(columns=scores.columns).assign(predicted=answers).join(merged.clip(0, 1))
+    )
+
+
 def kept_name(name: object) -> str:
     """What a column of the user's is called among the predictions: the same, unless it clashes."""
     clashes = str(name) in OWN_COLUMNS or str(name).startswith(SCORE_PREFIX)
@@ -135,6 +153,11 @@ def group_codes(rows: pd.DataFrame) -> np.ndarray | None:
 def effective_count(units: np.ndarray) -> float:
     """The number of units, given each row's. Unequal units count as fewer."""
     return float(len(units) ** 2 / np.sum(np.bincount(units) ** 2))
+
+
+def widen_intervals(units: np.ndarray) -> bool:
+    """Whether these units, if their rows err together, could raise a variance by over 5%."""
+    return bool(np.sum(np.bincount(units) ** 2) > 1.05 * len(units))
 
 
 def few_groups_widening(count: Any, quantile: float) -> Any:

@@ -75,7 +75,7 @@ class PrecisionCurve:
 
     def accuracy_from(self, least: float) -> float:
         """The share of right answers among the rows with at least this confidence."""
-        return float((self.right / self.answered)[self.thresholds >= least][-1])
+        return float(np.r_[0, (self.right / self.answered)[self.thresholds >= least]][-1])
 
     def is_clearly_surer(self, mean_confidence: float, rows: int) -> bool:
         """Whether the held-out rows' mean confidence is above this by a margin, beyond chance."""

@@ -58,6 +58,8 @@ class StoredRun:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """One row for each test row or, while those are sealed, for each validation row."""
+        if self.status == "FINISHED" and self.part + self.kind.ranking.name not in self.metrics:
+            raise SommelierError(f"Run {self.run_id} had no rows to score. Set data.test_path.")
         return pd.read_parquet(self.file(self.part + schema.PREDICTIONS))
 
     @cached_property

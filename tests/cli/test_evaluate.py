@@ -161,3 +161,32 @@ def test_predict_ends_by_setting_the_file_beside_the_held_out_rows():
     last = in_process("predict", "--input", "odd.csv", "--precision", "0.9").err.splitlines()[-1]
     answered = (run.model.predict(pd.read_csv("odd.csv")["text"], 0.9) != "").sum()
     assert f"Answered {answered} of 500" in last and "unlike" in last
+
+
+def test_corrections_count_and_copies_do_not_narrow_the_interval():
+    trained(tickets(300), "router")
+    new = tickets(200, seed=1)
+    new.to_csv("once.csv")
+    pd.concat([new] * 20).to_csv("copies.csv")
+    stale = new[:50].assign(label=new["label"].map({"account": "billing"}).fillna("account"))
+    pd.concat([stale, new[50:], new[:50]]).to_csv("corrected.csv")
+    once, copies, corrected = (evaluated(f"{name}.csv") for name in ("once", "copies", "corrected"))
+    assert (corrected["n_corrected"], corrected["f1_macro"]) == (
+        50,
+        pytest.approx(once["f1_macro"]),
+    )
+    for end in ("f1_macro_low", "f1_macro_high"):
+        assert copies[end] == pytest.approx(once[end], abs=0.015)
+
+
+def test_a_rename_follows_those_of_the_runs():
+    old, later = (
+        trained(tickets(300), "old"),
+        trained(tickets(300), "later", "target.rename={billing: money}"),
+    )
+    tickets(300, seed=1).to_csv("new.csv")
+    found = evaluated(
+        "new.csv", "--run", old.run_id, "--run", later.run_id, "--rename", "money=cash"
+    )
+    assert found["old"]["f1_macro"] == pytest.approx(found["later"]["f1_macro"])
+    assert found["old"]["n_unseen"] == 0

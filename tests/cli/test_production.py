@@ -204,6 +204,19 @@ def test_a_refit_learns_from_every_row_and_says_whose_the_scores_are(settings):
         assert (model.predict_proba("w1") != result.model.predict_proba("w1")).any()
 
 
+@pytest.mark.parametrize("task", ["classes", "number", "label_sets"])
+def test_a_refit_passes_over_the_rows_that_the_run_dropped(task):
+    table = tickets(300)
+    codes = pd.factorize(table["label"])[0]
+    labels = {"number": codes + np.arange(300) / 300, "label_sets": [["a", str(c)] for c in codes]}
+    table["label"] = labels.get(task, table["label"])
+    dropped = [table[:5], table[5:10].assign(text=""), tickets(5, seed=1).assign(label=None)]
+    pd.concat([*dropped, table]).to_json("tickets.jsonl", orient="records", lines=True)
+    run = sommelier.run(["data.path=tickets.jsonl", "data.label=label", "model=logreg"])
+    assert run.kind.name == task
+    assert "on all 300 labelled rows" in in_process("export", "out", "--refit").out
+
+
 def test_a_refit_on_changed_data_is_refused(run):
     tickets(2100).to_csv("tickets.csv", index=False)
     with pytest.raises(SommelierError, match=r"data changed after this run.*Run it again"):

@@ -95,7 +95,7 @@ def test_evaluate_reads_lists_of_one_label_and_allows_for_groups():
 
     sommelier.run(["model=nb", "data.group=user"], listed(tickets(200)))
     new = listed(tickets(40, seed=1))
-    new = pd.concat([new] * 10)
+    new = pd.concat([new.assign(text=new["text"] + f" copy{n}") for n in range(10)])
     grouped, apart = evaluated(new), evaluated(new.drop(columns="user"))
     assert grouped["n_unseen"] == 0 and grouped["f1_macro"] == apart["f1_macro"]
     assert grouped["f1_macro_low"] < apart["f1_macro_low"] - 0.03

@@ -121,13 +121,29 @@ def test_renamed_labels_are_renamed_in_an_older_runs_sets(run):
     assert build([old, new]).records[1]["difference"] == 0
 
 
+@pytest.mark.parametrize("old_name", ["rouge", "RED"])
+def test_a_class_that_was_renamed_in_the_file_is_no_mistake(run, old_name):
+    old, new = run("old", noise=9, rows=range(300)), run("new", noise=9, rows=range(300))
+    rewrite(old, lambda frame: frame.replace("red", old_name))
+    old.tags[schema.TASK_TAG] = "last month"
+    assert build([old, new]).records[1]["difference"] == 0
+
+
+def test_a_baseline_is_passed_over_in_a_slice_that_it_lacks(run):
+    old, new = run("old", rows=range(200)), run("new", rows=range(300))
+    keep(new, month=np.where(np.arange(300) < 200, "first", "second"))
+    found = build([old, new], baseline="old", by="month").records[0]["slices"]
+    assert [each["paired_rows"] for each in found] == [200, None]
+
+
 def test_no_shared_rows_or_another_target_is_no_pair(run):
     others = (
         run("apart", rows=range(700, 900)),
         run("other", rows=range(99), params={"target": "x"}),
+        run("recut", rows=range(98), params={"target.cuts": "[3]"}),
     )
     runs = [*others, run()]
-    assert column(build(runs), "verdict") == ["best", "other test rows", "other test rows"]
+    assert column(build(runs), "verdict") == ["best", *["other test rows"] * 3]
     with pytest.raises(SommelierError, match="scored rows in common"):
         build(runs, baseline="apart")
 

@@ -79,7 +79,7 @@ def test_of_twins_the_commonest_label_is_kept_and_the_later_on_a_tie(labels, kep
     ]
     is_disputed = len(set(labels.strip())) > 1
     assert (f'keeps "{kept}" over' in prepared.summary()) == is_disputed
-    assert len(prepared.set_aside) == is_disputed * (len(labels) - 1)
+    assert len(prepared.set_aside) == (is_disputed and len(labels) > 2) * (len(labels) - 1)
     assert prepared.rows["masked"][prepared.set_aside].str.startswith("same").all()
 
 

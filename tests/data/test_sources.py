@@ -25,6 +25,10 @@ CLASS_LABEL = {"_type": "ClassLabel", "names": ["bad", "good"]}
 FLAGS = ReadOptions(prefix="--")
 
 
+def lists_in(rows, separator=None):
+    return listed_labels(rows.column(rows.source.category, "data.label", True), separator)
+
+
 def write(name, lines, encoding="utf-8"):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     lines = [line if isinstance(line, str) else json.dumps(line) for line in lines]
@@ -57,7 +61,7 @@ def test_class_names_come_from_the_metadata_and_only_there_is_minus_one_no_label
 def test_lists_of_classes_are_named(feature):
     pq.write_table(hub_table([[1, 0], [0], []], feature), "t.parquet")
     rows = read("t.parquet")
-    assert listed_labels(rows, None).tolist() == [["good", "bad"], ["bad"], []]
+    assert lists_in(rows).tolist() == [["good", "bad"], ["bad"], []]
     assert rows.column("label", "").tolist()[1:] == ["bad", ""]
 
 
@@ -128,7 +132,7 @@ def test_dotted_paths_lead_into_label_studio_s_export(text, label):
 )
 def test_lists_of_labels_however_they_are_written(cells, separator):
     write("t.jsonl", [{"text": "a text", "label": cell} for cell in cells])
-    lists = listed_labels(read("t.jsonl"), separator)
+    lists = lists_in(read("t.jsonl"), separator)
     assert lists.tolist() == [["a", "b"], ["b"], [], None]
 
 
@@ -145,7 +149,7 @@ def test_fasttext_lines():
     write("t.train", [*(f"__label__{b} {a}" for a, b in PAIRS), "__label__a __label__b both"])
     rows = read("t.train")
     assert pairs(rows)[:3] == PAIRS
-    assert (rows.texts[3], listed_labels(rows, None)[3]) == ("both", ["a", "b"])
+    assert (rows.texts[3], lists_in(rows)[3]) == ("both", ["a", "b"])
 
 
 def test_one_folder_for_each_class():
@@ -205,7 +209,7 @@ def test_a_frame_of_any_types_is_a_file_named_after_its_content():
     rows = read(path := frame_file(frame))
     assert pairs(rows) == PAIRS
     assert rows.column(7, "").tolist() == ["1", "two", ""]
-    assert listed_labels(read(path, label="tags"), None).tolist() == [["a", "b"], ["b"], []]
+    assert lists_in(read(path, label="tags")).tolist() == [["a", "b"], ["b"], []]
     assert rows.typed("when", "").tolist() == frame["when"].tolist()
     assert rows.column("score", "").tolist() == ["0.1", "2", ""]
     assert rows.column("meta.by", "").tolist() == ["Ann", "", ""]

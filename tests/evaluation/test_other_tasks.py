@@ -186,3 +186,8 @@ def test_equal_regressors_are_seldom_called_different_and_a_gap_has_no_bound():
     assert 0.01 <= rate("false positives, MAE", called) <= 0.07
     far = judge(estimate(frames[0].assign(predicted=frames[0]["true"] + 50), MAE) - runs[0])
     assert far.significant and 30 < far.low < far.value < far.high
+
+
+def test_a_single_miss_has_about_poisson_s_upper_bound():
+    high = mean_interval(np.r_[3.0, np.zeros(99)])[1]
+    assert high == pytest.approx(3 * stats.gamma.ppf(0.975, 2) / 100, rel=0.15)

@@ -51,3 +51,36 @@ def test_only_the_test_file_needs_the_column_and_a_wrong_one_is_refused():
     ):
         with pytest.raises(sommelier.SommelierError, match=message):
             sommelier.run([*QUEUE, "model=answers", f"model.column={column}"], table)
+
+
+@pytest.mark.parametrize(
+    ("cells", "settings"),
+    [
+        ([[1, 0, 1], [0, 1, 0], [0, 1, 1], [1, 0, 0]], []),
+        ([["a"], ["b"], ["c"], ["a"]], []),
+        (
+            [{"a": 1, "b": 0}, {"a": 1, "b": 1}, {"a": 0, "b": 1}, {"a": 0, "b": 0}],
+            ["target.keep_empty=true"],
+        ),
+        (["[a]", "[1]", "(b)", "{}"], ["target.as_classes=true"]),
+        ([81, 85.5, 90, 97], ["target=bands", "target.cuts=[85,90]"]),
+    ],
+)
+def test_answers_are_read_in_the_form_of_the_labels(cells, settings):
+    table = pd.DataFrame({"text": pd.read_csv(TICKETS)["body"][:100], "label": cells * 25})
+    run = sommelier.run([*ANSWERS, *settings], table.assign(vendor=table["label"]))
+    assert run.metrics["f1_macro"] == 1
+
+
+def test_the_screen_and_the_leaderboard_count_the_blank_answers():
+    table = pd.read_csv(TICKETS)
+    table.assign(vendor=table["queue"].mask(table.index % 2 == 0)).to_csv("t.csv", index=False)
+    shown = in_process("run", "data.path=t.csv", *QUEUE, *ANSWERS, "split=cv").out
+    assert "120 blank or unknown" in shown and "120 blank or unknown" in in_process("compare").out
+
+
+def test_an_absurd_number_is_no_answer():
+    table = pd.DataFrame({"text": pd.read_csv(TICKETS)["body"][:100], "label": np.arange(100) / 2})
+    table["vendor"] = table["label"].mask(table.index % 2 == 0, 1e300)
+    metrics = sommelier.run([*ANSWERS, "target=number", "split=cv"], table).metrics
+    assert metrics["n_unanswered"] == 50 and metrics["mae_high"] < 50

@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from importlib.util import find_spec
@@ -122,6 +123,20 @@ def test_with_no_labels_a_test_file_gives_a_score(table):
     files = ["data.path=texts.csv", "data.test_path=test.csv", "target.classes=[plum,lime,fig]"]
     metrics = sommelier.run([*BEST, *files]).metrics
     assert (metrics["n_train"], metrics["n_test"], metrics["f1_macro"]) == (0, 60, 1)
+
+
+def test_evaluate_leaves_out_the_unlabelled_rows_that_were_learnt_from(table):
+    table[:120][["text"]].to_csv("texts.csv", index=False)
+    table[100:].to_csv("new.csv", index=False)
+    sommelier.run([*BEST[:2], "data.path=texts.csv", "target.classes=[plum,lime,fig,Plum]"])
+    found = json.loads(in_process("evaluate", "new.csv", "--json").out)
+    assert (found["n_twins"], found["n_test"], found["f1_macro"]) == (20, 60, 1)
+
+
+def test_an_estimator_gives_named_classes_the_type_of_the_labels(table):
+    labels = [{"plum": 0, "lime": 1}.get(fruit) for fruit in table["label"]]
+    model = sommelier.TextClassifier([*BEST[:2], "target.classes={2: fig}"])
+    assert model.fit(table["text"], labels).predict(FRUITS).tolist() == [0, 1, 2]
 
 
 def test_a_named_class_with_no_row_is_predicted_beside_large_ones(table):

@@ -101,6 +101,17 @@ def test_invalid_answers_and_refusals_are_counted_misses(server):
     assert result.metrics["f1_macro"] == pytest.approx(expected)
 
 
+def test_replies_in_parts_and_without_log_probabilities_are_read(server):
+    def respond(request):
+        text = json.dumps({"answer": text_of(request).split()[-1]})
+        token = {"token": text, "logprob": None}
+        logprobs = {"content": [token | {"top_logprobs": [token, token | {"logprob": -1}]}]}
+        return completion([{"type": "text", "text": text}], logprobs=logprobs)
+
+    server.respond = respond
+    assert sommelier.run(llm(server), PETS).metrics["f1_macro"] == 1
+
+
 def test_numbers_and_label_sets(server):
     server.respond = lambda request: answer(int(text_of(request).split(":")[0]) + 2)
     numbers = PETS.assign(label=np.arange(100) // 2)
@@ -144,6 +155,8 @@ def test_a_text_that_is_too_long_is_cut_and_counted(server):
         (lambda _: error(401, f"Bad key {KEY}"), "refused the key"),
         (lambda _: error(404, f"No model m for {KEY}"), "No model m"),
         (lambda _: error(503, "down"), "answered 503"),
+        (lambda _: error(504, "It took too long"), "answered 504"),
+        (lambda _: completion("", finish_reason="error"), "failed: run again"),
         (lambda _: (200, b"<html>"), "no chat completion"),
         (lambda _: time.sleep(1), "timed out"),
         (lambda _: 1 / 0, "cannot be reached"),
@@ -177,6 +190,9 @@ def test_someone_else_s_model_does_not_get_the_key(server, tmp_path, monkeypatch
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"Api-Key: {KEY}")
     model = sommelier.load_model("shipped")
     assert model.predict("her cat")[0] == "cat" and KEY not in str(server.requests[-1]["headers"])
+    sommelier.run(["experiments=shipped/config.yaml", "model.name=other"])
+    assert server.requests[-1]["model"] == "other"
+    assert KEY not in str(server.requests[-1]["headers"])
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     assert model.predict("his cat")[0] == "cat" and KEY in str(server.requests[-1]["headers"])
 

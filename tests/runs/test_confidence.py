@@ -89,6 +89,14 @@ def test_the_precision_holds_on_fresh_rows_or_is_not_offered(source):
         assert run.metrics["accuracy"] == pytest.approx(accuracy, abs=0.04) and accuracy > 0.85
 
 
+def test_appended_corrections_leave_the_precision_as_it_is_on_a_clean_table():
+    table = steady(np.random.default_rng(0))[0][:ROWS]
+    stale = table[:100].assign(label=table["label"].map({"queue 0": "queue 1"}).fillna("queue 0"))
+    corrected = pd.concat([stale, table[100:], table[:100]])
+    clean, own = (sommelier.run(LINEAR, each).model.threshold(0.95) for each in (table, corrected))
+    assert own[1] == pytest.approx(clean[1], abs=0.05)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("source", [steady, drift, long_tail, repeats, groups])
 def test_nine_promises_in_ten_hold(source):

@@ -85,6 +85,13 @@ def test_predict_uses_a_run(expected):
     assert done.stdout.splitlines() == run["labels"], done.stderr
 
 
+def test_evaluate_refuses_a_model_of_format_1_with_the_cure(workdir):
+    with tarfile.open(ARCHIVES[0]) as archive:
+        archive.extractall(filter="data")
+    with pytest.raises(sommelier.SommelierError, match=r"its training texts.*config\.yaml"):
+        in_process("evaluate", "tickets.csv")
+
+
 def test_a_prompted_model_keeps_its_server_and_examples(workdir):
     with tarfile.open(Path(__file__).with_name("format-3.tar.xz")) as archive:
         archive.extractall(filter="data")
