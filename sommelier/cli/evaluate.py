@@ -131,7 +131,10 @@ def _contenders(arguments: argparse.Namespace, path: Path) -> tuple[dict[str, Ch
 
     models = {name: choice.model for name, choice in choices.items()}
     if not models and not arguments.label:
-        models = {"": choose("best", None, experiment, uri).model}
+        try:
+            models = {"": choose("best", None, experiment, uri).model}
+        except SommelierError as error:
+            raise SommelierError(f"Name the true labels' column with --label. {error}") from None
         say("It only says how to read the labels. To score it too, add --run best.")
     for name in (name for name, model in models.items() if model.seen is None):
         raise SommelierError(

@@ -100,6 +100,6 @@ def have_one_target(run: StoredRun, other: StoredRun) -> bool:
 
 
 def classes_renamed(old: StoredRun, new: StoredRun) -> dict[str, str]:
-    """The classes of an older run that a newer one's `target.rename` calls otherwise."""
+    """The classes that a newer run renames and an older one did not, with their new names."""
     before, now = (json.loads(run.params.get("target.rename", "{}")) for run in (old, new))
-    return {str(before.get(key, key)): str(name) for key, name in now.items() - before.items()}
+    return {key: str(name) for key, name in now.items() - before.items()}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from sommelier.data.folding import spelt_as
-from sommelier.data.label_cells import listed_labels, positions_marked
+from sommelier.data.label_cells import cell_labels, positions_marked
 from sommelier.data.rows import Rows
 from sommelier.data.sources import Column
 from sommelier.data.targets import Bands, Target
@@ -22,22 +22,15 @@ def read_answers(
     def numbers() -> pd.Series:
         return notation.read(cells.where(are_numbers(cells), ""), "number")
 
-    spelt = spelt_as({name: name for name in task.classes})
     if not task.has_classes:
         answers = numbers()
     else:
         if isinstance(target, Bands):
-            cells = cells.where(
-                cells.isin(target.bands) | ~are_numbers(cells), target.cut(numbers())
-            )
+            is_number = are_numbers(cells) & ~cells.isin(target.bands)
+            cells = cells.mask(is_number, target.cut(numbers()))
         codes, distinct = pd.factorize(cells.str.strip())
-        lists = _lists(
-            pd.Series(distinct, name=cells.name), task, getattr(target, "separator", None)
-        )
-        answers = lists.map(lambda own: tuple(spelt(rename(x)) for x in own), na_action="ignore")
-        if task.exclusive:
-            answers = answers.map(lambda own: own[0] if len(own) == 1 else "", na_action="ignore")
-        answers = answers.take(codes)
+        separator = getattr(target, "separator", None)
+        answers = _labels(pd.Series(distinct), task, separator, rename).take(codes)
     if not (made := Predictions.of_answers(task, answers)).answered.any():
         raise SommelierError(
             f'No cell of "{cells.name}" is a {task.nouns[0]} of this target. Name another column, '
@@ -46,13 +39,21 @@ def read_answers(
     return made
 
 
-def _lists(cells: pd.Series, task: Task, separator: str | None) -> pd.Series:
-    """The labels in each cell. A class may itself be spelt like a list."""
-    is_class = cells.isin(task.classes)
-    lists = positions_marked(cells.where(cells.str.startswith("[") & ~is_class, ""))
-    if lists is None:
-        lists = listed_labels(cells.mask(is_class, ""), separator)
-    return lists.mask(is_class, cells.map(lambda name: [name]))
+def _labels(
+    cells: pd.Series, task: Task, separator: str | None, rename: Callable[[str], str]
+) -> pd.Series:
+    """Each cell's class or tuple of labels, or None. A class may itself be spelt like a list."""
+    spelt, is_class = spelt_as({name: name for name in task.classes}), cells.isin(task.classes)
+    marked = positions_marked(cells.where(cells.str.startswith("[") & ~is_class, ""))
+
+    def answer(place: int, cell: str) -> object:
+        items = cell_labels(cell, separator) if marked is None else marked[place]
+        if not cell or not isinstance(items := [cell] if is_class[place] else items, list):
+            return None
+        names = tuple(spelt(rename(name)) for name in items)
+        return names if not task.exclusive else names[0] if len(names) == 1 else None
+
+    return pd.Series(map(answer, cells.index, cells), dtype=object)
 
 
 def answers_in(rows: Rows, column: Column, target: Target, task: Task) -> pd.Series:

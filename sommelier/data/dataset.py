@@ -29,6 +29,8 @@ class Dataset:
     strata: Strata
     set_aside: Positions
     """The dropped copies of texts that came with more than one label. They are masked too."""
+    kept_apart: Positions
+    """The rows that were dropped only for being near-twins of scored rows, or in their groups."""
     unlabelled: Positions
     """The data file's distinct rows that have no label."""
     times: pd.Series | None
@@ -53,6 +55,11 @@ class Dataset:
     @property
     def is_scored(self) -> bool:
         return len(self.folds[0].scored) > 0
+
+    @property
+    def labelled(self) -> Positions:
+        """The rows of a model that holds nothing out."""
+        return np.unique(np.concatenate([self.whole.train, self.whole.scored, self.kept_apart]))
 
     def unlabelled_texts(self, fold: Fold) -> pd.Series:
         """The masked texts, by position, that a model of this fold may read without their labels.

@@ -47,20 +47,27 @@ def listed_labels(cells: pd.Series, separator: str | None) -> pd.Series:
     """Each row's list of labels, from a list, an object, or text that `separator` parts."""
     lists_of = {}
     for cell in filter(str.strip, cells.unique()):
-        items = unpacked(cell)
-        if isinstance(items, dict) and all(isinstance(v, int | float) for v in items.values()):
-            items = [name for name, score in items.items() if score == 1]  # spaCy's cats
-        elif isinstance(items, dict) and len(items) == 1:  # Label Studio's choices
-            (items,) = items.values()
-        if isinstance(items, dict):
+        if isinstance(items := cell_labels(cell, separator), dict):
             raise SommelierError(
-                f'"{cells.name}" holds objects, such as {cell[:60]}. Name the path of the label '
-                f"in them instead of the column, such as {cells.name}.{next(iter(items))}."
+                f'"{cells.name}" holds objects, such as {cell[:60]}. Set data.label to the path '
+                f"of the label in them, such as {cells.name}.{next(iter(items))}."
             )
-        if not isinstance(items, list):
-            items = cell_text(items).split(separator) if separator else [items]
-        lists_of[cell] = list(filter(None, (cell_text(item).strip() for item in items)))
+        lists_of[cell] = items
     return _mapped(cells, lists_of)
+
+
+def cell_labels(cell: str, separator: str | None) -> list[str] | dict:
+    """The labels in a cell, or the object in it if that is in no known form."""
+    items = unpacked(cell)
+    if isinstance(items, dict) and all(isinstance(v, int | float) for v in items.values()):
+        items = [name for name, score in items.items() if score == 1]  # spaCy's cats
+    elif isinstance(items, dict) and len(items) == 1:  # Label Studio's choices
+        (items,) = items.values()
+    if isinstance(items, dict):
+        return items
+    if not isinstance(items, list):
+        items = cell_text(items).split(separator) if separator else [items]
+    return list(filter(None, (cell_text(item).strip() for item in items)))
 
 
 def has_a_row_per_label(rows: Rows, names: pd.Series) -> bool:
@@ -91,12 +98,13 @@ def check_finished(rows: Rows, is_empty: np.ndarray) -> None:
 def as_sets(rows: Rows, lists: pd.Series, by_text: bool) -> pd.Series:
     """Lists of labels as sorted tuples, each label in its commonest spelling.
 
-    With `by_text`, a row also gets the labels of the other rows of its file that have its text.
+    With `by_text`, the first row of each text in a file gets the labels of all its rows.
     """
     typed = lists.explode().dropna().astype(str)
     if by_text:
         texts = rows.origins.groupby(["file", rows.texts]).ngroup()
         lists = texts.map(typed.groupby(texts).agg(list)).astype(object).fillna(lists)
+        lists = lists.mask(texts.duplicated() & (rows.texts != ""))
     spelling = dict(zip(typed.tolist(), unify_spellings(typed).tolist(), strict=True))
     sets = (tuple(sorted({spelling[x] for x in r})) if isinstance(r, list) else None for r in lists)
     return pd.Series(sets, dtype=object)

@@ -67,6 +67,7 @@ class _Preparation:
         self.notes = [*rows.notes, *filter(None, [self.labels.note])]
         self.times = self.split.times(rows)
         self.ledger = Ledger(len(rows.texts), self.times)
+        self.kept_apart = np.zeros(len(rows.texts), bool)
         self.main_column, typed = main_text(rows) or ("", rows.texts)
         self.texts = Texts(typed)
         self.group_names = self.groups = None
@@ -117,6 +118,7 @@ class _Preparation:
             whole=whole,
             strata=strata,
             set_aside=np.flatnonzero(ledger.disputed(self.codes)),
+            kept_apart=np.flatnonzero(self.kept_apart & (texts.masked != "")),
             unlabelled=np.flatnonzero(ledger.dropped_for(*labels.left_out) & rows.splittable),
             times=self.times,
             task=task,
@@ -169,7 +171,7 @@ class _Preparation:
             )
 
     def _apply_mask(self) -> None:
-        needed = self.ledger.kept | self.ledger.disputed(self.codes)
+        needed = self.ledger.kept | self.kept_apart | self.ledger.disputed(self.codes)
         self.texts.apply(self.mask, needed | (not self.rules.fit_on_train))
 
     def _strata(self, groups: np.ndarray | None) -> Strata:
@@ -212,6 +214,7 @@ class _Preparation:
                 leaked &= (lost <= 0.8) | (np.bincount(codes)[codes[rows]] < 5)
             if not isinstance(self.split, CrossValidation):  # there, the row serves other folds
                 self.ledger.drop(self.ledger.marked(rows[leaked]), f"{kind} in {place}")
+                self.kept_apart[rows[leaked]] = not kind.startswith("twin")
             rows = rows[~leaked]
         return rows
 
@@ -249,12 +252,15 @@ class _Preparation:
 
     def _every_class(self, fold: Fold) -> Fold:
         """Move the held-out rows of classes that training lacks into training."""
-        own = fold.scored[self.rows.splittable[fold.scored]]
+        own = np.flatnonzero(
+            (self.ledger.marked(fold.scored) | self.kept_apart) & self.rows.splittable
+        )
         trained, held = (self.labels.task(rows).classes for rows in (fold.train, own))
         if self.split.train_rows or not (lacking := set(held) - set(trained)):
             return fold
         each = self.labels.true.iloc[own].explode()
         train = np.union1d(fold.train, each.index[each.isin(lacking)])
+        self.ledger.restore(self.ledger.marked(train) & self.kept_apart)
         return Fold(train, *(np.setdiff1d(rows, train) for rows in (fold.validation, fold.test)))
 
     def _limited(self, fold: Fold, strata: Strata) -> Fold:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 SAVED_BINS = 64
 
@@ -18,6 +19,7 @@ class SeenTexts:
 
     hashes: np.ndarray
     templates: np.ndarray
+    """A hash of a text without its few numbers, or else of its message without a signature."""
     lengths: np.ndarray
     signatures: np.ndarray
 
@@ -37,13 +39,17 @@ class SeenTexts:
     def take(self, rows: np.ndarray) -> Self:
         return type(self)(*(array[rows] for array in vars(self).values()))
 
-    def find(self, texts: object) -> tuple[np.ndarray, np.ndarray]:
+    def find(self, texts: Any) -> tuple[np.ndarray, np.ndarray]:
         """Mark the texts that are twins of seen ones, and the others that are near-twins."""
         from sommelier.leaks.near_twins import near_pairs
+        from sommelier.leaks.sign_offs import messages
 
         new, known = self.of(texts), len(self.hashes)
         twin = np.isin(new.hashes, self.hashes)
         near = (new.templates != 0) & np.isin(new.templates, self.templates)
+        rows, keys = messages(pd.Series(texts, dtype="str"))
+        near[rows[np.isin(keys, np.r_[self.hashes, self.templates])]] = True
+        near |= np.isin(new.hashes, self.templates)
         marks = np.vstack([self.signatures, new.signatures])
         lengths = np.concatenate([self.lengths, new.lengths])
         if known:

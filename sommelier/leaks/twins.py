@@ -45,11 +45,14 @@ class Texts:
         marks, anchors = signatures(texts := self._folded.take(rows))
         saved = np.zeros((len(among), SAVED_BINS), np.uint8)
         saved[rows] = marks[:, :SAVED_BINS]
-        self.seen = SeenTexts(own.whole, own.templates, own.lengths, saved)
+        signed, messages = signed_copies(self.masked.iloc[rows], own.whole[rows], labels[rows])
+        templates = own.templates.copy()
+        templates[rows] = np.where(templates[rows], templates[rows], messages)
+        self.seen = SeenTexts(own.whole, templates, own.lengths, saved)
         keys = [*marks[:, :SAVED_BINS].view(np.uint32).T, *anchors.T]
         pairs, shared = near_twins.near_pairs(keys, marks, own.lengths[rows], texts=texts)
         numbered = near_twins.equal_pairs(own.templates[rows], np.flatnonzero(own.templates[rows]))
-        certain = np.hstack([numbered, signed_copies(self.masked.iloc[rows], own.whole[rows])])
+        certain = np.hstack([numbered, signed])
         pairs, shared = np.hstack([pairs, certain]), np.append(shared, np.ones(certain.shape[1]))
         found = near_twins.families(pairs, shared, labels[rows])
         self.families = len(rows) + np.arange(len(among))

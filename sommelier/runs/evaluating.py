@@ -28,7 +28,7 @@ from sommelier.tasks.outcomes import kept_name, renamed, widen_intervals
 LEFT_OUT = {
     "n_twins": "with a twin or near-twin among the training rows",
     "n_corrected": "whose text comes once more, later and with another label",
-    "n_unlabelled": "with no label",
+    "n_unlabelled": "with no label of their own",
     "n_empty": "with no text",
 }
 

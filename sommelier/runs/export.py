@@ -6,7 +6,6 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from hydra.core.override_parser.types import Quote, QuotedString
 
 from sommelier.comparison.run_data import find_data
@@ -76,7 +75,7 @@ def refitted(model: Model, run: StoredRun, store: Store) -> Model:
         dataset = load_dataset(config)
         if type(dataset.task) is not type(model.task):
             raise SommelierError("The data now poses another kind of task. Make a new run of it.")
-        rows = np.union1d(dataset.whole.train, dataset.whole.scored)
+        rows = dataset.labelled
         inputs, targets = examples_of(dataset)
         inputs.digest = None  # a saved step has no digest, so its features must not be cached
         targets = targets.take(rows)

@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from sommelier import __version__
 from sommelier.comparison.ui_leaderboard import publish
 from sommelier.config.run_config import RunConfig
@@ -97,8 +95,7 @@ def fit_all_rows(config: RunConfig) -> Model:
     with cache.using(), stopwatch.running(), single_threaded_blas():
         dataset = load_dataset(config)
         if dataset.is_one_file:
-            rows = np.union1d(dataset.whole.train, dataset.whole.scored)
-            dataset = replace(dataset, whole=replace(dataset.whole, train=rows))
+            dataset = replace(dataset, whole=replace(dataset.whole, train=dataset.labelled))
         trained = train(learner_for(config, dataset), dataset, config)
         model = _model(config, dataset, trained, score(dataset, trained), None)
     return replace(model, run=model.run | {"refit": len(dataset.whole.train)})

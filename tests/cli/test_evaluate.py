@@ -190,3 +190,12 @@ def test_a_rename_follows_those_of_the_runs():
     )
     assert found["old"]["f1_macro"] == pytest.approx(found["later"]["f1_macro"])
     assert found["old"]["n_unseen"] == 0
+
+
+def test_a_text_with_a_row_for_each_label_is_scored_once():
+    table = tickets(200)
+    table["label"] = [[label, "urgent"][: 1 + row % 2] for row, label in enumerate(table["label"])]
+    run = trained(table.explode("label"), "long", "model=logreg")
+    found = evaluated("long.csv")
+    assert found["n_test"] == run.metrics["n_test"]
+    assert found["f1_micro"] == pytest.approx(run.metrics["f1_micro"])

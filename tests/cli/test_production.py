@@ -217,6 +217,15 @@ def test_a_refit_passes_over_the_rows_that_the_run_dropped(task):
     assert "on all 300 labelled rows" in in_process("export", "out", "--refit").out
 
 
+def test_rows_that_were_only_kept_apart_from_the_test_rows_reach_the_model():
+    table = tickets(300).assign(day=range(300), customer=np.arange(300) % 150)
+    table.loc[140:149, "label"] = "legal"  # customers who return among the latest rows
+    table.to_csv("tickets.csv")
+    run = sommelier.run([*NB, "split=time", "split.column=day", "data.group=customer"])
+    assert run.metrics["n_train"] == 180 and "legal" in run.model.classes_
+    assert "on all 300 labelled rows" in in_process("export", "out", "--refit").out
+
+
 def test_a_refit_on_changed_data_is_refused(run):
     tickets(2100).to_csv("tickets.csv", index=False)
     with pytest.raises(SommelierError, match=r"data changed after this run.*Run it again"):

@@ -129,6 +129,13 @@ def test_a_class_that_was_renamed_in_the_file_is_no_mistake(run, old_name):
     assert build([old, new]).records[1]["difference"] == 0
 
 
+def test_a_merge_that_is_redirected_leaves_its_old_class_alone(run):
+    old, new = run("old", noise=9, rows=range(300)), run("new", noise=9, rows=range(300))
+    old.tags[schema.TASK_TAG], old.params["target.rename"] = "last month", '{"pink": "red"}'
+    new.params["target.rename"] = '{"pink": "white"}'
+    assert build([old, new]).records[1]["difference"] == 0
+
+
 def test_a_baseline_is_passed_over_in_a_slice_that_it_lacks(run):
     old, new = run("old", rows=range(200)), run("new", rows=range(300))
     keep(new, month=np.where(np.arange(300) < 200, "first", "second"))

@@ -174,7 +174,8 @@ def test_empty_lists_that_end_the_file_need_a_setting():
 def test_a_row_for_each_label_gives_sets_and_corrections_do_not(by):
     rows = pd.DataFrame({"text": TEXTS[:60], "label": [["a", "b"], ["a"], ["b"]] * 20})
     rows.explode("label").sort_values(by).to_csv("own.csv")
-    assert set(dataset(*OWN).rows["true"]) == {("a", "b"), ("a",), ("b",)}
+    sets = dataset(*OWN).rows["true"].dropna()
+    assert sets.value_counts().to_dict() == {("a", "b"): 20, ("a",): 20, ("b",): 20}
     write(text=TEXTS[:60] + TEXTS[:20], label=["a", "b"] * 30 + ["b", "a"] * 10)
     assert dataset(*OWN).task == Classes(["a", "b"])
 

@@ -113,8 +113,20 @@ def test_short_messages_under_different_signatures_stay_on_one_side(form):
         for footer in footers
     ]
     write(text=texts, label=random.choice(["a", "b"], 150).repeat(4))
-    part = dataset(*OWN).whole
+    part = (prepared := dataset(*OWN)).whole
     assert crossing(np.arange(600) // 4, part.train, part.test) == 0 and len(part.test) > 90
+    resigned = [form.format(text=t, name="Al", other="Bo", footer="") for t in sentences(150, 5)]
+    known = np.logical_or(*prepared.seen.take(part.train).find(resigned))
+    assert set(np.flatnonzero(known)) == set(part.train // 4)
+
+
+@pytest.mark.parametrize(("words", "labelled_by_opening"), [(22, True), (6, False)])
+def test_a_stock_opening_is_no_message(words, labelled_by_opening):
+    openings, bodies = sentences(10, words=4, seed=1), sentences(200, words=words)
+    texts = [f"{openings[row % 10]}. Please {body}" for row, body in enumerate(bodies)]
+    labels = np.arange(200) // (1 if labelled_by_opening else 10) % 2
+    write(text=texts, label=np.array(["a", "b"])[labels])
+    assert audit(dataset(*OWN))["rows_with_near_twin"] < 10
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ ANSWERS = ["model=answers", "model.column=vendor"]
 def test_a_vendor_s_answers_are_ranked_and_paired_but_never_served():
     table = pd.read_csv(TICKETS)
     table["vendor"] = table["queue"].str.upper().replace({"BILLING": "money"})
-    table.loc[::10, "vendor"], table.loc[1::10, "vendor"] = "", "no idea"
+    table.loc[::10, "vendor"], table.loc[1::10, "vendor"] = "", '{"error": "x", "at": "y"}'
     settings = [*QUEUE, "target.rename={money: billing}"]
     own = sommelier.run([*settings, "model=majority"], table)
     vendor = sommelier.run([*settings, *ANSWERS], table)
