@@ -6,6 +6,7 @@ Seconds run from a process's start to its exit. Memory is the peak of it and its
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -129,9 +130,16 @@ def ratio_row(what, ours, theirs, target, unit="s"):
     row(what, measured, f"{target}×", theirs / ours >= target)
 
 
-def train_both(file, what, target):
-    plain = python(PLAIN_TFIDF, "train", file)
-    ours = sommelier(f"data.path={file}", *EVERYDAY)
+def train_both(file, what, target, rounds=1):
+    """Report the round with the median ratio. The last round's models stay."""
+    pairs = []
+    for _ in range(rounds):
+        for folder in ("cache", "mlruns"):
+            shutil.rmtree(folder, ignore_errors=True)
+        Path("mlflow.db").unlink(missing_ok=True)
+        plain = python(PLAIN_TFIDF, "train", file)
+        pairs.append((plain, sommelier(f"data.path={file}", *EVERYDAY)))
+    plain, ours = sorted(pairs, key=lambda pair: pair[0].seconds / pair[1].seconds)[rounds // 2]
     ratio_row(f"{what}, against the plain script", ours.seconds, plain.seconds, target)
     more = ours.gigabytes / plain.gigabytes
     memory = f"{ours.gigabytes:.2f} GB against {plain.gigabytes:.2f} GB: {more:.2f}×"
@@ -139,7 +147,7 @@ def train_both(file, what, target):
 
 
 def everyday(wine):
-    train_both(wine, "`features=tfidf model=linear_svm`, cold", 1.5)
+    train_both(wine, "`features=tfidf model=linear_svm`, cold", 1.5, rounds=5)
     plain = python(PLAIN_TFIDF, "predict", wine)
     ours = sommelier("predict", "--input", wine, "--output", "ours.csv")
     ratio_row("`predict --input`, against the plain script", ours.seconds, plain.seconds, 2)
