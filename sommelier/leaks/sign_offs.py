@@ -65,16 +65,18 @@ def signed_copies(
 def _sign_offs(texts: list[str]) -> list[str]:
     """The words that often open a later line or sentence, and seldom stand anywhere else.
 
-    In letters they are such as "Regards," and "--", in any language.
+    In letters they are such as "Regards," and "--", in any language. After "Also," and its like,
+    the sentence goes on in lower case.
     """
     text = " \0 ".join(text[:_REACH] for text in texts)
     lines, sentences = (
         Counter(re.findall(rf"{end}\s*([^\s\0]+)", text)) for end in ("\n", "[.!?] ")
     )
     anywhere = Counter(text.split())
+    going_on = Counter(re.findall(r"[A-Z]\w*,(?= [a-z])", text))
     return [
         word
         for word, count in (lines + sentences).items()
-        if count >= max(5, 0.75 * anywhere[word])
+        if count >= max(5, 0.75 * anywhere[word], 2 * going_on[word])
         if lines[word] > count / 2 or count >= 0.75 * anywhere[word.lower()]
     ]

@@ -129,6 +129,13 @@ def test_a_stock_opening_is_no_message(words, labelled_by_opening):
     assert audit(dataset(*OWN))["rows_with_near_twin"] < 10
 
 
+def test_a_word_that_joins_two_sentences_is_no_sign_off():
+    firsts, seconds = sentences(50, words=4, seed=1), sentences(200, words=7)
+    texts = [f"{firsts[row % 50]}. Also, {second.lower()}" for row, second in enumerate(seconds)]
+    write(text=texts, label=["a", "b"] * 100)
+    assert audit(dataset(*OWN))["rows_with_near_twin"] < 10
+
+
 @pytest.mark.parametrize(
     "split",
     [
