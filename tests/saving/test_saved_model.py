@@ -135,7 +135,7 @@ def test_a_step_of_a_later_version_is_refused(small_model, tmp_path, monkeypatch
 
 def test_every_kind_names_its_class():
     for name, kind in kinds.KINDS.items():
-        if "torch" not in name or find_spec("torch"):
+        if "torch" not in kind.path or find_spec("torch"):
             found = resolve_name(kind.path)
             assert f"{found.__module__}.{found.__qualname__}" == kind.path
 
