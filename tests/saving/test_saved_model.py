@@ -134,7 +134,7 @@ def test_a_step_of_a_later_version_is_refused(small_model, tmp_path, monkeypatch
 
 
 def test_every_kind_names_its_class():
-    for name, kind in kinds.KINDS.items():
+    for kind in kinds.KINDS.values():
         if "torch" not in kind.path or find_spec("torch"):
             found = resolve_name(kind.path)
             assert f"{found.__module__}.{found.__qualname__}" == kind.path
