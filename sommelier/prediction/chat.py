@@ -21,7 +21,6 @@ _RETRIES = 4
 _OPTIONAL = ("logprobs", "temperature", "response_format")
 """Parts of a request that some servers and models refuse. Answers are checked anyway."""
 _TOO_LONG = ("context length", "context size", "context window", "context_length", "is too long")
-_KEPT = "Answers so far are kept."
 
 
 class TooLong(SommelierError):
@@ -116,15 +115,16 @@ class Client:
             # The typed call takes several times as long, which would keep a quick server waiting.
             reply: Any = self.sdk.post("/chat/completions", body=body, cast_to=object)
             choice = reply["choices"][0]
-            if choice.get("finish_reason") == "error":
-                raise SommelierError(f"The server at {self.server.url} failed: run again. {_KEPT}")
-            text = choice["message"].get("content") or ""
-            return {
-                "text": text if isinstance(text, str) else "".join(p.get("text", "") for p in text),
-                "logprobs": (choice.get("logprobs") or {}).get("content") or [],
-                "tokens": (reply.get("usage") or {}).get("total_tokens") or 0,
-                "seconds": time.perf_counter() - started,
-            }
+            if choice.get("finish_reason") != "error":
+                text = choice["message"].get("content") or ""
+                text = text if isinstance(text, str) else "".join(p.get("text", "") for p in text)
+                return {
+                    "text": text,
+                    "logprobs": (choice.get("logprobs") or {}).get("content") or [],
+                    "tokens": (reply.get("usage") or {}).get("total_tokens") or 0,
+                    "seconds": time.perf_counter() - started,
+                }
+            problem = "failed: run again"
         except openai.APIStatusError as error:
             said = str(error.body or error.message)
             said = said.replace(self.key, "***") if self.key else said
@@ -137,15 +137,13 @@ class Client:
                 self.refused |= named
                 return self.complete(request)
             problem = self._explained(error.status_code, said)
-        except SommelierError:
-            raise
         except openai.APITimeoutError:
             problem = "timed out. Raise model.timeout, or lower model.concurrency"
         except openai.APIConnectionError:
             problem = "cannot be reached. Start it, or correct model.url"
         except (ValueError, LookupError, TypeError, AttributeError):
             problem = "sent no chat completion. Check model.url, which often ends in /v1"
-        raise SommelierError(f"The server at {self.server.url} {problem}. {_KEPT}")
+        raise SommelierError(f"The server at {self.server.url} {problem}. Answers so far are kept.")
 
     def _explained(self, status: int, said: str) -> str:
         if status not in (401, 403):

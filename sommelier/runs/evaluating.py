@@ -14,10 +14,9 @@ from sommelier.data.rows import Rows
 from sommelier.data.targets import LabelColumn, Labels, Target
 from sommelier.errors import SommelierError, first_few
 from sommelier.evaluation.scorecard import Scored, score_rows
-from sommelier.leaks.folding import fold
-from sommelier.leaks.hashing import hashes
 from sommelier.leaks.near_twins import joined
 from sommelier.leaks.seen import SeenTexts
+from sommelier.leaks.twins import Texts
 from sommelier.prediction.inputs import Inputs
 from sommelier.prediction.model import Model
 from sommelier.runs.scoring import predictions_frame
@@ -100,7 +99,7 @@ class Evaluation:
     def _twins(self) -> np.ndarray:
         """A code for each row, shared by twins. An empty text has none."""
         texts = self._file.texts
-        return np.where(texts != "", hashes(fold(texts)).whole, np.arange(len(texts)))
+        return np.where(texts != "", Texts(texts).twins, np.arange(len(texts)))
 
     def _target(self, name: str) -> Target:
         target = (
